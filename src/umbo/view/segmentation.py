@@ -1,0 +1,115 @@
+"""Find wax, plaques and perforations by their colour and shape, with nothing learned (Viscaino et al. 2020)."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from umbo.arrays import Floats, Mask
+from umbo.view.crop import View, disc
+from umbo.view.regions import Region
+
+_SIDE = 96
+_SMALLEST_SHARE = 0.004
+
+
+@dataclass(frozen=True, slots=True)
+class _Colours:
+    """A view in CIELAB, small and smoothed."""
+
+    lightness: Floats
+    redness: Floats
+    yellowness: Floats
+    inside: Mask
+
+
+def segment(view: View, region: Region) -> Mask | None:
+    """Where a lesion lies, given that the view shows one. None if there is no rule for it, or nothing fits."""
+    rule = {Region.WAX: _wax, Region.PLAQUE: _plaque, Region.HOLE: _hole}.get(region)
+    colours = _colours_of(view)
+    if rule is None or not colours.inside.any():
+        return None
+    found = rule(colours)
+    if found.mean() < _SMALLEST_SHARE:
+        return None
+    return (cv2.resize(found.astype(np.float32), view.visible.shape[::-1]) > 0.5) & view.visible
+
+
+def _colours_of(view: View) -> _Colours:
+    small = cv2.resize(view.pixels, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+    lab = cv2.cvtColor(cv2.medianBlur(small, 3).astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    visible = cv2.resize(view.visible.view(np.uint8), (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST)
+    inside = cv2.erode(visible, _round(7), borderValue=0).view(bool)
+    return _Colours(lab[..., 0], lab[..., 1], lab[..., 2], inside)
+
+
+def _wax(colours: _Colours) -> Mask:
+    """Yellow to brown, where skin is pink."""
+    yellow = _smooth(colours.yellowness - 0.6 * colours.redness, colours.inside, 1.5)
+    return _main_patches(_tidy(_upper_class(yellow, colours.inside), 5))
+
+
+def _plaque(colours: _Colours) -> Mask:
+    """Whiter than its surroundings, and away from the canal wall, which the lamp also turns white."""
+    white = colours.lightness - np.hypot(colours.redness, colours.yellowness)
+    standing_out = _smooth(white, colours.inside, 1.5) - _smooth(white, colours.inside, 12)
+    score = standing_out.clip(0) * _centrality(0.4) * colours.inside
+    score = cv2.morphologyEx(score, cv2.MORPH_OPEN, _round(5))  # the light reflex is smaller
+    return _main_patches(score > score.max() / 2)
+
+
+def _hole(colours: _Colours) -> Mask:
+    """The compact dark patch with the sharpest edge, among those that any threshold cuts out."""
+    lightness = _smooth(colours.lightness, colours.inside, 1)
+    slope = np.hypot(*np.gradient(np.log(lightness + 10)))
+    centrality = _centrality(0.6)
+    best, best_score = np.zeros_like(colours.inside), 0.0
+    for level in np.percentile(lightness[colours.inside], np.arange(4, 70, 4)):
+        dark = _tidy((lightness < level) & colours.inside, 5)
+        for contour in cv2.findContours(dark.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+            area = cv2.contourArea(contour)
+            if area < _SMALLEST_SHARE * dark.size:
+                continue
+            columns, rows = contour.reshape(-1, 2).T
+            roundness = 4 * np.pi * area / cv2.arcLength(contour, closed=True) ** 2
+            score = (
+                slope[rows, columns].mean() * roundness * area**0.25 * centrality[int(rows.mean()), int(columns.mean())]
+            )
+            if score > best_score:
+                best = cv2.fillPoly(np.zeros(dark.shape, np.uint8), [contour], 1).view(bool)
+                best_score = score
+    return best
+
+
+def _smooth(values: Floats, inside: Mask, sigma: float) -> Floats:
+    """A blur that the surround does not enter."""
+    weights = inside.astype(np.float32)
+    return cv2.GaussianBlur(values * weights, (0, 0), sigma) / (cv2.GaussianBlur(weights, (0, 0), sigma) + 1e-6)
+
+
+def _upper_class(values: Floats, inside: Mask) -> Mask:
+    """Above Otsu's threshold."""
+    levels = (values + 128).clip(0, 255).astype(np.uint8)
+    threshold, _ = cv2.threshold(levels[inside], 0, 1, cv2.THRESH_OTSU)
+    return (levels > threshold) & inside
+
+
+def _tidy(mask: Mask, width: int) -> Mask:
+    closed = cv2.morphologyEx(mask.view(np.uint8), cv2.MORPH_CLOSE, _round(width))
+    return cv2.morphologyEx(closed, cv2.MORPH_OPEN, _round(width)).view(bool)
+
+
+def _main_patches(mask: Mask) -> Mask:
+    """The largest patch, and those at least a third of its size."""
+    _, numbers, patches, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8))
+    areas = patches[:, cv2.CC_STAT_AREA]
+    return mask & (areas >= areas[1:].max(initial=0) / 3)[numbers]
+
+
+def _centrality(spread: float) -> Floats:
+    offsets = np.linspace(-1, 1, _SIDE, dtype=np.float32)
+    return np.exp(-(offsets[:, None] ** 2 + offsets**2) / (2 * spread**2))
+
+
+def _round(width: int) -> Floats:
+    return disc(width).view(np.uint8)
