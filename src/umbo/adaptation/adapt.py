@@ -15,7 +15,8 @@ from umbo.errors import UmboError
 from umbo.model.calibration import Trial, fit_temperature, fit_thresholds
 from umbo.model.card import DIAGNOSIS, Output, Source
 from umbo.model.file import ModelFile
-from umbo.model.model import CLASS_MEANS, head_names, softmax
+from umbo.model.heads import head_names
+from umbo.model.model import CLASS_MEANS, softmax
 from umbo.progress import Progress, silently
 from umbo.reading.reader import Reader
 from umbo.view.fingerprint import TRAINING_HASHES, hash_array

@@ -1,8 +1,7 @@
 """What is kept of a file in order to recognise its ear elsewhere: about 35 kB a frame."""
 
 import hashlib
-import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +11,11 @@ from umbo.media import Frame, open_media
 from umbo.media.encoding import as_jpeg
 from umbo.model.model import load_model
 from umbo.model.scout import Scout
-from umbo.reading.accumulator import Accumulator
 from umbo.reading.gathering import Gathering, Obstacle, gather_photo
-from umbo.reading.stays import FRAMES_PER_SECOND
+from umbo.reading.glance import Glance
+from umbo.reading.watching import gather_clip
 from umbo.view.crop import View
+from umbo.view.spread import Spread
 
 _PICTURE_SIDE = 176
 _SHORTEST_SLOT_S = 0.4
@@ -52,31 +52,19 @@ def signature_of(gathering: Gathering, scout: Scout | None = None) -> Signature:
 
 def signature_of_file(path: Path, scout: Scout) -> Signature:
     """Raises `MediaError` when the file cannot be opened."""
+    views: Spread[View] = Spread(_MOST_FRAMES, _SHORTEST_SLOT_S)
+
+    def keep(glance: Glance) -> None:
+        views.offer(glance.frame.time_s, glance.quality.score, lambda: glance.view)
+
     with open_media(path) as media:
         if not media.is_clip:
             return signature_of(gather_photo(next(media.frames()), scout), scout)
-        gathering, views = _watch(media.frames(FRAMES_PER_SECOND), scout)
-    sighted = [(view, scout.sight(view.pixels)) for view in views]
+        gathering = gather_clip(media, scout, on_glance=keep)
+    sighted = [(view, scout.sight(view.pixels)) for view in views.kept]
     # The room and the title card are the same in every clip from a clinic.
     in_the_ear = [(view, sighting) for view, sighting in sighted if sighting.is_ear]
     return _signature(gathering, [(view, sighting.likeness) for view, sighting in in_the_ear or sighted])
-
-
-def _watch(frames: Iterable[Frame], scout: Scout) -> tuple[Gathering, list[View]]:
-    """A clip's gathering, and the best view of each slot of time. Slots widen as the clip goes on."""
-    accumulator, slot_s = Accumulator(scout), _SHORTEST_SLOT_S
-    kept: list[tuple[float, float, View]] = []
-    for frame in frames:
-        glance = accumulator.add(frame)
-        kept.append((glance.quality.score, frame.time_s, glance.view))
-        while len(kept := _best_of_each_slot(kept, slot_s)) > _MOST_FRAMES:
-            slot_s *= 2
-    return accumulator.finish(), [view for _, _, view in kept]
-
-
-def _best_of_each_slot(scored: list[tuple[float, float, View]], slot_s: float) -> list[tuple[float, float, View]]:
-    worst_first = sorted(scored, key=lambda entry: entry[0])
-    return list({math.floor(entry[1] / slot_s): entry for entry in worst_first}.values())
 
 
 def _signature(gathering: Gathering, seen: Sequence[tuple[View, Floats]]) -> Signature:

@@ -40,7 +40,7 @@ class Control:
 
 def whole_and_blanked(gathering: Gathering, model: Model, scout: Scout) -> tuple[Answer, Answer]:
     """The classifier alone on the best frame. The ear and quality checks would just refuse a blanked view."""
-    view = gathering.best.crop(model.card.size).pixels
+    view = gathering.best.cut(model.card.intake).pixels
     seen = [look.sighting for stay in gathering.stays for look in stay.looks if look.glance is gathering.best]
     whole = seen[0].encoding if seen and model is scout.model else model.encode(view)
     blanked = model.encode(view * ~disc(len(view), BLANKED_DIAMETER)[..., None])

@@ -95,7 +95,7 @@ def _see(subject: Subject, *, readers: list[Reader], hashes: Integers | None, co
     reader, path = readers[0], subject.case.path
     try:
         gathering = reader.gather(path)
-        examinations = [each.weigh(gathering) for each in readers]
+        examinations = [each.weigh(gathering if _can_share(reader, each) else each.gather(path)) for each in readers]
         subject = replace(
             subject,
             size=gathering.best.size,
@@ -106,12 +106,17 @@ def _see(subject: Subject, *, readers: list[Reader], hashes: Integers | None, co
         return _Seen(
             subject,
             [_diagnosis(examination, subject) for examination in examinations],
-            _findings(examinations[0], reader.model),
+            _findings(examinations[0]),
             whole_and_blanked(gathering, reader.model, reader.scout) if control else (Answer(), Answer()),
             signature_of(gathering, reader.scout),
         )
     except MediaError as error:
         return _Seen(subject, [Answer(status=Status.ERROR, reason=str(error))] * len(readers), {})
+
+
+def _can_share(gatherer: Reader, other: Reader) -> bool:
+    """A pool of frames is cut and thinned for one model."""
+    return other.intake == gatherer.intake or not other.intake.needs_a_pool
 
 
 def _diagnosis(examination: Examination, subject: Subject) -> Answer:
@@ -123,13 +128,11 @@ def _diagnosis(examination: Examination, subject: Subject) -> Answer:
     return replace(answer, picture=picture_of(evidence)[0])
 
 
-def _findings(examination: Examination, model: Model) -> dict[str, Answer]:
-    if examination.vector is None:
-        return {}
-    shares = {output.name: model.probabilities([examination.vector], output) for output in model.card.outputs[1:]}
+def _findings(examination: Examination) -> dict[str, Answer]:
     return {
-        name: Answer.likeliest({finding_class(answer): share for answer, share in of_output.items()})
-        for name, of_output in shares.items()
+        name: Answer.likeliest({finding_class(answer): share for answer, share in shares.items()})
+        for clearest in examination.evidence.impressions[:1]
+        for name, shares in clearest.findings.items()
     }
 
 

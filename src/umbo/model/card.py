@@ -4,10 +4,19 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
+from umbo.view.sampling import Sampler
+
 FORMAT_VERSION = 1
 DIAGNOSIS = "diagnosis"
+DRUM_FEATURES = ("position", "colour", "translucency", "distinct_erythema", "air_fluid_level")
+"""Any other output after the diagnosis is a finding."""
+FRAMES_READ = 4
+MOST_FRAMES = 64
 
 Share = Annotated[float, Field(ge=0, le=1)]
+CropKind = Literal["field", "whole", "hough"]
+ViewSize = Annotated[int, Field(ge=16, le=1024)]
+FrameCount = Annotated[int, Field(ge=1, le=MOST_FRAMES)]
 
 
 class Value(BaseModel):
@@ -21,7 +30,7 @@ class Output(Value):
 
     name: str
     classes: tuple[str, ...] = Field(min_length=2)
-    temperature: float = Field(default=1.0, gt=0)
+    temperature: float = Field(default=1.0, ge=0.001)
     """Logits are divided by this, so that probabilities hold on ears that training did not see."""
 
 
@@ -50,6 +59,29 @@ class Scouting(Value):
     least_coverage: Share = 0.05
 
 
+class QualityFilter(Value):
+    """A graph of the model's own that accepts or rejects a view, after the scout has passed it."""
+
+    size: ViewSize
+    """The model's view is resized to this."""
+    most_rejected: float = Field(default=0.7, gt=0, le=1)
+    """At this share of rejected frames, the answer is `retake`."""
+
+
+class Intake(Value):
+    """Which frames of a file a model reads, and how they are cut."""
+
+    size: ViewSize
+    crop: CropKind = "field"
+    sampler: Sampler = Sampler.BEST_AND_DIFFERENT
+    frames: FrameCount = FRAMES_READ
+
+    @property
+    def needs_a_pool(self) -> bool:
+        """Whether it chooses from more of a clip than the scout's best looks."""
+        return self.sampler is not Sampler.BEST_AND_DIFFERENT
+
+
 class Source(Value):
     name: str
     credit: str | None = None
@@ -61,11 +93,17 @@ class Card(Value):
     recipe: str
     options: dict[str, JsonValue] = {}
     made_with: str
-    encoder: Literal["onnx"] = "onnx"
-    head: Literal["linear"] = "linear"
-    crop: Literal["field"] = "field"
-    size: int = Field(ge=16, le=1024)
-    sampler: Literal["best_and_different"] = "best_and_different"
+    encoder: Literal["onnx", "mr8", "dct", "ccv"] = "onnx"
+    """A graph, or a descriptor that is computed from the file's arrays."""
+    head: Literal["linear", "onnx"] = "linear"
+    crop: CropKind = "field"
+    size: ViewSize
+    sampler: Sampler = Sampler.BEST_AND_DIFFERENT
+    frames: FrameCount = FRAMES_READ
+    """The most that are read of one stay in an ear."""
+    quality_filter: QualityFilter | None = None
+    outline: Literal["maps", "segmentation"] = "maps"
+    """From the scout's maps and the encoder's cells, or from Viscaino's segmentations."""
     second_look: bool = False
     """Whether each frame is also read mirrored and zoomed to the drum."""
     outputs: tuple[Output, ...] = Field(min_length=1)
@@ -80,7 +118,15 @@ class Card(Value):
             raise ValueError(f'the first output must be "{DIAGNOSIS}"')
         if any(len(set(output.classes)) < len(output.classes) for output in self.outputs):
             raise ValueError("an output names a class twice")
+        if len({output.name for output in self.outputs}) < len(self.outputs):
+            raise ValueError("two outputs have the same name")
+        if self.second_look and (self.crop != "field" or self.intake.needs_a_pool):
+            raise ValueError("a second look needs the field crop and the best_and_different sampler")
         return self
+
+    @property
+    def intake(self) -> Intake:
+        return Intake(size=self.size, crop=self.crop, sampler=self.sampler, frames=self.frames)
 
     @property
     def classes(self) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""The model file: one zip of a JSON card, an ONNX graph and plain arrays. Nothing in it is run as code."""
+"""The model file: one zip of a JSON card, ONNX graphs and plain arrays. Nothing in it is run as code."""
 
 import hashlib
 import io
@@ -19,7 +19,7 @@ from umbo.model.card import FORMAT_VERSION, Card
 
 MAX_MODEL_BYTES = 1 << 30
 _MAX_CARD_BYTES = 1 << 24
-_CARD, _ENCODER, _ARRAYS = "card.json", "encoder.onnx", "arrays/"
+_CARD, _ARRAYS = "card.json", "arrays/"
 
 
 class ModelError(UmboError):
@@ -30,20 +30,31 @@ class ModelError(UmboError):
 class ModelFile:
     card: Card
     encoder: bytes
+    """Empty for a descriptor."""
     arrays: Mapping[str, Floats]
+    head: bytes = b""
+    """Empty for a linear head."""
+    quality_filter: bytes = b""
+
+    @property
+    def graphs(self) -> dict[str, bytes]:
+        """Those that the card calls for."""
+        return {name: getattr(self, name) for name in _graph_names(self.card)}
 
     @cached_property
     def identity(self) -> str:
         """A short name that changes with the weights or the card. It tells models apart; it is no seal."""
         digest = hashlib.sha256(self.card.model_dump_json(exclude_defaults=True).encode())
-        digest.update(zlib.crc32(self.encoder).to_bytes(4))
+        for graph in self.graphs.values():
+            digest.update(zlib.crc32(graph).to_bytes(4))
         for name in sorted(self.arrays):
             digest.update(self.arrays[name].tobytes())
         return f"{self.card.recipe}-{digest.hexdigest()[:10]}"
 
     def save(self, path: Path) -> None:
         """Write the file whole or not at all. The same model gives the same bytes."""
-        members = {_CARD: self.card.model_dump_json(indent=1).encode(), _ENCODER: self.encoder}
+        members = {_CARD: self.card.model_dump_json(indent=1).encode()}
+        members |= {f"{name}.onnx": graph for name, graph in self.graphs.items()}
         for name, array in sorted(self.arrays.items()):
             np.save(buffer := io.BytesIO(), array, allow_pickle=False)
             members[f"{_ARRAYS}{name}.npy"] = buffer.getvalue()
@@ -83,6 +94,16 @@ class ModelFile:
             for name in archive.namelist()
             if name.startswith(_ARRAYS)
         }
-        if not all(np.isfinite(array).all() for array in arrays.values()):
+        if not all(array.dtype.kind in "biuf" and np.isfinite(array).all() for array in arrays.values()):
             raise ModelError("holds numbers that are not finite")
-        return cls(Card.model_validate(card), archive.read(_ENCODER), arrays)
+        checked, graphs = Card.model_validate(card), {"encoder": b""}
+        for name in _graph_names(checked):
+            if f"{name}.onnx" not in archive.namelist():
+                raise ModelError(f'lacks "{name}.onnx", which its card calls for')
+            graphs[name] = archive.read(f"{name}.onnx")
+        return cls(checked, arrays=arrays, **graphs)
+
+
+def _graph_names(card: Card) -> list[str]:
+    has = {"encoder": card.encoder == "onnx", "head": card.head == "onnx", "quality_filter": card.quality_filter}
+    return [name for name, has_it in has.items() if has_it]

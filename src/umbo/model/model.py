@@ -2,16 +2,19 @@
 
 import os
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeAlias
 
+import cv2
 import numpy as np
 
 from umbo.arrays import Floats, Rgb
 from umbo.model.card import DIAGNOSIS, Output
 from umbo.model.file import ModelError, ModelFile
+from umbo.model.heads import GraphHead, LinearHead
+from umbo.model.heads import head_names as head_names
 from umbo.model.runtime import Graph
 
 BUNDLED = Path(__file__).with_name("bundled.umbo")
@@ -28,46 +31,75 @@ _loading = threading.Lock()
 class Model:
     def __init__(self, file: ModelFile) -> None:
         self.file, self.card = file, file.card
-        self._encoder = Graph(file.encoder)
-        for output in self.card.outputs:
-            weights, bias = (file.arrays.get(name, np.empty(0)) for name in head_names(output.name))
-            if weights.ndim != 2 or not weights.shape[:1] == bias.shape == (len(output.classes),):
-                raise ModelError(f'The model has no head that fits the classes of its output "{output.name}".')
+        self._encode = _encoder_of(file)
+        is_linear = self.card.head == "linear"
+        self._head = LinearHead(file) if is_linear else GraphHead(Graph(file.head, "head"), self.card.outputs)
+        self._filter = Graph(file.quality_filter, "quality filter")
 
     def encode(self, view: Rgb) -> Encoding:
         """One view at a time: quantisation scales by the batch, and a reading must not depend on others."""
-        encoding = {name: values[0] for name, values in self._encoder.run(view[None]).items()}
+        encoding = self._encode(view)
         vector = encoding.get("vector", np.empty(0))
-        if vector.shape != self._head(DIAGNOSIS)[0].shape[1:] or not np.isfinite(vector).all():
+        if vector.ndim != 1 or not vector.size or not np.isfinite(vector).all():
             raise ModelError("The model's encoder does not give the vector that its head takes.")
         return encoding
 
-    def logits(self, vectors: Sequence[Floats], output: str = DIAGNOSIS) -> Floats:
-        """One ear's scores before calibration."""
-        weights, bias = self._head(output)
-        return weights @ np.mean(vectors, axis=0) + bias
+    def all_logits(self, vectors: Sequence[Floats]) -> dict[str, Floats]:
+        """One ear's scores before calibration, for each output. The vectors are in time order."""
+        if len({vector.shape for vector in vectors}) > 1:
+            raise ModelError("The model's encoder gives vectors of different lengths.")
+        logits = self._head.logits(np.stack(vectors))
+        if not all(np.isfinite(scores).all() for scores in logits.values()):
+            raise ModelError("The model's head gives numbers that are not finite.")
+        return logits
 
-    def probabilities(self, vectors: Sequence[Floats], output: Output | None = None) -> dict[str, float]:
-        """Calibrated, likeliest first; of the diagnosis unless another output is given."""
-        output = output or self.card.outputs[0]
-        shares = softmax(self.logits(vectors, output.name).astype(float) / output.temperature)
-        return {output.classes[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
+    def logits(self, vectors: Sequence[Floats], output: str = DIAGNOSIS) -> Floats:
+        return self.all_logits(vectors)[output]
+
+    def answers(self, vectors: Sequence[Floats]) -> dict[str, dict[str, float]]:
+        """Each output's probabilities: calibrated, likeliest first."""
+        logits = self.all_logits(vectors)
+        return {output.name: _calibrated(logits[output.name], output) for output in self.card.outputs}
+
+    def probabilities(self, vectors: Sequence[Floats]) -> dict[str, float]:
+        return self.answers(vectors)[DIAGNOSIS]
+
+    def rejects(self, views: Sequence[Rgb]) -> bool:
+        """Whether the model's own quality filter, if it has one, asks for a retake."""
+        if (limits := self.card.quality_filter) is None:
+            return False
+        return sum(not self._accepts(view, limits.size) for view in views) / len(views) >= limits.most_rejected
+
+    def _accepts(self, view: Rgb, size: int) -> bool:
+        sized = cv2.resize(view, (size, size), interpolation=cv2.INTER_AREA)
+        logit = self._filter.run(sized[None]).get("accept_logit", np.empty(0))
+        if logit.size != 1 or np.isnan(logit).any():
+            raise ModelError('The model\'s quality filter does not give one number named "accept_logit".')
+        return bool(logit.item() >= 0)
 
     def support(self, encoding: Encoding, condition: str) -> Floats | None:
-        """Rows x columns: how much each cell of a view speaks for a condition."""
-        if "cells" not in encoding:
+        """Rows x columns: how much each cell of a view speaks for a condition. Only a linear head can tell."""
+        if "cells" not in encoding or not isinstance(self._head, LinearHead):
             return None
-        weights, _ = self._head(DIAGNOSIS)
-        return encoding["cells"] @ (weights[self.card.classes.index(condition)] - weights.mean(axis=0))
-
-    def _head(self, output: str) -> tuple[Floats, Floats]:
-        weights, bias = head_names(output)
-        return self.file.arrays[weights], self.file.arrays[bias]
+        cells, weights = encoding["cells"], self._head.diagnosis_weights
+        if cells.shape[2:] != weights.shape[1:] or not cells.size or not np.isfinite(cells).all():
+            raise ModelError("The model's encoder gives cells that do not fit its head.")
+        return cells @ (weights[self.card.classes.index(condition)] - weights.mean(axis=0))
 
 
-def head_names(output: str) -> tuple[str, str]:
-    """The arrays of an output's linear head: classes x width, and classes."""
-    return f"{output}.weights", f"{output}.bias"
+def _encoder_of(file: ModelFile) -> Callable[[Rgb], Encoding]:
+    if file.card.encoder == "onnx":
+        graph = Graph(file.encoder)
+        return lambda view: {name: rows[0] for name, rows in graph.run(view[None]).items() if rows.shape[:1] == (1,)}
+    from umbo.model.descriptors import load_descriptor  # only these models pay for the import
+
+    describe = load_descriptor(file.card.encoder, file.arrays)
+    return lambda view: {"vector": describe(view)}
+
+
+def _calibrated(logits: Floats, output: Output) -> dict[str, float]:
+    shares = softmax(logits.astype(float) / output.temperature)
+    return {output.classes[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
 
 
 def softmax(logits: Floats) -> Floats:

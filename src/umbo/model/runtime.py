@@ -8,6 +8,7 @@ from typing import Any
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; the call that turns it off comes too late
 
+import numpy as np
 import onnxruntime
 
 from umbo.arrays import Floats
@@ -37,18 +38,20 @@ def on_all_cores(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
 class Graph:
     """A graph with one input, loaded on first use. Any number of threads may run it."""
 
-    def __init__(self, content: bytes) -> None:
-        self._content = content
+    def __init__(self, content: bytes, role: str = "network") -> None:
+        self._content, self._role = content, role
         self._sessions: dict[int, Any] = {}
         self._loading = threading.Lock()
 
     def run(self, batch: Floats) -> dict[str, Floats]:
+        """Those of its outputs that are arrays of numbers."""
         try:
             session = self._session(getattr(_this_thread, "cores", _ALL_CORES))
             values = session.run(None, {session.get_inputs()[0].name: batch})
         except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise ModelError(f"The model's network cannot be run: {error}") from error
-        return {output.name: value for output, value in zip(session.get_outputs(), values, strict=True)}
+            raise ModelError(f"The model's {self._role} cannot be run: {error}") from error
+        named = zip(session.get_outputs(), values, strict=True)
+        return {out.name: value for out, value in named if isinstance(value, np.ndarray) and value.dtype.kind in "iuf"}
 
     def _session(self, cores: int) -> Any:
         with self._loading:

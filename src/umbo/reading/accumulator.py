@@ -1,32 +1,32 @@
 """Take a clip's or a camera's frames one at a time, and let the scout see the best of each moment."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable
 
-from umbo.media import Frame, Media
+from umbo.media import Frame
 from umbo.model.scout import Scout
 from umbo.reading.gathering import Gathering, Inspection, Obstacle, Stay, inspect
 from umbo.reading.glance import QUICK_SIDE, Glance
-from umbo.reading.stays import FRAMES_PER_SECOND, STRETCH_S, Stays
+from umbo.reading.stays import Stays
 
 _MOMENT_S = 0.59  # the network sees the best frame of each moment, and the rest share its verdict
 _ENOUGH_S = 2.0  # of a telling view, in one stay
 
 
-def frames_to_judge(clip: Media) -> Iterator[Frame]:
-    """A clip shorter than a stretch gives as many frames as a stretch does, so that it does not hang on its first."""
-    return clip.frames(FRAMES_PER_SECOND * max(1.0, STRETCH_S / (clip.duration_s or STRETCH_S)))
-
-
 class Accumulator:
     """Its memory does not grow with the clip. Frames must come in time order."""
 
-    def __init__(self, scout: Scout, moment_s: float = _MOMENT_S) -> None:
+    def __init__(
+        self, scout: Scout, moment_s: float = _MOMENT_S, on_good: Callable[[Glance], None] | None = None
+    ) -> None:
+        """`on_good` is shown each frame that has no fault and lies in an ear."""
         self.latest: Inspection | None = None
         """The scout's word on the last whole moment."""
         self._scout = scout
         self._moment_s = moment_s
+        self._on_good = on_good
         self._moment: list[tuple[float, Obstacle | None]] = []
+        self._faultless: list[Glance] = []
         self._best_of_moment: Glance | None = None
         self._stays = Stays(scout.limits)
         self._verdicts: Counter[Obstacle | None] = Counter()
@@ -38,6 +38,8 @@ class Accumulator:
             self._close_moment()
         fault = glance.quality.fault
         self._moment.append((frame.time_s, Obstacle(fault) if fault else None))
+        if self._on_good and not fault:
+            self._faultless.append(glance)
         if self._best_of_moment is None or glance.quality.score > self._best_of_moment.quality.score:
             self._best_of_moment = glance
         return glance
@@ -85,7 +87,10 @@ class Accumulator:
             self._stays.record(time_s, is_good=obstacle is None, is_away=found.is_outside or obstacle is Obstacle.DARK)
             if found.look and time_s == best.frame.time_s:
                 self._stays.keep(found.look)
-        self._moment, self._best_of_moment = [], None
+        if self._on_good and shared is not Obstacle.NOT_AN_EAR:
+            for glance in self._faultless:
+                self._on_good(glance)
+        self._moment, self._faultless, self._best_of_moment = [], [], None
 
     def _main_obstacle(self) -> Obstacle:
         """What to put right first. A clip that showed an ear at all is a retake."""

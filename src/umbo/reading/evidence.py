@@ -30,9 +30,11 @@ class Impression(Value):
     start_s: float
     end_s: float
     frame_times_s: tuple[float, ...]
-    """Best first."""
+    """Best first, or in time order from a paper's sampler."""
     probabilities: dict[str, float]
     """Likeliest first."""
+    findings: dict[str, dict[str, float]] = {}
+    """The same for each of the model's other outputs, drum features included."""
     least_normal: float | None
     """The lowest probability of `normal` that any one frame got."""
     shows_drum: bool

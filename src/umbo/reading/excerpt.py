@@ -1,7 +1,7 @@
 """The part of a photo or clip that a person chose: a stretch of time, a rectangle, or one frame."""
 
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import chain, takewhile
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -9,13 +9,13 @@ from pydantic import Field, model_validator
 
 from umbo.arrays import Rgb
 from umbo.errors import UmboError
-from umbo.media import Frame, Media, open_media
+from umbo.media import Frame, open_media
 from umbo.media.geometry import Size, resized
-from umbo.model.card import Share, Value
+from umbo.model.card import Intake, Share, Value
 from umbo.model.scout import Scout
-from umbo.reading.accumulator import Accumulator, frames_to_judge
 from umbo.reading.filmstrip import SCRUBBED_PER_SECOND
 from umbo.reading.gathering import Gathering, gather_photo
+from umbo.reading.watching import gather_clip
 
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
@@ -72,27 +72,21 @@ class Excerpt(Value):
         return ", ".join(parts + ["cropped"] * (self.crop != Crop()))
 
 
-def gather_excerpt(path: Path, excerpt: Excerpt, scout: Scout) -> Gathering:
+def gather_excerpt(path: Path, excerpt: Excerpt, scout: Scout, intake: Intake | None = None) -> Gathering:
     """Times in the result are those of the whole clip, and pixels those of the crop."""
-    with open_media(path) as media:
-        frames = map(excerpt.crop.of, _chosen_frames(media, excerpt))
-        if (first := next(frames, None)) is None:
+
+    def part(frames: Iterator[Frame], start_s: float, end_s: float | None) -> Iterator[Frame]:
+        chosen = map(excerpt.crop.of, _between(frames, start_s, end_s))
+        if (first := next(chosen, None)) is None:
             raise UmboError("The chosen part of the clip holds no frame. Move its start or its end.")
-        if excerpt.frame_s is not None or not media.is_clip:
-            return gather_photo(first, scout)
-        accumulator = Accumulator(scout)
-        accumulator.add(first)
-        for frame in frames:
-            accumulator.add(frame)
-        return accumulator.finish()
+        return chain([first], chosen)
 
-
-def _chosen_frames(media: Media, excerpt: Excerpt) -> Iterator[Frame]:
-    if not media.is_clip:
-        return media.frames()
-    if excerpt.frame_s is not None:
-        return _between(media.frames(SCRUBBED_PER_SECOND), excerpt.frame_s, None)
-    return _between(frames_to_judge(media), excerpt.start_s, excerpt.end_s)
+    with open_media(path) as media:
+        if not media.is_clip:
+            return gather_photo(excerpt.crop.of(next(media.frames())), scout)
+        if excerpt.frame_s is not None:
+            return gather_photo(next(part(media.frames(SCRUBBED_PER_SECOND), excerpt.frame_s, None)), scout)
+        return gather_clip(media, scout, intake, part=lambda frames: part(frames, excerpt.start_s, excerpt.end_s))
 
 
 def _between(frames: Iterator[Frame], start_s: float, end_s: float | None) -> Iterator[Frame]:

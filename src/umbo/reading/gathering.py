@@ -7,11 +7,12 @@ from enum import StrEnum
 import numpy as np
 
 from umbo.media import Frame
+from umbo.model.card import FRAMES_READ, Intake
 from umbo.model.scout import Scout
 from umbo.reading.glance import Glance, Look
+from umbo.reading.shots import Shot
 from umbo.view.sampling import best_and_different
 
-FRAMES_READ = 4
 _SURELY_NO_EAR = -2.5  # as a logit
 
 
@@ -21,6 +22,8 @@ class Obstacle(StrEnum):
     GLARE = "glare"
     BLURRED = "blurred"
     TOO_BRIEF = "too_brief"
+    REJECTED = "rejected"
+    """By the model's own quality filter."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +33,17 @@ class Stay:
     looks: tuple[Look, ...]
     start_s: float = 0.0
     end_s: float = 0.0
+    pool: tuple[Shot, ...] = ()
+    """More of a clip, in time order, when it was gathered for a model with a paper's sampler."""
+
+    def shots(self, intake: Intake) -> tuple[Shot, ...]:
+        """What a model's sampler chooses from."""
+        if not intake.needs_a_pool:
+            return tuple(Shot.of(look.glance, intake, look) for look in self.looks)
+        in_time_order = sorted(self.looks, key=lambda look: look.glance.frame.time_s)
+        if len(self.pool) >= len(self.looks):
+            return self.pool
+        return tuple(Shot.of(look.glance, intake, look) for look in in_time_order)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +53,10 @@ class Gathering:
     best: Glance
     obstacle: Obstacle | None = None
     stays_dropped: int = 0
+
+    @property
+    def clearest_first(self) -> list[Stay]:
+        return sorted(self.stays, key=lambda stay: -stay.looks[0].score)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 from umbo.arrays import Rgb
 from umbo.media import Frame
+from umbo.model.card import Intake
 from umbo.model.scout import Sighting
-from umbo.view.crop import View, crop_view
+from umbo.view.crop import View, crop_view, whole_view
 from umbo.view.field import Circle, Field, find_field
 from umbo.view.quality import QUALITY_SIZE, Quality, judge
 from umbo.view.regions import Region, coverage
@@ -39,6 +40,18 @@ class Glance:
         if size == QUALITY_SIZE and window == self.field.circle:
             return self.view
         return crop_view(_detailed_enough(self.frame, self.pixels, window, size), self.field, size, window)
+
+    def cut(self, intake: Intake) -> View:
+        """The view that a model takes."""
+        if intake.crop == "field":
+            return self.crop(intake.size)
+        is_full = max(self.pixels.shape[:2]) == min(FULL_SIDE, max(self.frame.width, self.frame.height))
+        pixels = self.pixels if is_full else self.frame.rgb(FULL_SIDE)
+        if intake.crop == "whole":
+            return whole_view(pixels, intake.size)
+        from umbo.view.hough import hough_view
+
+        return hough_view(pixels, self.field, intake.size)
 
     def lightened(self) -> "Glance":
         """The same, without its hold on a decoder's full-size picture."""

@@ -23,12 +23,18 @@ _GRID = 112
 _LINE, _HALO = (0, 229, 255), (0, 30, 40)  # cyan occurs in no ear
 
 
-def heat_of(condition: str, regions: Floats, support: Floats | None) -> Floats | None:
-    """The scout's map of a condition's lesion or, where it has none, the cells that speak for it."""
+def lesion_map(condition: str, regions: Floats) -> Floats | None:
+    """The scout's map of a condition's lesion, where it has one."""
     region = _REGIONS.get(condition)
-    if region is not None and regions[region].max() >= _LEAST_REGION_PEAK:
-        return regions[region]
-    return None if support is None else (support - np.median(support)).clip(0)
+    return regions[region] if region is not None and regions[region].max() >= _LEAST_REGION_PEAK else None
+
+
+def segmented_lesion(condition: str, view: View) -> Floats | None:
+    """The same by Viscaino's segmentations, over `view`."""
+    from umbo.view.segmentation import segment
+
+    mask = segment(view, _REGIONS[condition]) if condition in _REGIONS else None
+    return None if mask is None else cv2.resize(mask.astype(np.float32), (_GRID, _GRID), interpolation=cv2.INTER_AREA)
 
 
 def trace(condition: str, heat: Floats, view: View, longer_side: int) -> Outline | None:
@@ -46,7 +52,8 @@ def trace(condition: str, heat: Floats, view: View, longer_side: int) -> Outline
 
     def in_frame(x: float, y: float) -> Point:
         step = 2 * window.radius / _GRID
-        return int(window.x - window.radius + (x + 0.5) * step), int(window.y - window.radius + (y + 0.5) * step)
+        across, down = (x + 0.5) * step - window.radius, (y + 0.5) * step - window.radius
+        return int(window.x + across), int(window.y + down * view.aspect)
 
     contours = (cv2.approxPolyDP(patch, 0.8, closed=True)[:, 0] for patch in sizeable)
     return Outline(

@@ -3,22 +3,26 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
 
 from umbo.arrays import Floats, Rgb
 from umbo.media import Frame, MediaError, open_media
+from umbo.model.card import DIAGNOSIS
 from umbo.model.model import Encoding, Model, load_model
 from umbo.model.runtime import on_one_core
 from umbo.model.scout import Scout
 from umbo.progress import Progress, silently
-from umbo.reading.accumulator import Accumulator, frames_to_judge
 from umbo.reading.evidence import Evidence, Impression, Outline, Scores
-from umbo.reading.gathering import Gathering, Stay, gather_photo, join
+from umbo.reading.gathering import Gathering, Obstacle, Stay, gather_photo, join
 from umbo.reading.glance import Glance, Look
-from umbo.reading.outline import heat_of, trace
+from umbo.reading.outline import lesion_map, segmented_lesion, trace
+from umbo.reading.shots import Shot, sample
 from umbo.reading.stays import shows_drum
+from umbo.reading.watching import gather_clip
+from umbo.view.crop import View
 from umbo.view.field import Circle
 from umbo.view.regions import Region, enclosing_circle
 from umbo.vocabulary import Condition
@@ -36,6 +40,8 @@ class Examination:
     """The frame to show: the one that the outline belongs to."""
     vector: Floats | None = None
     """The mean of the clearest stay's vectors, which is what a linear head reads."""
+    vectors: tuple[Floats, ...] = ()
+    """Those vectors, in time order, which is what any head reads."""
 
 
 class Reader:
@@ -44,6 +50,7 @@ class Reader:
     def __init__(self, model: Model | None = None, scout: Scout | None = None) -> None:
         self.model = model or load_model()
         self.scout = scout or Scout(load_model())
+        self.intake = self.model.card.intake
 
     def examine(self, sources: Sequence[Source], progress: Progress = silently) -> Examination:
         """The evidence in one ear's files. Raises `MediaError` when one cannot be opened."""
@@ -57,14 +64,16 @@ class Reader:
         with open_media(source) as media:
             if not media.is_clip:
                 return gather_photo(next(media.frames()), self.scout)
-            accumulator, seconds_done = Accumulator(self.scout), 0
+            seconds_done = 0
+
+            def tell(glance: Glance) -> None:
+                nonlocal seconds_done
+                advance(int(glance.frame.time_s) - seconds_done)
+                seconds_done = int(glance.frame.time_s)
+
             # The decoder's threads use the other cores.
             with on_one_core(), progress("Watching", int(media.duration_s or 0)) as advance:
-                for frame in frames_to_judge(media):
-                    accumulator.add(frame)
-                    advance(int(frame.time_s) - seconds_done)
-                    seconds_done = int(frame.time_s)
-                return accumulator.finish()
+                return gather_clip(media, self.scout, self.intake, on_glance=tell)
 
     def _gather_each(self, sources: Sequence[Source], progress: Progress) -> Iterator[Gathering]:
         for source in sources:
@@ -74,8 +83,10 @@ class Reader:
                 raise MediaError(f"{name_of(source)}: {error}") from error
 
     def weigh(self, gathering: Gathering) -> Examination:
-        stays = sorted(gathering.stays, key=lambda stay: -stay.looks[0].score)
-        weighed = [self._impression(stay) for stay in stays]
+        stays = [(stay, stay.shots(self.intake)) for stay in gathering.clearest_first]
+        passed = [not self.model.rejects([shot.view.pixels for shot in shots]) for _, shots in stays]
+        is_rejected = passed[:1] == [False]
+        weighed = [] if is_rejected else [self._impression(*stay) for stay in compress(stays, passed)]
         evidence = Evidence(
             width=gathering.best.size[0],
             height=gathering.best.size[1],
@@ -83,46 +94,59 @@ class Reader:
             classes=self.model.card.classes,
             thresholds=self.model.card.thresholds,
             scores=weighed[0][0].scores if weighed else _scores(gathering.best),
-            obstacle=gathering.obstacle,
+            obstacle=Obstacle.REJECTED if is_rejected else gathering.obstacle,
             impressions=tuple(impression for impression, _ in weighed),
-            stays_dropped=gathering.stays_dropped,
+            stays_dropped=gathering.stays_dropped + passed.count(False),
         )
-        return Examination(evidence, gathering.best, weighed[0][1] if weighed else None)
+        if not weighed:
+            return Examination(evidence, gathering.best)
+        vectors = weighed[0][1]
+        return Examination(evidence, gathering.best, np.mean(vectors, axis=0), vectors)
 
-    def _impression(self, stay: Stay) -> tuple[Impression, Floats]:
-        encodings, vectors = zip(*map(self._encode, stay.looks), strict=True)
-        in_time_order = np.argsort([look.glance.frame.time_s for look in stay.looks], kind="stable")
-        probabilities = self.model.probabilities([vectors[at] for at in in_time_order])
-        normal = [self.model.probabilities([vector]).get(Condition.NORMAL) for vector in vectors]
-        best = stay.looks[0]
+    def _impression(self, stay: Stay, candidates: Sequence[Shot]) -> tuple[Impression, tuple[Floats, ...]]:
+        shots, best = sample(candidates, self.intake, self.scout), stay.looks[0]
+        encodings, vectors = zip(*map(self._encode, shots), strict=True)
+        in_time_order = tuple(vectors[at] for at in np.argsort([shot.time_s for shot in shots], kind="stable"))
+        answers = self.model.answers(in_time_order)
+        probabilities = answers.pop(DIAGNOSIS)
+        knows_normal = Condition.NORMAL in probabilities
+        normal = [self.model.probabilities([vector])[Condition.NORMAL] for vector in vectors if knows_normal]
+        seen = [(shot.view, encoding) for shot, encoding in zip(shots, encodings, strict=True) if shot.look is best]
         impression = Impression(
             start_s=round(stay.start_s, 2),
             end_s=round(stay.end_s, 2),
-            frame_times_s=tuple(round(look.glance.frame.time_s, 2) for look in stay.looks),
+            frame_times_s=tuple(round(shot.time_s, 2) for shot in shots),
             probabilities=probabilities,
-            least_normal=min((share for share in normal if share is not None), default=None),
-            shows_drum=any(shows_drum(look, self.scout.limits) for look in stay.looks),
+            findings=answers,
+            least_normal=min(normal, default=None),
+            shows_drum=any(shows_drum(shot.sighting(self.scout), self.scout.limits) for shot in shots),
             scores=_scores(best.glance, best),
-            outline=self._outline(next(iter(probabilities)), best, encodings[0]),
+            outline=self._outline(next(iter(probabilities)), best, next(iter(seen), None)),
         )
-        return impression, np.mean(vectors, axis=0)
+        return impression, in_time_order
 
-    def _encode(self, look: Look) -> tuple[Encoding, Floats]:
-        """The whole field's encoding, and the frame's vector, which may include a mirrored look at the drum."""
-        card = self.model.card
-        is_scout = self.model is self.scout.model
-        whole = look.sighting.encoding if is_scout else self.model.encode(look.glance.crop(card.size).pixels)
-        if not card.second_look:
+    def _encode(self, shot: Shot) -> tuple[Encoding, Floats]:
+        """The whole view's encoding, and the frame's vector, which may include a mirrored look at the drum."""
+        card, look = self.model.card, shot.look
+        whole = (
+            look.sighting.encoding if look and self.model is self.scout.model else self.model.encode(shot.view.pixels)
+        )
+        if not (look and card.second_look):
             return whole, whole["vector"]
         near = look.glance.crop(card.size, _around_drum(look)).pixels
         return whole, (whole["vector"] + self.model.encode(np.ascontiguousarray(near[:, ::-1]))["vector"]) / 2
 
-    def _outline(self, condition: str, look: Look, encoding: Encoding) -> Outline | None:
+    def _outline(self, condition: str, look: Look, seen: tuple[View, Encoding] | None) -> Outline | None:
+        """`seen` is what the model made of the look, if its sampler took it."""
         if condition == Condition.NORMAL:
             return None
-        heat = heat_of(condition, look.sighting.regions, self.model.support(encoding, condition))
-        view = look.glance.crop(self.model.card.size)
-        return None if heat is None else trace(condition, heat, view, max(look.glance.size))
+        view, longer_side = seen[0] if seen else look.glance.cut(self.intake), max(look.glance.size)
+        if self.model.card.outline == "segmentation" and (lesion := segmented_lesion(condition, view)) is not None:
+            return trace(condition, lesion, view, longer_side)
+        if (lesion := lesion_map(condition, look.sighting.regions)) is not None:
+            return trace(condition, lesion, look.glance.view, longer_side)
+        support = self.model.support(seen[1] if seen else self.model.encode(view.pixels), condition)
+        return None if support is None else trace(condition, (support - np.median(support)).clip(0), view, longer_side)
 
 
 def _around_drum(look: Look) -> Circle:

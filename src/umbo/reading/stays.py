@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from umbo.arrays import Floats
-from umbo.model.card import Scouting
-from umbo.reading.gathering import FRAMES_READ, Stay, choose
+from umbo.model.card import FRAMES_READ, Scouting
+from umbo.model.scout import Sighting
+from umbo.reading.gathering import Stay, choose
 from umbo.reading.glance import Look
 from umbo.view.regions import Region, coverage
 
@@ -22,13 +23,14 @@ _LEAST_LIKENESS = 0.3  # views of one ear, seconds apart, seldom fall under this
 _MOST_GLIMPSES = 2
 
 
-def shows_drum(look: Look, limits: Scouting) -> bool:
-    return look.sighting.drum_seen >= limits.least_drum_seen and look.coverage >= limits.least_coverage
+def shows_drum(sighting: Sighting, limits: Scouting) -> bool:
+    is_large_enough = coverage(sighting.regions[Region.DRUM]) >= limits.least_coverage
+    return sighting.drum_seen >= limits.least_drum_seen and is_large_enough
 
 
 def is_telling(look: Look, limits: Scouting) -> bool:
     """Whether a look shows the drum, or the plug that hides it. Another angle would then add little."""
-    return shows_drum(look, limits) or coverage(look.sighting.regions[Region.WAX]) >= _A_PLUG
+    return shows_drum(look.sighting, limits) or coverage(look.sighting.regions[Region.WAX]) >= _A_PLUG
 
 
 def _is_unlike(look: Look, likenesses: Iterable[Floats]) -> bool:

@@ -18,6 +18,10 @@ ADVICE = {
     Obstacle.TOO_BRIEF: (
         f"The ear is in view too briefly. Brace your hand against the head and hold still for two seconds. {_STOP}"
     ),
+    Obstacle.REJECTED: (
+        "This model's quality filter rejects the picture. "
+        f"Wipe the lens, change the angle, brace your hand against the head, and take it again. {_STOP}"
+    ),
 }
 DRUM_NOT_SEEN = f"Too little of the drum is in view to call it normal. Change the angle and try again. {_STOP}"
 NOT_SURE = "No single diagnosis is safe."

@@ -1,4 +1,4 @@
-"""Cut a round view out of a frame, the same way for training and for reading."""
+"""Cut a view out of a frame, the same way for training and for reading."""
 
 from dataclasses import dataclass
 from functools import cache
@@ -12,12 +12,14 @@ from umbo.view.field import Circle, Field
 
 @dataclass(frozen=True, slots=True)
 class View:
-    """A square picture of `window`, black outside the disc and outside the field."""
+    """A picture of `window`. That of a field is square, and black outside the disc and outside the field."""
 
     pixels: Rgb
     visible: Mask
     window: Circle
     """Where it lies in the frame, in fractions of the frame's longer side."""
+    aspect: float = 1.0
+    """The height of what it shows over the width, which is the window's diameter."""
 
 
 @cache
@@ -39,6 +41,14 @@ def crop_view(frame: Rgb, field: Field, size: int, window: Circle | None = None)
         visible &= (across - field.circle.x) ** 2 + (down - field.circle.y) ** 2 <= field.circle.radius**2
     pixels = resample(frame, window, size)
     return View(cv2.bitwise_and(pixels, pixels, mask=visible.view(np.uint8)), visible, window)
+
+
+def whole_view(frame: Rgb, size: int) -> View:
+    """All of a frame, squeezed into a square."""
+    height, width = frame.shape[:2]
+    window = Circle(width / 2, height / 2, width / 2).scaled(1 / max(height, width))
+    pixels = cv2.resize(frame, (size, size), interpolation=cv2.INTER_AREA)
+    return View(pixels, np.ones((size, size), bool), window, height / width)
 
 
 def resample(frame: Floats, window: Circle, size: int) -> Floats:

@@ -47,17 +47,24 @@ class Quality:
         return Fault.BLURRED if self.sharpness < _LEAST_SHARPNESS else None
 
     @property
+    def focus(self) -> float:
+        """Sharpness, from 0 to 1."""
+        return self.sharpness / (self.sharpness + 2 * _LEAST_SHARPNESS)
+
+    @property
     def score(self) -> float:
         """From 0 to 1, for ranking the frames of one clip."""
-        focus = self.sharpness / (self.sharpness + 2 * _LEAST_SHARPNESS)
         light = min(1.0, self.brightness / 0.6)
-        return focus * light * (1 - self.glare) * (0.1 if self.fault else 1.0)
+        return self.focus * light * (1 - self.glare) * (0.1 if self.fault else 1.0)
+
+
+def judged_part(view: View) -> Mask:
+    clear_of_edges = cv2.erode(view.visible.view(np.uint8), np.ones((29, 29), np.uint8)).view(np.bool_)
+    return disc(len(view.pixels), _JUDGED_SHARE) & clear_of_edges
 
 
 def judge(view: View) -> Quality:
-    size = len(view.pixels)
-    clear_of_edges = cv2.erode(view.visible.view(np.uint8), np.ones((29, 29), np.uint8)).view(np.bool_)
-    judged = disc(size, _JUDGED_SHARE) & clear_of_edges
+    judged = judged_part(view)
     if judged[::4, ::4].sum() < 20:
         return Quality(sharpness=0.0, brightness=0.0, glare=0.0)
     red, green, blue = view.pixels[::4, ::4][judged[::4, ::4]].T

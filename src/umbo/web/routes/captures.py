@@ -90,7 +90,8 @@ def stills(clinic: TheClinic, capture_id: str) -> list[dict[str, float | str]]:
 def add_excerpt(clinic: TheClinic, capture_id: str, change: NewExcerpt) -> Changed:
     """The excerpt is a new capture, so the reading of the whole is kept."""
     whole = clinic.store.visits.capture(capture_id)
-    gathering = gather_excerpt(_source_of(whole), change.excerpt, clinic.reader().scout)
+    reader = clinic.reader()
+    gathering = gather_excerpt(_source_of(whole), change.excerpt, reader.scout, reader.intake)
     return _add(clinic, change, gathering, _source_of(whole), whole.original_name, change.excerpt.words)
 
 

@@ -1,0 +1,88 @@
+"""The frames that a model reads: cut as its card says, and chosen by its sampler."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from umbo.arrays import Floats
+from umbo.model.card import MOST_FRAMES, Intake
+from umbo.model.scout import Scout, Sighting
+from umbo.reading.glance import Glance, Look
+from umbo.view import measures, sampling
+from umbo.view.crop import View
+from umbo.view.regions import Region, coverage
+from umbo.view.sampling import Sampler
+from umbo.view.spread import Spread
+
+_SHORTEST_SLOT_S = 0.01
+_MEASURES: dict[Sampler, measures.Measure] = {
+    Sampler.LAPLACIAN: measures.laplacian_variance,
+    Sampler.SHARPEST: measures.gradient_strength,
+    Sampler.LEAST_BLURRED: measures.lack_of_blur,
+    Sampler.MOST_CONTRAST: measures.contrast,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Shot:
+    """One frame, without its hold on the decoder's picture."""
+
+    time_s: float
+    view: View
+    """What the model's encoder takes."""
+    standard: View
+    """What the scout takes, and what frame scores are defined on."""
+    focus: float
+    look: Look | None = field(default=None, repr=False)
+    """If the scout has seen the frame already."""
+
+    @classmethod
+    def of(cls, glance: Glance, intake: Intake, look: Look | None = None) -> Self:
+        return cls(glance.frame.time_s, glance.cut(intake), glance.view, glance.quality.focus, look)
+
+    def sighting(self, scout: Scout) -> Sighting:
+        return self.look.sighting if self.look else scout.sight(self.standard.pixels)
+
+
+class Pool:
+    """What a paper's sampler chooses from: good frames from all over a clip. Its memory does not grow."""
+
+    def __init__(self, intake: Intake) -> None:
+        self._intake = intake
+        self._spread: Spread[Shot] = Spread(MOST_FRAMES, _SHORTEST_SLOT_S)
+
+    def offer(self, glance: Glance) -> None:
+        measure = _MEASURES.get(self._intake.sampler)
+        score = measures.measured(glance.view, measure) if measure else 0.0
+        self._spread.offer(glance.frame.time_s, score, partial(Shot.of, glance, self._intake))
+
+    def between(self, start_s: float, end_s: float) -> tuple[Shot, ...]:
+        return tuple(shot for shot in self._spread.kept if start_s <= shot.time_s <= end_s)
+
+
+def sample(shots: Sequence[Shot], intake: Intake, scout: Scout) -> list[Shot]:
+    """Those that the sampler takes, in the order in which they came."""
+    if len(shots) == 1:
+        return list(shots)
+    return [shots[at] for at in sorted(_chosen(shots, intake, scout))]
+
+
+def _chosen(shots: Sequence[Shot], intake: Intake, scout: Scout) -> Sequence[int]:
+    sampler, count = intake.sampler, intake.frames
+    if sampler is Sampler.BEST_AND_DIFFERENT:  # gathering has ranked them so
+        return range(min(count, len(shots)))
+    if sampler is Sampler.EQUAL_WIDTH:
+        return sampling.equal_width(len(shots), count)
+    if measure := _MEASURES.get(sampler):
+        scores = [measures.measured(shot.standard, measure) for shot in shots]
+        return (sampling.in_focus if sampler is Sampler.LAPLACIAN else sampling.highest)(scores, count)
+    seen = (shot.sighting(scout) for shot in shots)
+    if sampler is Sampler.MOST_DIVERSE:
+        return sampling.most_diverse(np.stack([sighting.likeness for sighting in seen]), count)
+    lu_scores: Floats = np.array(
+        [(shot.focus, one.drum_seen, coverage(one.regions[Region.DRUM])) for shot, one in zip(shots, seen, strict=True)]
+    )
+    return sampling.best_of_three_clusters(lu_scores, count)

@@ -1,0 +1,58 @@
+"""From a file to its gathering, and to the frames that a model would read."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+from umbo.media import Frame, Media, open_media
+from umbo.model.card import Intake
+from umbo.model.model import load_model
+from umbo.model.scout import Scout
+from umbo.reading.accumulator import Accumulator
+from umbo.reading.gathering import Gathering
+from umbo.reading.glance import Glance
+from umbo.reading.shots import Pool, Shot, sample
+from umbo.reading.stays import FRAMES_PER_SECOND, STRETCH_S
+
+
+def frames_to_judge(clip: Media) -> Iterator[Frame]:
+    """A clip shorter than a stretch gives as many frames as a stretch does, so that it does not hang on its first."""
+    return clip.frames(FRAMES_PER_SECOND * max(1.0, STRETCH_S / (clip.duration_s or STRETCH_S)))
+
+
+def gather_clip(
+    clip: Media,
+    scout: Scout,
+    intake: Intake | None = None,
+    *,
+    part: Callable[[Iterator[Frame]], Iterable[Frame]] = iter,
+    on_glance: Callable[[Glance], None] | None = None,
+) -> Gathering:
+    """`part` may trim or crop the frames, and must leave one. `on_glance` is shown each frame, good or not."""
+    pool = Pool(intake) if intake and intake.needs_a_pool else None
+    accumulator = Accumulator(scout, on_good=pool.offer if pool else None)
+    for frame in part(frames_to_judge(clip)):
+        glance = accumulator.add(frame)
+        if on_glance:
+            on_glance(glance)
+    gathering = accumulator.finish()
+    if pool is None:
+        return gathering
+    stays = tuple(replace(stay, pool=pool.between(stay.start_s, stay.end_s)) for stay in gathering.stays)
+    return replace(gathering, stays=stays)
+
+
+def shots_of_file(path: str | os.PathLike[str], intake: Intake, scout: Scout | None = None) -> list[Shot]:
+    """The frames that a model with this intake reads, in time order. Training learns from these.
+
+    They are of a clip's clearest stay. A file that a reading would refuse gives its best frame.
+    """
+    with open_media(path) as media:
+        if not media.is_clip:
+            return [Shot.of(Glance.at(next(media.frames())), intake)]
+        scout = scout or Scout(load_model())
+        gathering = gather_clip(media, scout, intake)
+    if not gathering.stays:
+        return [Shot.of(gathering.best, intake)]
+    shots = sample(gathering.clearest_first[0].shots(intake), intake, scout)
+    return sorted((replace(shot, look=None) for shot in shots), key=lambda shot: shot.time_s)
