@@ -1,8 +1,8 @@
 """What a recipe learns from."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,16 +15,18 @@ from umbo.training.outlines import Ellipse
 class Example:
     path: Path
     label: str | None
-    """None for a picture that is no ear."""
+    """None for a picture that is no ear, and for an ear of which only findings are known."""
     site: str
     """The clinic or camera; for a non-ear, its kind."""
     group: str
     """Shared by everything that must stay on one side of a split."""
     ellipses: tuple[Ellipse, ...] | None = None
+    findings: Mapping[str, str] = field(default_factory=dict)
+    """The findings and drum features that are labelled."""
 
     @property
     def is_ear(self) -> bool:
-        return self.label is not None
+        return self.label is not None or bool(self.findings)
 
 
 def evening_weights(examples: Sequence[Example]) -> Floats:

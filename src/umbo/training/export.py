@@ -1,5 +1,6 @@
 """Write a trained network as the small, fast ONNX graph that Umbo runs without torch."""
 
+import io
 import logging
 import tempfile
 import warnings
@@ -9,9 +10,12 @@ from typing import Any
 
 import onnx
 import torch
-from torch import nn
+from onnx import numpy_helper
+from torch import Tensor, nn
 
 from umbo.model import runtime  # noqa: F401 - turns telemetry off before ONNX Runtime is imported
+
+OPSET = 20
 
 # By the length of a product's input. The first layer is cheap and sensitive. In the widest layers a few
 # channels dwarf the rest, so those get a scale for each block of channels.
@@ -19,22 +23,86 @@ _WORTH_QUANTISING = 64
 _HAS_OUTLIERS = 3072
 
 
-def export_encoder(encoder: nn.Module, *, size: int, outputs: Sequence[str]) -> bytes:
-    """`encoder` takes one uint8 view, channels last, and returns a tensor for each name."""
-    example = torch.zeros(1, size, size, 3, dtype=torch.uint8)
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", FutureWarning)
-        program = torch.onnx.export(
-            encoder.eval(),
+class Exporter:
+    """For the fits of one run. A network is traced once, and later fits only put their weights into its graph.
+
+    So whatever differs between fits must be a parameter or a buffer.
+    """
+
+    def __init__(self) -> None:
+        self._graphs: dict[str, onnx.ModelProto] = {}
+
+    def encoder(
+        self, network: nn.Module, *, size: int, outputs: Sequence[str] = ("vector",), quantise: bool = False
+    ) -> bytes:
+        """`network` takes one uint8 view, 1 x size x size x 3, and returns a tensor for each name."""
+        model = self._export(network, torch.zeros(1, size, size, 3, dtype=torch.uint8), "views", outputs, {})
+        return _without_notes(_quantised(model) if quantise else model).SerializeToString()
+
+    def head(self, network: nn.Module, *, width: int, outputs: Sequence[str]) -> bytes:
+        """`network` takes one ear's vectors, frames x width, for any number of frames."""
+        model = self._export(network, torch.zeros(3, width), "vectors", outputs, {"vectors": {0: "frames"}})
+        return _without_notes(model).SerializeToString()
+
+    def _export(
+        self, network: nn.Module, example: Tensor, name: str, outputs: Sequence[str], axes: dict[str, dict[int, str]]
+    ) -> onnx.ModelProto:
+        weights = network.eval().state_dict()
+        key = repr((network, example.shape, outputs, [(name, value.shape) for name, value in weights.items()]))
+        if key not in self._graphs:
+            self._graphs[key] = _traced(network, example, name, outputs, axes)
+        model = onnx.ModelProto()
+        model.CopyFrom(self._graphs[key])
+        slots = model.graph.input[1:]
+        model.graph.initializer.extend(numpy_helper.from_array(weights[one.name].numpy(), one.name) for one in slots)
+        del model.graph.input[1:]
+        return _folded(model)
+
+
+def _traced(
+    network: nn.Module, example: Tensor, name: str, outputs: Sequence[str], axes: dict[str, dict[int, str]]
+) -> onnx.ModelProto:
+    """A graph whose weights are inputs. The tracing exporter takes seconds where the newer one takes a minute."""
+    with warnings.catch_warnings(), torch.no_grad():
+        for noise in (DeprecationWarning, FutureWarning, UserWarning, torch.jit.TracerWarning):
+            warnings.simplefilter("ignore", noise)
+        buffer: Any = io.BytesIO()
+        torch.onnx.export(
+            network,
             (example,),
-            input_names=["views"],
+            buffer,
+            input_names=[name],
             output_names=outputs,
-            opset_version=20,
-            verbose=False,
+            dynamic_axes=axes,
+            opset_version=OPSET,
+            dynamo=False,
+            export_params=False,
+            do_constant_folding=False,
+            keep_initializers_as_inputs=True,
         )
-    assert program is not None
-    return _without_notes(_quantised(program.model_proto)).SerializeToString()
+    return onnx.load_from_string(buffer.getvalue())
+
+
+def _folded(model: onnx.ModelProto) -> onnx.ModelProto:
+    """With constants and batch normalisation worked into the weights. The result has only standard operators."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.disable_prepacking", "1")
+    with tempfile.TemporaryDirectory() as folder:
+        options.optimized_model_filepath = str(Path(folder, "folded.onnx"))
+        onnxruntime.InferenceSession(
+            model.SerializeToString(),
+            options,
+            providers=["CPUExecutionProvider"],
+            disabled_optimizers=["MatMulAddFusion"],  # a Gemm would escape quantisation
+        )
+        folded = onnx.load(options.optimized_model_filepath)
+    del folded.opset_import[:]
+    folded.opset_import.extend(model.opset_import)
+    return folded
 
 
 def _quantised(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -74,10 +142,14 @@ def _quantised(model: onnx.ModelProto) -> onnx.ModelProto:
 
 
 def _without_notes(model: onnx.ModelProto) -> onnx.ModelProto:
-    """The exporter notes stack traces, which hold the paths of the machine that trained."""
+    """An exporter may note stack traces, which hold the paths of the machine that trained."""
     graph = model.graph
     parts: list[Any] = [model, graph, *graph.node, *graph.input, *graph.output, *graph.value_info, *graph.initializer]
     for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
     return model
+
+
+def export_encoder(encoder: nn.Module, *, size: int, outputs: Sequence[str]) -> bytes:
+    return Exporter().encoder(encoder, size=size, outputs=outputs, quantise=True)

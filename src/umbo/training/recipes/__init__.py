@@ -1,3 +1,3 @@
-"""Each recipe is a module with a `Settings` model and a `Recipe` class."""
+"""Each recipe is a module with a `Settings` model and a `Recipe` class: see `umbo.training.recipe`."""
 
-NAMES = ("umbo",)
+NAMES = ("umbo", "viscaino", "livingstone", "shaikh", "lu", "asan")

@@ -1,0 +1,24 @@
+"""Turn, shift, enlarge and mirror a view."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from umbo.arrays import Rgb
+
+
+def one_view(views: Sequence[Rgb] | Rgb, rng: Generator | None) -> Rgb:
+    """For a recipe that learns from stills: any of a clip's frames, or without a generator the middle one."""
+    return views[int(rng.integers(len(views))) if rng else len(views) // 2]
+
+
+def moved(
+    view: Rgb, *, degrees: float = 0, zoom: float = 1, shift: tuple[float, float] = (0, 0), mirror: bool = False
+) -> Rgb:
+    """`shift` is in shares of the side. What comes into view is black, like the surround."""
+    size = len(view)
+    warp = cv2.getRotationMatrix2D(((size - 1) / 2, (size - 1) / 2), degrees, zoom)
+    warp[:, 2] += np.array(shift) * size
+    return np.asarray(cv2.warpAffine(cv2.flip(view, 1) if mirror else view, warp, (size, size)))

@@ -1,0 +1,49 @@
+"""Pieces that several recipes' networks share."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import timm
+import torch
+from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
+from torch import Tensor, nn
+from torch.nn import functional
+
+from umbo.arrays import Floats
+from umbo.errors import UmboError, UsageError
+from umbo.model.model import head_names
+from umbo.training.recipe import UNKNOWN
+
+
+def backbone(name: str, *, pretrained: bool = True) -> Any:
+    """A timm network that gives its pooled features."""
+    if not timm.is_model(name):
+        raise UsageError(f'timm has no network "{name}".')
+    try:
+        return timm.create_model(name, pretrained=pretrained, num_classes=0)
+    except (OSError, RuntimeError) as error:
+        raise UmboError(
+            f'The pretrained weights "{name}" cannot be loaded. The first run needs huggingface.co. ({error})'
+        ) from error
+
+
+def normalise(pixels: Tensor) -> Tensor:
+    """Views x height x width x 3, uint8, to what a pretrained network takes, still channels last."""
+    mean = torch.tensor(IMAGENET_DEFAULT_MEAN, device=pixels.device) * 255
+    spread = torch.tensor(IMAGENET_DEFAULT_STD, device=pixels.device) * 255
+    return (pixels.float() - mean) / spread
+
+
+def loss_where_known(logits: Tensor, targets: Tensor) -> Tensor:
+    """The mean cross-entropy of the rows that have a label, and zero when none has."""
+    total = functional.cross_entropy(logits.float(), targets, ignore_index=UNKNOWN, reduction="sum")
+    return total / (targets != UNKNOWN).sum().clamp(1)
+
+
+def head_arrays(heads: Mapping[str, nn.Linear]) -> dict[str, Floats]:
+    """A model file's arrays for one linear head an output."""
+    return {
+        name: parameter.detach().numpy()
+        for output, head in heads.items()
+        for name, parameter in zip(head_names(output), (head.weight, head.bias), strict=True)
+    }

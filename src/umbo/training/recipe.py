@@ -1,0 +1,104 @@
+"""What a recipe is given and what it gives back. The run does everything else."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from umbo.arrays import Integers, Rgb
+from umbo.model.card import Card
+from umbo.model.file import ModelFile
+from umbo.progress import Progress, silently
+from umbo.training.examples import Example
+from umbo.training.plan import Scheme
+
+UNKNOWN = -1
+"""The target of an example that has no label for an output."""
+
+
+class BaseSettings(BaseModel):
+    """What `--set` may change. The defaults are the paper's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=BaseSettings)
+
+
+class Pictures(Protocol):
+    def __getitem__(self, row: int, /) -> Sequence[Rgb] | Rgb:
+        """An example's chosen frames, in time order. A photo has one."""
+
+
+@dataclass(frozen=True)
+class Data:
+    """Everything that a run may learn from. A row is a place in `examples`."""
+
+    examples: Sequence[Example]
+    views: Pictures
+    """Cropped as the card says: frames x size x size x 3, uint8."""
+    work: Path
+    """A folder that outlives a kill."""
+    seed: int = 0
+    progress: Progress = silently
+    frames: Pictures | None = None
+    """Uncropped, for a recipe that sets `needs_whole_frames`."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model to learn."""
+
+    name: str
+    data: Data
+    card: Card
+    """Complete but for calibration. Its outputs are the diagnosis, then any findings and drum features."""
+    taught: Integers
+    validation: Integers
+    """Rows of other patients, for early stopping or choosing. Empty unless the recipe asks for them."""
+    targets: Mapping[str, Integers]
+    """For each output, every row's place among its classes, or `UNKNOWN`."""
+    seed: int
+    deadline: float
+    """The `time.monotonic()` at which learning must stop. Time to export is set aside beyond it."""
+    checkpoint: Path
+    record: dict[str, JsonValue] = field(default_factory=dict)
+    """Goes into the card's results. The loop notes the epochs here."""
+
+
+class Recipe(ABC, Generic[S]):
+    """A module in `recipes` has a subclass named `Recipe`, and its `Settings`."""
+
+    scheme: ClassVar[Scheme] = Scheme("held-out")
+    """How the data is split, unless the user says otherwise."""
+    validation_share: ClassVar[float] = 0.0
+    learns_findings: ClassVar[bool] = False
+    """Whether the card gets the table's findings and drum features. A row may then lack its diagnosis too."""
+    is_ensemble: ClassVar[bool] = False
+    """Whether the final model is the folds' models joined, rather than a fit to everything."""
+    needs_whole_frames: ClassVar[bool] = False
+    can_scout: ClassVar[bool] = False
+
+    def __init__(self, settings: S) -> None:
+        """Runs before any file is opened, so it is the place to refuse a setting."""
+        self.settings = settings
+
+    @abstractmethod
+    def card_fields(self) -> dict[str, Any]:
+        """`size`, and whichever of the crop, sampler, encoder and head differ from the card's defaults."""
+
+    def prepare(self, data: Data, card: Card, seconds: float) -> None:  # noqa: B027 - most recipes need none
+        """Work that all fits share, in `seconds` at most. `card` has the outputs of the whole data."""
+
+    @abstractmethod
+    def learn(self, fit: Fit) -> ModelFile:
+        """An uncalibrated model that has seen only `fit.taught` and `fit.validation`."""
+
+    def join(self, models: Sequence[ModelFile]) -> ModelFile:
+        raise NotImplementedError
+
+    def report(self, model: ModelFile, folder: Path) -> None:  # noqa: B027
+        """Add the recipe's own files to the report's folder."""
