@@ -30,7 +30,13 @@ class Side(StrEnum):
     RIGHT = "right"
 
 
+YES, NO = "yes", "no"
+NO_AOM = "no_aom"
+"""The class of Shaikh et al. for every ear without acute otitis media, diseased or not."""
+
 _TITLES: dict[str, str] = {
+    NO_AOM: "no acute otitis media",
+    "air_fluid_level": "air-fluid level",
     Condition.CHRONIC_OTITIS_MEDIA: "perforation or chronic otitis media",
     Condition.TUBE: "ventilation tube",
 }
@@ -50,6 +56,11 @@ _SYNONYMS: dict[Condition, str] = {
     Condition.RETRACTION: "retracted",
     Condition.MYRINGITIS: "bullous myringitis",
     Condition.FOREIGN_BODY: "foreign object, foreign object ear",
+}
+
+_ANSWERS = {
+    **dict.fromkeys((YES, "y", "true", "present", "positive", "1", "1.0"), YES),
+    **dict.fromkeys((NO, "n", "false", "absent", "negative", "0", "0.0"), NO),
 }
 
 _SIDES = {
@@ -92,6 +103,19 @@ def as_known_to(condition: str, classes: tuple[str, ...] | list[str]) -> str:
         Condition.CHRONIC_OTITIS_MEDIA.value: Condition.PERFORATION.value,
     }
     return holes[condition] if condition not in classes and holes.get(condition) in classes else condition
+
+
+def right_answer(label: str, classes: tuple[str, ...] | list[str]) -> str:
+    """What a model with these classes should say of an ear with this label."""
+    known = as_known_to(label, classes)
+    is_among_the_rest = NO_AOM in classes and known not in (*classes, Condition.ACUTE_OTITIS_MEDIA)
+    return NO_AOM if is_among_the_rest else known
+
+
+def finding_class(text: str) -> str:
+    """One spelling for a finding's or a drum feature's answer."""
+    name = re.sub(r"[\s_-]+", "_", text.strip().casefold())
+    return _ANSWERS.get(name, name)
 
 
 def side_of(text: str) -> Side:

@@ -9,7 +9,8 @@ from umbo.datasets.cases import read_cases
 from umbo.evaluation.run import evaluate_cases, evaluate_predictions
 from umbo.media import Frame
 from umbo.model.card import Output
-from umbo.model.model import Model, head_names, load_model
+from umbo.model.heads import head_names
+from umbo.model.model import Model, load_model
 from umbo.reading.glance import Glance
 from umbo.reading.reader import Reader
 from umbo.tables import read_table

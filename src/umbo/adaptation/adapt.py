@@ -36,8 +36,7 @@ class Adaptation:
 def adapt(cases: Sequence[Case], reader: Reader, progress: Progress = silently) -> Adaptation:
     """Learn from the labelled cases outside any test split. The encoder and the ear check stay as they are."""
     base = reader.model.file
-    if CLASS_MEANS not in base.arrays:
-        raise UmboError("This model's head cannot be refitted. Adapt the bundled model, or one of the umbo recipe.")
+    _check_refittable(base)
     usable = [case for case in cases if case.label and case.split is not Split.TEST]
     examples, set_aside = read_examples(usable, reader, progress)
     set_aside.update(
@@ -84,6 +83,18 @@ def adapt_to(examples: Sequence[Example], base: ModelFile, set_aside: Counter[st
     }
     return Adaptation(
         replace(base, card=card.model_copy(update=changes), arrays=_arrays(base, head, examples)), outcome
+    )
+
+
+def _check_refittable(base: ModelFile) -> None:
+    if base.card.head != "linear":
+        cause = "it is a graph, and only a linear head can be"
+    elif np.shape(base.arrays.get(CLASS_MEANS, ())) != base.arrays[head_names(DIAGNOSIS)[0]].shape:
+        cause = "the file lacks each class's typical vector"
+    else:
+        return
+    raise UmboError(
+        f"This model's head cannot be refitted: {cause}. Adapt the bundled model, or train anew with `umbo train`."
     )
 
 

@@ -15,7 +15,7 @@ from umbo.reading.evidence import Impression
 from umbo.reading.gathering import Obstacle
 from umbo.reading.reader import Examination, Reader
 from umbo.view.fingerprint import perceptual_hash
-from umbo.vocabulary import as_known_to
+from umbo.vocabulary import right_answer
 
 _Seen = tuple[Floats, Impression, bytes]
 
@@ -47,7 +47,7 @@ def read_examples(cases: Sequence[Case], reader: Reader, progress: Progress) -> 
             advance(1)
     classes = reader.model.card.classes
     examples = [
-        Example(as_known_to(case.label, classes), group, *seen)
+        Example(right_answer(case.label, classes), group, *seen)
         for case, group, seen in zip(cases, group_cases(cases, signatures, progress), found, strict=True)
         if case.label and not isinstance(seen, str)
     ]

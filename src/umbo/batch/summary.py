@@ -23,11 +23,13 @@ def write_summaries(folder: Path, readings: Callable[[], Iterator[Reading]]) -> 
     """`readings` is called for each pass, so that none of them holds every reading at once."""
     statuses: Counter[Status] = Counter()
     conditions: set[str] = set()
+    finding_columns: dict[str, object] = {}
     any_fused = False
     for reading in readings():
         any_fused |= reading.fusion is not None
         statuses[reading.status] += 1
         conditions.update(reading.probabilities or ())
+        finding_columns |= _finding_cells(reading)
     counts = {status.value: statuses[status] for status in Status if statuses[status]}
     write_page(
         folder / CONTACT_SHEET,
@@ -41,6 +43,7 @@ def write_summaries(folder: Path, readings: Callable[[], Iterator[Reading]]) -> 
         *_COLUMNS,
         *(_FUSION_COLUMNS if any_fused else ()),
         *(f"prob_{condition}" for condition in sorted(conditions)),
+        *finding_columns,
     ]
     write_table(folder / TABLE, columns, map(_row, readings()))
 
@@ -48,7 +51,21 @@ def write_summaries(folder: Path, readings: Callable[[], Iterator[Reading]]) -> 
 def _row(reading: Reading) -> dict[str, object]:
     shares = {f"prob_{name}": round(share, 6) for name, share in (reading.probabilities or {}).items()}
     plain = {column: getattr(reading, column) for column in _COLUMNS}
-    return plain | {"candidates": " ".join(reading.candidates or ())} | _fusion_cells(reading) | shares
+    return (
+        plain
+        | {"candidates": " ".join(reading.candidates or ())}
+        | _fusion_cells(reading)
+        | shares
+        | _finding_cells(reading)
+    )
+
+
+def _finding_cells(reading: Reading) -> dict[str, object]:
+    cells: dict[str, object] = {}
+    for name, finding in ((reading.findings or {}) | (reading.drum_features or {})).items():
+        cells[f"finding_{name}"] = finding.answer
+        cells |= {f"finding_{name}_prob_{c}": round(share, 6) for c, share in sorted(finding.probabilities.items())}
+    return cells
 
 
 def _fusion_cells(reading: Reading) -> dict[str, object]:

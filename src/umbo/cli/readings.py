@@ -55,6 +55,8 @@ def _in_full(reading: Reading) -> None:
     block = "█" if out.encoding.startswith("utf") else "#"
     for title, share in shares.items():
         out.print(f"  {title:<{max(map(len, shares))}} {percent(share):>5} {block * round(share * _BAR)}")
+    for heading, line in reading.finding_lines.items():
+        out.print(plain(f"{heading}: {line}"))
     out.print()
 
 
@@ -67,6 +69,7 @@ def _in_a_line(reading: Reading) -> None:
         detail = (
             f"{reading.headline}. Picture: {detail}. Tympanogram: {reading.tympanogram.name}; {reading.fusion.outcome}"
         )
+    detail = " | ".join([detail, *(f"{heading}: {line}" for heading, line in reading.finding_lines.items())])
     from rich.text import Text
 
     # Printed whole: a progress bar would wipe out the start of an unfinished line.

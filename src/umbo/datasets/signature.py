@@ -9,6 +9,7 @@ from umbo.arrays import Floats
 from umbo.datasets.landmarks import Landmarks, landmarks_of
 from umbo.media import Frame, open_media
 from umbo.media.encoding import as_jpeg
+from umbo.model.card import Intake
 from umbo.model.model import load_model
 from umbo.model.scout import Scout
 from umbo.reading.gathering import Gathering, Obstacle, gather_photo
@@ -52,6 +53,11 @@ def signature_of(gathering: Gathering, scout: Scout | None = None) -> Signature:
 
 def signature_of_file(path: Path, scout: Scout) -> Signature:
     """Raises `MediaError` when the file cannot be opened."""
+    return gather_and_sign(path, scout)[1]
+
+
+def gather_and_sign(path: Path, scout: Scout, intake: Intake | None = None) -> tuple[Gathering, Signature]:
+    """Both from one decoding. The gathering is what a model with that intake reads from."""
     views: Spread[View] = Spread(_MOST_FRAMES, _SHORTEST_SLOT_S)
 
     def keep(glance: Glance) -> None:
@@ -59,12 +65,13 @@ def signature_of_file(path: Path, scout: Scout) -> Signature:
 
     with open_media(path) as media:
         if not media.is_clip:
-            return signature_of(gather_photo(next(media.frames()), scout), scout)
-        gathering = gather_clip(media, scout, on_glance=keep)
+            gathering = gather_photo(next(media.frames()), scout)
+            return gathering, signature_of(gathering, scout)
+        gathering = gather_clip(media, scout, intake, on_glance=keep)
     sighted = [(view, scout.sight(view.pixels)) for view in views.kept]
     # The room and the title card are the same in every clip from a clinic.
     in_the_ear = [(view, sighting) for view, sighting in sighted if sighting.is_ear]
-    return _signature(gathering, [(view, sighting.likeness) for view, sighting in in_the_ear or sighted])
+    return gathering, _signature(gathering, [(view, sighting.likeness) for view, sighting in in_the_ear or sighted])
 
 
 def _signature(gathering: Gathering, seen: Sequence[tuple[View, Floats]]) -> Signature:

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from umbo.evaluation.findings import NO, YES, filled, finding_class
+from umbo.evaluation.findings import filled
 from umbo.evaluation.trial import Answer, Answers
 from umbo.reading.reading import Status
 from umbo.tables import Row, Table
-from umbo.vocabulary import condition_of, spelling_key
+from umbo.vocabulary import NO, YES, condition_of, finding_class, spelling_key
 
 _OF_A_FINDING = re.compile(r"(.+?)_(?:predicted|prob(?:_.+)?)")
 _STATUSES = {spelling_key(status): status for status in Status}

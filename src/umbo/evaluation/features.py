@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from umbo.evaluation.findings import NO, YES
 from umbo.evaluation.performance import Performance, performance_of
 from umbo.evaluation.scored import score
 from umbo.evaluation.trial import Trial
 from umbo.stats.bootstrap import Bootstrap
 from umbo.stats.classification import Rates, rates
+from umbo.vocabulary import NO, YES
 
 
 @dataclass(frozen=True, slots=True)

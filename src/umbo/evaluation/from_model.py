@@ -9,7 +9,7 @@ from umbo.arrays import Integers
 from umbo.datasets.cases import Case
 from umbo.datasets.groups import Signature, group_cases, signature_of
 from umbo.evaluation.control import whole_and_blanked
-from umbo.evaluation.findings import finding_class, finding_in
+from umbo.evaluation.findings import finding_in
 from umbo.evaluation.fusion import trace_in
 from umbo.evaluation.overlap import distance_to, training_hashes
 from umbo.evaluation.trial import Answer, Answers, Predictions, Subject, Trial, choose_cases
@@ -21,7 +21,7 @@ from umbo.reading.gathering import Gathering
 from umbo.reading.reader import Examination, Reader
 from umbo.reading.reading import Status
 from umbo.reading.verdict import decide, picture_of
-from umbo.vocabulary import condition_of
+from umbo.vocabulary import condition_of, finding_class
 
 
 @dataclass(frozen=True, slots=True)
@@ -130,7 +130,7 @@ def _diagnosis(examination: Examination, subject: Subject) -> Answer:
 
 def _findings(examination: Examination) -> dict[str, Answer]:
     return {
-        name: Answer.likeliest({finding_class(answer): share for answer, share in shares.items()})
+        name: Answer.likeliest(shares)
         for clearest in examination.evidence.impressions[:1]
         for name, shares in clearest.findings.items()
     }

@@ -9,7 +9,6 @@ from markupsafe import Markup
 from umbo.arrays import Floats, Mask
 from umbo.evaluation import charts, wording
 from umbo.evaluation.control import BLANKED_DIAMETER
-from umbo.evaluation.findings import YES
 from umbo.evaluation.overlap import NEAR_COPY_BITS
 from umbo.evaluation.results import Results
 from umbo.evaluation.scored import score, score_diagnosis
@@ -20,6 +19,7 @@ from umbo.pages import write_page
 from umbo.parallel import in_order
 from umbo.reading.accumulator import frames_to_judge
 from umbo.stats.roc import roc_curve
+from umbo.vocabulary import YES
 
 _PICTURE_SIDE = 420
 

@@ -9,7 +9,7 @@ from umbo.arrays import Floats, Integers, Mask
 from umbo.errors import UmboError
 from umbo.evaluation.trial import Answers, Trial
 from umbo.stats.classification import NO_ANSWER
-from umbo.vocabulary import as_known_to, spelling_key
+from umbo.vocabulary import right_answer, spelling_key
 
 MOST_CLASSES = 100
 
@@ -58,7 +58,7 @@ def score(labels: Sequence[str | None], answers: Answers) -> Scored:
     # A header loses its punctuation, so the label "pink/grey" must find the column "prob_pink_grey".
     spelled = {spelling_key(name): name for name in answers.classes or () if spelling_key(name)}
     renamed = {
-        name: name if name in known else as_known_to(spelled.get(spelling_key(name), name), known)
+        name: name if name in known else right_answer(spelled.get(spelling_key(name), name), known)
         for name in said.union(filter(None, labels))
     }
     classes = answers.classes or ()

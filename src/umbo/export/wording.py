@@ -82,6 +82,7 @@ def suggestion(ear: EarRecord) -> list[str]:
     details = [
         reading.reason,
         shares and f"From the picture alone: {shares}.",
+        *(f"{heading}: {line}." for heading, line in reading.finding_lines.items()),
         ear.other_readings,
         reading.not_assessed,
         f"Model {reading.model}.",

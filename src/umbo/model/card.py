@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 
 from umbo.view.sampling import Sampler
+from umbo.vocabulary import finding_class
 
 FORMAT_VERSION = 1
 DIAGNOSIS = "diagnosis"
@@ -28,7 +29,7 @@ class Value(BaseModel):
 class Output(Value):
     """A question with exclusive answers: the diagnosis, a finding or a drum feature."""
 
-    name: str
+    name: str = Field(min_length=1)
     classes: tuple[str, ...] = Field(min_length=2)
     temperature: float = Field(default=1.0, ge=0.001)
     """Logits are divided by this, so that probabilities hold on ears that training did not see."""
@@ -116,7 +117,8 @@ class Card(Value):
     def _starts_with_diagnosis(self) -> Self:
         if self.outputs[0].name != DIAGNOSIS:
             raise ValueError(f'the first output must be "{DIAGNOSIS}"')
-        if any(len(set(output.classes)) < len(output.classes) for output in self.outputs):
+        spelled = [self.classes, *([*map(finding_class, output.classes)] for output in self.outputs[1:])]
+        if any(len(set(classes)) < len(classes) for classes in spelled):
             raise ValueError("an output names a class twice")
         if len({output.name for output in self.outputs}) < len(self.outputs):
             raise ValueError("two outputs have the same name")

@@ -9,7 +9,7 @@ from umbo.reading.gathering import Gathering, Inspection, Obstacle, Stay, inspec
 from umbo.reading.glance import QUICK_SIDE, Glance
 from umbo.reading.stays import Stays
 
-_MOMENT_S = 0.59  # the network sees the best frame of each moment, and the rest share its verdict
+MOMENT_S = 0.59  # the network sees the best frame of each moment, and the rest share its verdict
 _ENOUGH_S = 2.0  # of a telling view, in one stay
 
 
@@ -17,7 +17,7 @@ class Accumulator:
     """Its memory does not grow with the clip. Frames must come in time order."""
 
     def __init__(
-        self, scout: Scout, moment_s: float = _MOMENT_S, on_good: Callable[[Glance], None] | None = None
+        self, scout: Scout, moment_s: float = MOMENT_S, on_good: Callable[[Glance], None] | None = None
     ) -> None:
         """`on_good` is shown each frame that has no fault and lies in an ear."""
         self.latest: Inspection | None = None

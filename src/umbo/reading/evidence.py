@@ -1,5 +1,7 @@
 """What the picture says, before any verdict. It is plain data, so a record can keep it."""
 
+from pydantic import Field
+
 from umbo.model.card import Thresholds, Value
 from umbo.reading.gathering import Obstacle
 
@@ -33,7 +35,7 @@ class Impression(Value):
     """Best first, or in time order from a paper's sampler."""
     probabilities: dict[str, float]
     """Likeliest first."""
-    findings: dict[str, dict[str, float]] = {}
+    findings: dict[str, dict[str, float]] = Field(default_factory=dict)
     """The same for each of the model's other outputs, drum features included."""
     least_normal: float | None
     """The lowest probability of `normal` that any one frame got."""

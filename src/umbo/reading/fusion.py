@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from umbo.model.card import Thresholds
 from umbo.reading import fusion_wording as wording
 from umbo.reading.evidence import Impression
+from umbo.reading.findings import against_normal
 from umbo.reading.reading import Fusion, Rule, Step, Verdict
 from umbo.tympanometry.agreement import Agreement, agreement_of
 from umbo.tympanometry.cutoffs import TraceType
@@ -119,6 +120,8 @@ def _may_be_normal(picture: Picture, trace: Meaning) -> bool:
     """Only a plain type A, for a drum that already looks more normal than not, in every frame."""
     least_normal = min(picture.shares[Condition.NORMAL], picture.impression.least_normal or 0)
     looks_normal = least_normal > 0.5 and not picture.verdict.abnormal
+    if against_normal(picture.impression, picture.thresholds.still_likely):
+        return False
     return looks_normal and trace.type is TraceType.A and Condition.NORMAL in trace.suggests
 
 

@@ -38,12 +38,12 @@ class Stay:
 
     def shots(self, intake: Intake) -> tuple[Shot, ...]:
         """What a model's sampler chooses from."""
-        if not intake.needs_a_pool:
-            return tuple(Shot.of(look.glance, intake, look) for look in self.looks)
-        in_time_order = sorted(self.looks, key=lambda look: look.glance.frame.time_s)
-        if len(self.pool) >= len(self.looks):
-            return self.pool
-        return tuple(Shot.of(look.glance, intake, look) for look in in_time_order)
+        looks: Iterable[Look] = self.looks
+        if intake.needs_a_pool:
+            if len(self.pool) >= len(self.looks):
+                return self.pool
+            looks = sorted(looks, key=lambda look: look.glance.frame.time_s)
+        return tuple(Shot.of(look.glance, intake, look) for look in looks)
 
 
 @dataclass(frozen=True, slots=True)

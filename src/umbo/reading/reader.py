@@ -25,7 +25,7 @@ from umbo.reading.watching import gather_clip
 from umbo.view.crop import View
 from umbo.view.field import Circle
 from umbo.view.regions import Region, enclosing_circle
-from umbo.vocabulary import Condition
+from umbo.vocabulary import Condition, finding_class
 
 Source: TypeAlias = str | os.PathLike[str] | Rgb
 
@@ -117,7 +117,7 @@ class Reader:
             end_s=round(stay.end_s, 2),
             frame_times_s=tuple(round(shot.time_s, 2) for shot in shots),
             probabilities=probabilities,
-            findings=answers,
+            findings={name: {finding_class(c): p for c, p in one.items()} for name, one in answers.items()},
             least_normal=min(normal, default=None),
             shows_drum=any(shows_drum(shot.sighting(self.scout), self.scout.limits) for shot in shots),
             scores=_scores(best.glance, best),

@@ -7,6 +7,7 @@ from enum import StrEnum
 from umbo.errors import UsageError
 from umbo.model.card import Value
 from umbo.reading.evidence import Outline, Scores
+from umbo.reading.findings import Finding, in_words
 from umbo.tympanometry.age import age_in_words
 from umbo.tympanometry.agreement import Agreement
 from umbo.tympanometry.meaning import Meaning
@@ -113,6 +114,8 @@ class Reading(Value):
     age_months: float | None = None
     tympanogram: Meaning | None = None
     fusion: Fusion | None = None
+    findings: dict[str, Finding] | None = None
+    drum_features: dict[str, Finding] | None = None
     not_assessed: str | None = None
     frame_times_s: tuple[float, ...] | None = None
     scores: Scores | None = None
@@ -138,6 +141,12 @@ class Reading(Value):
         """Those worth showing: the candidates, and the three likeliest."""
         shares = (self.probabilities or {}).items()
         return {name: share for rank, (name, share) in enumerate(shares) if rank < 3 or name in (self.candidates or ())}
+
+    @property
+    def finding_lines(self) -> dict[str, str]:
+        """The model's other answers, under headings. Empty from a model that gives a diagnosis alone."""
+        groups = {"Findings": self.findings, "Drum features": self.drum_features}
+        return {heading: in_words(group) for heading, group in groups.items() if group}
 
     @property
     def fusion_lines(self) -> dict[str, str]:

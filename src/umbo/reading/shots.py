@@ -1,14 +1,14 @@
 """The frames that a model reads: cut as its card says, and chosen by its sampler."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Self
 
 import numpy as np
 
 from umbo.arrays import Floats
-from umbo.model.card import MOST_FRAMES, Intake
+from umbo.model.card import FRAMES_READ, MOST_FRAMES, Intake
 from umbo.model.scout import Scout, Sighting
 from umbo.reading.glance import Glance, Look
 from umbo.view import measures, sampling
@@ -37,14 +37,22 @@ class Shot:
     """What the scout takes, and what frame scores are defined on."""
     focus: float
     look: Look | None = field(default=None, repr=False)
-    """If the scout has seen the frame already."""
+    """If it is one of a stay's best looks."""
+    sighted: Sighting | None = field(default=None, repr=False)
 
     @classmethod
     def of(cls, glance: Glance, intake: Intake, look: Look | None = None) -> Self:
-        return cls(glance.frame.time_s, glance.cut(intake), glance.view, glance.quality.focus, look)
+        return cls(
+            glance.frame.time_s,
+            glance.cut(intake),
+            glance.view,
+            glance.quality.focus,
+            look,
+            look.sighting if look else None,
+        )
 
     def sighting(self, scout: Scout) -> Sighting:
-        return self.look.sighting if self.look else scout.sight(self.standard.pixels)
+        return self.sighted or scout.sight(self.standard.pixels)
 
 
 class Pool:
@@ -65,23 +73,33 @@ class Pool:
 
 def sample(shots: Sequence[Shot], intake: Intake, scout: Scout) -> list[Shot]:
     """Those that the sampler takes, in the order in which they came."""
-    if len(shots) == 1:
-        return list(shots)
-    return [shots[at] for at in sorted(_chosen(shots, intake, scout))]
+    if not intake.needs_a_pool:  # gathering has chosen and ranked them, and takes more of several files than of one
+        return list(shots if intake.frames >= FRAMES_READ else shots[: intake.frames])
+    pool = list(shots)
+
+    def sighting(at: int) -> Sighting:
+        pool[at] = replace(pool[at], sighted=(seen := pool[at].sighting(scout)))
+        return seen
+
+    # A pooled frame has only shared its neighbour's ear check, and a glimpse of the room is sharp and different.
+    while True:
+        chosen = sorted(_chosen(pool, intake, sighting))
+        strays = {at for at in chosen if not sighting(at).is_ear}
+        if len(strays) in (0, len(pool)):
+            return [pool[at] for at in chosen]
+        pool = [shot for at, shot in enumerate(pool) if at not in strays]
 
 
-def _chosen(shots: Sequence[Shot], intake: Intake, scout: Scout) -> Sequence[int]:
+def _chosen(shots: Sequence[Shot], intake: Intake, sighting: Callable[[int], Sighting]) -> Sequence[int]:
     sampler, count = intake.sampler, intake.frames
-    if sampler is Sampler.BEST_AND_DIFFERENT:  # gathering has ranked them so
-        return range(min(count, len(shots)))
     if sampler is Sampler.EQUAL_WIDTH:
         return sampling.equal_width(len(shots), count)
     if measure := _MEASURES.get(sampler):
         scores = [measures.measured(shot.standard, measure) for shot in shots]
         return (sampling.in_focus if sampler is Sampler.LAPLACIAN else sampling.highest)(scores, count)
-    seen = (shot.sighting(scout) for shot in shots)
+    seen = map(sighting, range(len(shots)))
     if sampler is Sampler.MOST_DIVERSE:
-        return sampling.most_diverse(np.stack([sighting.likeness for sighting in seen]), count)
+        return sampling.most_diverse(np.stack([one.likeness for one in seen]), count)
     lu_scores: Floats = np.array(
         [(shot.focus, one.drum_seen, coverage(one.regions[Region.DRUM])) for shot, one in zip(shots, seen, strict=True)]
     )

@@ -5,6 +5,7 @@ from dataclasses import replace
 from umbo.model.card import Thresholds
 from umbo.reading import fusion_wording, wording
 from umbo.reading.evidence import Evidence, Impression
+from umbo.reading.findings import against_normal, conditions_found, findings_of
 from umbo.reading.fusion import SERIOUS, Picture, fuse
 from umbo.reading.gathering import Obstacle
 from umbo.reading.reading import Fusion, Reading, Rule, Status, StaySummary, Step, Verdict
@@ -54,10 +55,12 @@ def decide(
         candidates=verdict.candidates,
         abnormal=verdict.abnormal,
         probabilities=clearest.probabilities,
-        reason=verdict.reason,
+        reason=wording.with_findings(verdict.reason, conditions_found(clearest)),
         frames_used=len(clearest.frame_times_s),
         frame_times_s=clearest.frame_times_s,
-        not_assessed=wording.not_assessed(evidence.classes),
+        findings=findings_of(clearest, of_the_drum=False),
+        drum_features=findings_of(clearest, of_the_drum=True),
+        not_assessed=wording.not_assessed([*evidence.classes, *conditions_found(clearest, least=0)]),
         outline=clearest.outline,
         stays=stays,
         fusion=fusion,
@@ -68,8 +71,8 @@ def decide(
 def picture_of(evidence: Evidence) -> tuple[Picture, tuple[StaySummary, ...] | None]:
     """What evidence without an obstacle says before any fusion, and its stays if there are several."""
     verdicts = [judge_impression(impression, evidence.thresholds) for impression in evidence.impressions]
-    stays = _summaries(evidence.impressions, verdicts) if len(verdicts) > 1 else None
-    verdict = _across_stays(verdicts, stays, evidence.stays_dropped) if stays else verdicts[0]
+    stays = _summaries(evidence.impressions, verdicts) if len(verdicts) + evidence.stays_dropped > 1 else None
+    verdict = _across_stays(verdicts, stays, evidence) if stays else verdicts[0]
     return Picture(verdict, evidence.impressions[0], evidence.thresholds, one_stay=stays is None), stays
 
 
@@ -101,8 +104,11 @@ def _doubt(likeliest: str, also_likely: list[str], impression: Impression, thres
         return wording.never_read(likeliest)
     if impression.probabilities[likeliest] < thresholds.to_read(likeliest):
         return wording.NOT_SURE
-    if likeliest in _HARMLESS and (serious := [c for c in also_likely if c in SERIOUS]):
+    likely = dict.fromkeys([*also_likely, *conditions_found(impression, thresholds.still_likely)])
+    if likeliest in _HARMLESS and (serious := [c for c in likely if c in SERIOUS]):
         return wording.may_hide(likeliest, serious)
+    if likeliest == Condition.NORMAL and (signs := against_normal(impression)):
+        return wording.contradicted(signs)
     if likeliest == Condition.NORMAL and (impression.least_normal or 0) < 1 - thresholds.abnormal:
         return wording.FRAMES_DISAGREE
     return None
@@ -116,10 +122,15 @@ def _summaries(impressions: tuple[Impression, ...], verdicts: list[Verdict]) -> 
     return tuple(sorted(summaries, key=lambda stay: stay.start_s))
 
 
-def _across_stays(verdicts: list[Verdict], stays: tuple[StaySummary, ...], dropped: int) -> Verdict:
+def _across_stays(verdicts: list[Verdict], stays: tuple[StaySummary, ...], evidence: Evidence) -> Verdict:
     """Stays may be of different ears, so they are never pooled. One answer stands only if it holds for each."""
-    clearest = verdicts[0]
-    if not dropped and all(verdict.diagnosis == clearest.diagnosis is not None for verdict in verdicts):
+    clearest, dropped = verdicts[0], evidence.stays_dropped
+    same_findings = len({tuple(conditions_found(impression)) for impression in evidence.impressions}) == 1
+    if (
+        not dropped
+        and same_findings
+        and all(verdict.diagnosis == clearest.diagnosis is not None for verdict in verdicts)
+    ):
         return replace(clearest, reason=f"{clearest.reason} {wording.stays_agree(len(stays))}")
     leading = [verdict.candidates[0] for verdict in verdicts]
     candidates = dict.fromkeys([*leading, *(c for verdict in verdicts for c in verdict.candidates)])

@@ -8,7 +8,7 @@ from umbo.media import Frame, Media, open_media
 from umbo.model.card import Intake
 from umbo.model.model import load_model
 from umbo.model.scout import Scout
-from umbo.reading.accumulator import Accumulator
+from umbo.reading.accumulator import MOMENT_S, Accumulator
 from umbo.reading.gathering import Gathering
 from umbo.reading.glance import Glance
 from umbo.reading.shots import Pool, Shot, sample
@@ -38,21 +38,28 @@ def gather_clip(
     gathering = accumulator.finish()
     if pool is None:
         return gathering
-    stays = tuple(replace(stay, pool=pool.between(stay.start_s, stay.end_s)) for stay in gathering.stays)
+    edge_s = MOMENT_S if len(gathering.stays) > 1 else 0  # one moment can hold frames of both ears
+    stays = tuple(
+        replace(stay, pool=pool.between(stay.start_s + edge_s, stay.end_s - edge_s)) for stay in gathering.stays
+    )
     return replace(gathering, stays=stays)
 
 
-def shots_of_file(path: str | os.PathLike[str], intake: Intake, scout: Scout | None = None) -> list[Shot]:
+def shots_of(gathering: Gathering, intake: Intake, scout: Scout) -> list[Shot]:
     """The frames that a model with this intake reads, in time order. Training learns from these.
 
-    They are of a clip's clearest stay. A file that a reading would refuse gives its best frame.
+    They are of the clearest stay. A file that a reading would refuse gives its best frame.
     """
+    if not gathering.stays:
+        return [Shot.of(gathering.best, intake)]
+    shots = sample(gathering.clearest_first[0].shots(intake), intake, scout)
+    return sorted((replace(shot, look=None, sighted=None) for shot in shots), key=lambda shot: shot.time_s)
+
+
+def shots_of_file(path: str | os.PathLike[str], intake: Intake, scout: Scout | None = None) -> list[Shot]:
+    """The same from a file. A photo does not need the scout."""
     with open_media(path) as media:
         if not media.is_clip:
             return [Shot.of(Glance.at(next(media.frames())), intake)]
         scout = scout or Scout(load_model())
-        gathering = gather_clip(media, scout, intake)
-    if not gathering.stays:
-        return [Shot.of(gathering.best, intake)]
-    shots = sample(gathering.clearest_first[0].shots(intake), intake, scout)
-    return sorted((replace(shot, look=None) for shot in shots), key=lambda shot: shot.time_s)
+        return shots_of(gather_clip(media, scout, intake), intake, scout)

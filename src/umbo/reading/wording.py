@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from umbo.reading.gathering import Obstacle
 from umbo.reading.reading import Status, StaySummary
-from umbo.vocabulary import Condition, as_known_to, title_of
+from umbo.vocabulary import NO_AOM, Condition, as_known_to, title_of
 
 _STOP = "Stop on pain or struggling."
 
@@ -40,6 +40,8 @@ _LOOKS: dict[str, str] = {
     Condition.TYMPANOSCLEROSIS: "The drum seems to have a white plaque.",
     Condition.TUBE: "A ventilation tube seems to be in place.",
     Condition.OTITIS_EXTERNA: "The canal looks inflamed.",
+    NO_AOM: "This does not look like acute otitis media. The ear may still have an effusion or another disease.",
+    "none": "This looks like none of the model's diagnoses. That does not make the ear normal.",
 }
 # In the order of what it is worst to miss; a reading names the first few that its model lacks.
 _WORTH_NAMING = (
@@ -70,6 +72,14 @@ def never_read(condition: str) -> str:
 
 def may_hide(harmless: str, serious: Sequence[str]) -> str:
     return f"The likeliest answer is {title_of(harmless)}, but something serious stays likely: {_listed(serious)}."
+
+
+def contradicted(signs: Sequence[str]) -> str:
+    return f"The likeliest answer is normal, but that does not fit {' or '.join(signs)}."
+
+
+def with_findings(reason: str, found: Sequence[str]) -> str:
+    return f"{reason} The model also finds: {_listed(found)}." if found else reason
 
 
 def stays_agree(count: int) -> str:

@@ -55,6 +55,7 @@ class Capture(Value):
 
 
 def best_frames(gathering: Gathering) -> list[Frame]:
-    """The frames that `Reader.weigh` reads of the clearest stay, or the one that shows the obstacle."""
-    clearest = max(gathering.stays, key=lambda stay: stay.looks[0].score, default=None)
-    return [look.glance.frame for look in clearest.looks] if clearest else [gathering.best.frame]
+    """The scout's best frames of the clearest stay, or the one that shows the obstacle."""
+    if not gathering.stays:
+        return [gathering.best.frame]
+    return [look.glance.frame for look in gathering.clearest_first[0].looks]

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from enum import StrEnum
 
-import cv2
 import numpy as np
 
 from umbo.arrays import Floats, Integers
@@ -73,6 +72,8 @@ def best_of_three_clusters(scores: Floats, count: int) -> list[int]:
 
 def _clusters(points: Floats, count: int) -> list[Integers]:
     """K-means from points that lie far apart, not from random ones. Equal points share a cluster."""
+    import cv2  # a card names its sampler, and reading a card must stay light
+
     points = points.astype(np.float32)
     start = np.linalg.norm(points - points.mean(axis=0), axis=1).argmax()
     distances = [np.linalg.norm(points - points[start], axis=1)]
