@@ -10,7 +10,7 @@ CLASSES = (
 SCORES = Scores(sharpness=0.4, brightness=0.8, glare=0)
 
 
-def impression(*, classes=CLASSES, shows_drum=True, least_normal=None, start_s=0.0, **shares):
+def impression(*, classes=CLASSES, shows_drum=True, least_normal=None, start_s=0.0, findings=None, **shares):
     """The named classes get these probabilities, and the others share what is left."""
     rest = (1 - sum(shares.values())) / max(1, len(classes) - len(shares))
     probabilities = dict(sorted(((c, shares.get(c, rest)) for c in classes), key=lambda item: -item[1]))
@@ -19,6 +19,7 @@ def impression(*, classes=CLASSES, shows_drum=True, least_normal=None, start_s=0
         end_s=start_s + 2,
         frame_times_s=(start_s,),
         probabilities=probabilities,
+        findings=findings or {},
         least_normal=probabilities.get("normal") if least_normal is None else least_normal,
         shows_drum=shows_drum,
         scores=SCORES,

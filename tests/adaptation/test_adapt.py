@@ -105,3 +105,11 @@ def test_the_command_writes_a_model_that_analyze_takes(cli, real_data, tmp_path)
 
 def test_the_starting_model_is_never_overwritten(cli, tmp_path):
     assert cli("adapt", tmp_path, "--out", BUNDLED).status == 2
+
+
+def test_the_other_outputs_are_kept():
+    outputs = (*BASE.card.outputs, Output(name="tube", classes=("no", "yes"), temperature=2))
+    arrays = {**BASE.arrays, "tube.weights": np.eye(2, WIDTH), "tube.bias": np.array([0.0, 1.0])}
+    base = ModelFile(BASE.card.model_copy(update={"outputs": outputs}), b"", arrays)
+    adapted = adapt_to(synthetic(["normal", "polyp"], 10), base, Counter()).model
+    assert Model(adapted).answers([MEANS["wax"]])["tube"]["yes"] == pytest.approx(1 / (1 + np.exp(-2.5)))
