@@ -40,9 +40,8 @@ def graph(text):
 
 
 def constant_filter(logit):
-    return graph(
-        f"(uint8[1, 20, 20, 3] views) => (float accept_logit) {{ accept_logit = Constant <value = float {{{logit}}}> () }}"
-    )
+    body = f"accept_logit = Constant <value = float {{{logit}}}> ()"
+    return graph(f"(uint8[1, 20, 20, 3] views) => (float accept_logit) {{ {body} }}")
 
 
 def tiny_model(*, encoder=MEAN_COLOUR, head=GETS_BLUER, filter_graph=b"", **fields):

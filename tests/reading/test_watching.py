@@ -116,6 +116,27 @@ def test_a_models_own_filter_can_ask_for_a_retake(tmp_path, logit, status):
     assert (reading.status, "quality filter" in reading.reason) == (status, logit < 0)
 
 
+def test_frames_that_umbo_refuses_count_against_a_clip_for_that_filter(tmp_path):
+    path = clip_of(tmp_path / "dark.mp4", (exposed(EAR, 0.05), 4), (EAR, 1.2))
+    strict = tiny_model(quality_filter=QualityFilter(size=20), filter_graph=constant_filter(1))
+    assert [umbo.analyze(path, model=saved(one, tmp_path)).status for one in (tiny_model(), strict)] == [
+        "read",
+        "retake",
+    ]
+
+
+def test_a_card_can_ask_for_the_segmentations_outline(tmp_path):
+    ear = drawn_ear().copy()
+    cv2.circle(ear, (300, 200), 60, (150, 90, 15), cv2.FILLED)
+    picture, wax_at = in_speculum(ear), (320 + 60 * 220 / 240, 240 - 40 * 220 / 240)
+    by_maps, segmented = (
+        umbo.analyze(picture, model=saved(tiny_model(crop="hough", size=380, outline=kind), tmp_path)).outline
+        for kind in ("maps", "segmentation")
+    )
+    assert segmented != by_maps
+    assert np.mean(segmented.contours[0], axis=0) == pytest.approx(wax_at, abs=20)
+
+
 def test_an_outline_over_a_squeezed_frame_lands_where_the_spot_is():
     picture = np.zeros((300, 800, 3), np.uint8)
     cv2.circle(picture, (600, 60), 25, (255, 255, 255), cv2.FILLED)

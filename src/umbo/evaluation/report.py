@@ -17,7 +17,7 @@ from umbo.media import MediaError, open_media
 from umbo.media.encoding import as_jpeg
 from umbo.pages import write_page
 from umbo.parallel import in_order
-from umbo.reading.accumulator import frames_to_judge
+from umbo.reading.watching import frames_to_judge
 from umbo.stats.roc import roc_curve
 from umbo.vocabulary import YES
 

@@ -64,11 +64,15 @@ class Model:
     def probabilities(self, vectors: Sequence[Floats]) -> dict[str, float]:
         return self.answers(vectors)[DIAGNOSIS]
 
-    def rejects(self, views: Sequence[Rgb]) -> bool:
-        """Whether the model's own quality filter, if it has one, asks for a retake."""
+    def rejects(self, views: Sequence[Rgb], good_share: float = 1.0) -> bool:
+        """Whether the model's own quality filter, if it has one, asks for a retake.
+
+        The views stand for `good_share` of a clip. The rest has failed Umbo's checks, and counts as rejected.
+        """
         if (limits := self.card.quality_filter) is None:
             return False
-        return sum(not self._accepts(view, limits.size) for view in views) / len(views) >= limits.most_rejected
+        accepted = good_share * sum(self._accepts(view, limits.size) for view in views) / len(views)
+        return round(1 - accepted, 6) >= limits.most_rejected
 
     def _accepts(self, view: Rgb, size: int) -> bool:
         sized = cv2.resize(view, (size, size), interpolation=cv2.INTER_AREA)

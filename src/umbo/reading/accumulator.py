@@ -67,7 +67,8 @@ class Accumulator:
         self._stays.close()
         if stays := self.stays:
             best = max((stay.looks[0] for stay in stays), key=lambda look: look.score)
-            return Gathering(stays, best.glance, stays_dropped=self._stays.dropped)
+            good_share = self._verdicts[None] / self._verdicts.total()
+            return Gathering(stays, best.glance, stays_dropped=self._stays.dropped, good_share=good_share)
         obstacle = self._main_obstacle()
         example = self._examples.get(obstacle) or self._examples.get(None) or next(iter(self._examples.values()))
         return Gathering((), example, obstacle)

@@ -53,6 +53,8 @@ class Gathering:
     best: Glance
     obstacle: Obstacle | None = None
     stays_dropped: int = 0
+    good_share: float = 1.0
+    """Of a clip's frames: those in an ear and without a fault."""
 
     @property
     def clearest_first(self) -> list[Stay]:

@@ -84,7 +84,9 @@ class Reader:
 
     def weigh(self, gathering: Gathering) -> Examination:
         stays = [(stay, stay.shots(self.intake)) for stay in gathering.clearest_first]
-        passed = [not self.model.rejects([shot.view.pixels for shot in shots]) for _, shots in stays]
+        passed = [
+            not self.model.rejects([shot.view.pixels for shot in shots], gathering.good_share) for _, shots in stays
+        ]
         is_rejected = passed[:1] == [False]
         weighed = [] if is_rejected else [self._impression(*stay) for stay in compress(stays, passed)]
         evidence = Evidence(
