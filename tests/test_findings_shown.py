@@ -33,7 +33,7 @@ def test_analyze(cli, model, photo, tmp_path):
     assert reading["findings"] == {"tube": {"answer": "yes", "probabilities": pytest.approx({"yes": 0.8, "no": 0.2})}}
     assert reading["drum_features"]["position"]["answer"] == "bulging"
     (row,) = read_table(tmp_path / "out/readings.csv", required=["source"]).rows
-    assert (row.text("finding_position"), row.number_in("finding_tube_prob_yes")) == ("bulging", 0.8)
+    assert (row.text("position_predicted"), row.number_in("tube_prob_yes")) == ("bulging", 0.8)
     assert says_both((tmp_path / "out/index.html").read_text(encoding="utf-8"))
     assert says_both(cli("analyze", photo, "--model", model).out)
     copies = [save(in_speculum(), tmp_path / f"{at}.jpg") for at in range(3)]

@@ -8,6 +8,7 @@ from umbo.evaluation.control import control_of, whole_and_blanked
 from umbo.evaluation.scored import score
 from umbo.evaluation.trial import Answer, Answers
 from umbo.media import Frame
+from umbo.model.card import Intake
 from umbo.reading.gathering import Gathering, Obstacle
 from umbo.reading.glance import Glance
 from umbo.stats.bootstrap import Bootstrap
@@ -16,7 +17,7 @@ from umbo.stats.bootstrap import Bootstrap
 def test_the_classifier_sees_the_rim_and_not_the_centre_even_of_a_refused_picture():
     def brightness_at(column):
         return SimpleNamespace(
-            card=SimpleNamespace(size=100),
+            card=SimpleNamespace(intake=Intake(size=100)),
             encode=lambda view: {"vector": view[50, column].max() / 255},
             probabilities=lambda vectors: {"lit": vectors[0]},
         )

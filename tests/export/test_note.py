@@ -34,5 +34,11 @@ def test_a_later_normal_picture_does_not_hide_an_earlier_finding(store):
     assert "Other captures of this ear read: acute otitis media." in paste_note(visit)
 
 
+def test_nor_does_the_same_diagnosis_hide_an_earlier_finding(store):
+    found = evidence(impression(effusion=0.95, findings={"cholesteatoma": {"yes": 0.9, "no": 0.1}}))
+    visit = capture(store, capture(store, store.visits.start(), seen=found), seen=evidence(impression(effusion=0.95)))
+    assert "Other captures of this ear read: effusion with cholesteatoma." in paste_note(visit)
+
+
 def test_every_condition_has_its_own_plain_words():
     assert len({explanation(Findings(conditions=[condition])) for condition in Condition}) == len(Condition)

@@ -63,8 +63,8 @@ def _row(reading: Reading) -> dict[str, object]:
 def _finding_cells(reading: Reading) -> dict[str, object]:
     cells: dict[str, object] = {}
     for name, finding in ((reading.findings or {}) | (reading.drum_features or {})).items():
-        cells[f"finding_{name}"] = finding.answer
-        cells |= {f"finding_{name}_prob_{c}": round(share, 6) for c, share in sorted(finding.probabilities.items())}
+        cells[f"{name}_predicted"] = finding.answer
+        cells |= {f"{name}_prob_{c}": round(share, 6) for c, share in sorted(finding.probabilities.items())}
     return cells
 
 

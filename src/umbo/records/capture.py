@@ -8,9 +8,10 @@ from pathlib import Path
 from umbo.media import Frame
 from umbo.model.card import Value
 from umbo.reading.evidence import Evidence
+from umbo.reading.findings import conditions_found
 from umbo.reading.gathering import Gathering
 from umbo.reading.reading import Reading
-from umbo.vocabulary import Side
+from umbo.vocabulary import Side, title_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,6 +43,12 @@ class Capture(Value):
     """As it was shown. It is decided again only when the side, the age or the tympanogram changes."""
     withdrawn: bool = False
     """Taken out of a saved visit. It is kept, but no export shows it."""
+
+    @property
+    def gist(self) -> str:
+        """Such as "effusion with ventilation tube"."""
+        found = [title_of(name) for seen in self.evidence.impressions[:1] for name in conditions_found(seen)]
+        return " with ".join(filter(None, [self.reading.headline.lower(), " and ".join(found)]))
 
     @property
     def shows_ear(self) -> bool:

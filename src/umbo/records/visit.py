@@ -64,8 +64,8 @@ class EarRecord:
         """In a sentence, so that the chosen picture does not hide what another one showed. Empty when they agree."""
         if self.capture is None or self.reading_hidden:
             return ""
-        others = dict.fromkeys(capture.reading.headline.lower() for capture in self.captures if capture.shows_ear)
-        others.pop(self.capture.reading.headline.lower(), None)
+        others = dict.fromkeys(capture.gist for capture in self.captures if capture.shows_ear)
+        others.pop(self.capture.gist, None)
         return f"Other captures of this ear read: {'; '.join(others)}." if others else ""
 
 
