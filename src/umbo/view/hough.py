@@ -5,7 +5,7 @@ import math
 import cv2
 
 from umbo.arrays import Rgb
-from umbo.view.crop import View, disc, resample
+from umbo.view.crop import View, crop_view, disc, resample
 from umbo.view.field import Circle, Field
 
 _SEARCH_SIDE = 128
@@ -19,9 +19,10 @@ def hough_view(frame: Rgb, field: Field, size: int) -> View:
     """A square centred on the tip. As in the paper, the surround stays in its corners."""
     tip = find_tip(frame, field)
     if tip is None:
-        return View(resample(frame, field.circle, size), disc(size), field.circle)
+        return crop_view(frame, field, size)
     window = Circle(tip.x, tip.y, tip.radius * _CROP_MARGIN)
-    return View(resample(frame, window, size), disc(size, 1 / _CROP_MARGIN), window)
+    visible = crop_view(frame, field, size, window).visible & disc(size, 1 / _CROP_MARGIN)
+    return View(resample(frame, window, size), visible, window)
 
 
 def find_tip(frame: Rgb, field: Field) -> Circle | None:

@@ -11,6 +11,7 @@ from umbo.view.regions import Region
 
 _SIDE = 96
 _SMALLEST_SHARE = 0.004
+_FAINTEST = 1.0  # in CIELAB, about the least difference that shows
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +24,11 @@ class _Colours:
     inside: Mask
 
 
-def segment(view: View, region: Region) -> Mask | None:
-    """Where a lesion lies, given that the view shows one. None if there is no rule for it, or nothing fits."""
+def segment(view: View, region: Region) -> Floats | None:
+    """Where a lesion lies, given that the view shows one. None if there is no rule for it, or nothing fits.
+
+    The map covers the view. It is 0 outside the lesion, and rises from 0.9 at its edge to 1 at its deepest point.
+    """
     rule = {Region.WAX: _wax, Region.PLAQUE: _plaque, Region.HOLE: _hole}.get(region)
     colours = _colours_of(view)
     if rule is None or not colours.inside.any():
@@ -32,7 +36,9 @@ def segment(view: View, region: Region) -> Mask | None:
     found = rule(colours)
     if found.mean() < _SMALLEST_SHARE:
         return None
-    return (cv2.resize(found.astype(np.float32), view.visible.shape[::-1]) > 0.5) & view.visible
+    lesion = (cv2.resize(found.astype(np.float32), view.visible.shape[::-1]) > 0.5) & view.visible
+    depth = cv2.distanceTransform(lesion.view(np.uint8), cv2.DIST_L2, 5)
+    return lesion * (0.9 + 0.1 * depth / max(depth.max(), 1))
 
 
 def _colours_of(view: View) -> _Colours:
@@ -44,37 +50,37 @@ def _colours_of(view: View) -> _Colours:
 
 
 def _wax(colours: _Colours) -> Mask:
-    """Yellow to brown, where skin is pink."""
-    yellow = _smooth(colours.yellowness - 0.6 * colours.redness, colours.inside, 1.5)
-    return _main_patches(_tidy(_upper_class(yellow, colours.inside), 5))
+    """Yellow to brown and rough, where skin is pink and smooth."""
+    yellow = colours.yellowness - 0.6 * colours.redness
+    rough = np.abs(cv2.Laplacian(np.log(colours.lightness + 10), cv2.CV_32F))
+    waxy = _smooth(yellow + 100 * rough.clip(max=0.25), colours.inside, 2.5)
+    return _main_patches(_tidy(_upper_class(waxy, colours.inside), 9))
 
 
 def _plaque(colours: _Colours) -> Mask:
     """Whiter than its surroundings, and away from the canal wall, which the lamp also turns white."""
     white = colours.lightness - np.hypot(colours.redness, colours.yellowness)
-    standing_out = _smooth(white, colours.inside, 1.5) - _smooth(white, colours.inside, 12)
-    score = standing_out.clip(0) * _centrality(0.4) * colours.inside
-    score = cv2.morphologyEx(score, cv2.MORPH_OPEN, _round(5))  # the light reflex is smaller
-    return _main_patches(score > score.max() / 2)
+    white = cv2.morphologyEx(white, cv2.MORPH_OPEN, _round(9))  # the light reflex is narrower
+    standing_out = _smooth(white, colours.inside, 1.5) - _smooth(white, colours.inside, 16)
+    score = standing_out.clip(0) * _centrality(0.45) * colours.inside
+    return _main_patches(score > max(0.4 * score.max(), _FAINTEST))
 
 
 def _hole(colours: _Colours) -> Mask:
     """The compact dark patch with the sharpest edge, among those that any threshold cuts out."""
     lightness = _smooth(colours.lightness, colours.inside, 1)
-    slope = np.hypot(*np.gradient(np.log(lightness + 10)))
-    centrality = _centrality(0.6)
+    slope = np.hypot(*np.gradient(np.log(lightness + 10))) * _centrality(0.6)
+    off_the_rim = cv2.erode(colours.inside.view(np.uint8), _round(5))
     best, best_score = np.zeros_like(colours.inside), 0.0
-    for level in np.percentile(lightness[colours.inside], np.arange(4, 70, 4)):
-        dark = _tidy((lightness < level) & colours.inside, 5)
-        for contour in cv2.findContours(dark.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
+    for level in np.percentile(lightness[colours.inside], np.arange(4, 70, 3)):
+        dark = cv2.morphologyEx(((lightness < level) & colours.inside).view(np.uint8), cv2.MORPH_OPEN, _round(5))
+        for contour in cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
             area = cv2.contourArea(contour)
             if area < _SMALLEST_SHARE * dark.size:
                 continue
-            columns, rows = contour.reshape(-1, 2).T
+            edge = tuple(contour.reshape(-1, 2).T[::-1])
             roundness = 4 * np.pi * area / cv2.arcLength(contour, closed=True) ** 2
-            score = (
-                slope[rows, columns].mean() * roundness * area**0.25 * centrality[int(rows.mean()), int(columns.mean())]
-            )
+            score = slope[edge].mean() * off_the_rim[edge].mean() * roundness * area**0.7
             if score > best_score:
                 best = cv2.fillPoly(np.zeros(dark.shape, np.uint8), [contour], 1).view(bool)
                 best_score = score
@@ -88,10 +94,11 @@ def _smooth(values: Floats, inside: Mask, sigma: float) -> Floats:
 
 
 def _upper_class(values: Floats, inside: Mask) -> Mask:
-    """Above Otsu's threshold."""
-    levels = (values + 128).clip(0, 255).astype(np.uint8)
+    """Above Otsu's threshold, unless all is alike."""
+    middle = np.median(values[inside])
+    levels = np.rint(values - middle + 128).clip(0, 255).astype(np.uint8)
     threshold, _ = cv2.threshold(levels[inside], 0, 1, cv2.THRESH_OTSU)
-    return (levels > threshold) & inside
+    return (levels > max(threshold, levels[inside].min() + _FAINTEST)) & inside
 
 
 def _tidy(mask: Mask, width: int) -> Mask:

@@ -8,13 +8,13 @@ import numpy as np
 from umbo.arrays import Floats, Rgb
 
 _BLOCK = 8
-_ZIGZAG = ((0, 0), (0, 1), (1, 0), (2, 0), (1, 1), (0, 2), (0, 3), (1, 2))
+_ZIGZAG = ((0, 1), (1, 0), (2, 0), (1, 1), (0, 2), (0, 3), (1, 2), (2, 1))
 _LEVELS = 16
 
 
 def coefficients(pixels: Rgb) -> Floats:
-    """Blocks x 8: the first channels in zigzag order, of grey levels around zero."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32) - 128
+    """Blocks x 8: the first AC channels in zigzag order."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     rows, columns = (side // _BLOCK for side in grey.shape)
     blocks = grey[: rows * _BLOCK, : columns * _BLOCK].reshape(rows, _BLOCK, columns, _BLOCK).swapaxes(1, 2)
     return blocks.reshape(-1, _BLOCK**2) @ _basis()

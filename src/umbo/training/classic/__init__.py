@@ -1,0 +1,1 @@
+"""Descriptors with classifiers on top: training without a network."""
