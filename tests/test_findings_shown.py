@@ -8,6 +8,7 @@ from tests.pictures import clip_of, in_speculum, save
 from tests.web.sending import after, upload
 from umbo.export.note import paste_note
 from umbo.model.card import Output
+from umbo.model.model import load_model
 from umbo.tables import read_table
 from umbo.web.app import create_app
 
@@ -41,15 +42,18 @@ def test_analyze(cli, model, photo, tmp_path):
 
 
 def test_the_record(model, photo, tmp_path):
-    app = create_app(tmp_path / "clinic")
+    app = create_app(tmp_path / "clinic", load_model(model))
     store, client = app.state.clinic.store, TestClient(app)
-    store.models.activate(model)
     visit = store.visits.get(after(upload(client, photo.read_bytes()))["visit"])
     assert says_both(paste_note(visit))
     assert says_both(client.get(f"/visits/{visit.id}").text)
     store.change_settings(hide_reading=True)
     hidden = store.visits.get(after(upload(client, photo.read_bytes()))["visit"])
     assert not any(words in paste_note(hidden) + client.get(f"/visits/{hidden.id}").text for words in SAID)
+    assert load_model(model).file.identity in client.get("/learning").json()["html"]
+    client.post("/learning/go-back")
+    (capture,) = store.visits.get(after(upload(client, photo.read_bytes()))["visit"]).captures
+    assert capture.reading.model == load_model().file.identity
     store.close()
 
 

@@ -8,6 +8,7 @@ import webbrowser
 
 import pytest
 
+from tests.models import MEAN_COLOUR, saved, tiny_model
 from tests.web.serving.small_app import client
 
 
@@ -56,6 +57,13 @@ def test_a_busy_port_is_named(cli, tmp_path):
         finished = cli("serve", "--port", port, "--data", tmp_path, "--no-browser")
     assert (finished.status, finished.out) == (1, "")
     assert f"Port {port} is in use" in finished.err
+
+
+def test_a_faulty_model_is_refused_before_the_server_starts(cli, tmp_path):
+    model = saved(tiny_model(head=MEAN_COLOUR), tmp_path)
+    finished = cli("serve", "--port", 0, "--data", tmp_path / "data", "--no-browser", "--model", model)
+    assert (finished.status, finished.out) == (1, "")
+    assert "head cannot be run" in finished.err
 
 
 def test_an_impossible_port_is_wrong_usage(cli):

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from umbo.cli.options import DataFolder
+from umbo.cli.options import DataFolder, ModelPath
 from umbo.cli.terminal import tell
 from umbo.errors import UmboError
 
@@ -21,19 +21,27 @@ if TYPE_CHECKING:
 def serve(
     port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="The port. 0 picks a free one.")] = 8626,
     data: DataFolder = None,
+    model: ModelPath = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the sign-in link.")] = False,
     network: Annotated[
         bool, typer.Option("--network", help="Also serve paired phones and rooms on the local network, over HTTPS.")
     ] = False,
 ) -> None:
     """Open the examination room in a browser: live camera, records and reports."""
+    from umbo.model.model import load_model
     from umbo.records import default_folder
     from umbo.web.app import create_app
     from umbo.web.serving import local_addresses, private_logs, serving
 
+    if given := load_model(model) if model else None:
+        given.try_out()
     addresses = local_addresses() if network else []
     data = data or default_folder()
-    with private_logs(), _until_stopped(), serving(create_app(data), data, port=port, network=addresses) as server:
+    with (
+        private_logs(),
+        _until_stopped(),
+        serving(create_app(data, given), data, port=port, network=addresses) as server,
+    ):
         tell(f"Umbo is running, with its records in {data}. Press Ctrl-C to stop it.\nSign in on this computer:")
         print(server.link, flush=True)
         if server.network:

@@ -14,7 +14,6 @@ from umbo.arrays import Floats, Rgb
 from umbo.model.card import DIAGNOSIS, Output
 from umbo.model.file import ModelError, ModelFile
 from umbo.model.heads import GraphHead, LinearHead
-from umbo.model.heads import head_names as head_names
 from umbo.model.runtime import Graph
 
 BUNDLED = Path(__file__).with_name("bundled.umbo")
@@ -80,6 +79,12 @@ class Model:
         if logit.size != 1 or np.isnan(logit).any():
             raise ModelError('The model\'s quality filter does not give one number named "accept_logit".')
         return bool(logit.item() >= 0)
+
+    def try_out(self) -> None:
+        """Run each part once, so that a faulty one is found, and a sound one loaded, before the first ear."""
+        blank = np.zeros((self.card.size, self.card.size, 3), np.uint8)
+        self.all_logits([self.encode(blank)["vector"]])
+        self.rejects([blank])
 
     def support(self, encoding: Encoding, condition: str) -> Floats | None:
         """Rows x columns: how much each cell of a view speaks for a condition. Only a linear head can tell."""

@@ -10,6 +10,7 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from fastapi.telemetry import TelemetryConfig
 
+from umbo.model.model import Model
 from umbo.web import voice
 from umbo.web.clinic import Clinic
 from umbo.web.problems import explain_problems
@@ -19,8 +20,8 @@ from umbo.web.routes import captures, exports, learning, live, patients, picture
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 
 
-def create_app(data: Path) -> FastAPI:
-    clinic = Clinic(data)
+def create_app(data: Path, model: Model | None = None) -> FastAPI:
+    clinic = Clinic(data, model)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

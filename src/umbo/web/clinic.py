@@ -12,7 +12,7 @@ import numpy as np
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from umbo.model.model import load_model
+from umbo.model.model import Model, load_model
 from umbo.model.runtime import on_one_core
 from umbo.reading.reader import Reader
 from umbo.records import Store
@@ -24,7 +24,9 @@ _ABANDONED_S = 3600
 
 
 class Clinic:
-    def __init__(self, data: Path) -> None:
+    def __init__(self, data: Path, model: Model | None = None) -> None:
+        self.given_model = model
+        """For this run, in place of the one that the clinic has switched on."""
         self.store = Store(data)
         self.lesson = Lesson()
         self._scratch = self.store.folder / "scratch"
@@ -33,14 +35,14 @@ class Clinic:
                 shutil.rmtree(leftover, ignore_errors=True)
 
     def reader(self) -> Reader:
-        return Reader(load_model(self.store.models.active()))
+        return Reader(self.given_model or load_model(self.store.models.active()))
 
     def warm_up(self) -> None:
         """Load the network before the first patient has to wait for it."""
         reader, blank = self.reader(), np.zeros((QUALITY_SIZE, QUALITY_SIZE, 3), np.uint8)
         with on_one_core():
             reader.scout.sight(blank)
-        reader.model.encode(np.zeros((reader.model.card.size, reader.model.card.size, 3), np.uint8))
+        reader.model.try_out()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

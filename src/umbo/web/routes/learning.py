@@ -18,7 +18,9 @@ class Choice(BaseModel):
 @router.get("")
 def state(clinic: TheClinic) -> dict[str, str]:
     is_adapted = clinic.store.models.active() is not None
-    return {"html": render("parts/learning.html", lesson=clinic.lesson, is_adapted=is_adapted)}
+    return {
+        "html": render("parts/learning.html", lesson=clinic.lesson, is_adapted=is_adapted, given=clinic.given_model)
+    }
 
 
 @router.post("")
@@ -35,6 +37,7 @@ def switch_on(clinic: TheClinic, choice: Choice) -> dict[str, str]:
     with clinic.scratch() as folder:
         result.model.save(folder / "adapted.umbo")
         clinic.store.models.activate(folder / "adapted.umbo")
+    clinic.given_model = None
     clinic.lesson.forget()
     return {**go("/settings"), "notice": "New captures are now read by the model learned here."}
 
@@ -47,5 +50,8 @@ def forget(clinic: TheClinic) -> dict[str, str]:
 
 @router.post("/go-back")
 def go_back(clinic: TheClinic) -> dict[str, str]:
-    clinic.store.models.revert()
+    if clinic.given_model:
+        clinic.given_model = None
+    else:
+        clinic.store.models.revert()
     return {**go("/settings"), "notice": "New captures are now read by the earlier model."}
