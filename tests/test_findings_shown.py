@@ -51,6 +51,7 @@ def test_the_record(model, photo, tmp_path):
     hidden = store.visits.get(after(upload(client, photo.read_bytes()))["visit"])
     assert not any(words in paste_note(hidden) + client.get(f"/visits/{hidden.id}").text for words in SAID)
     assert load_model(model).file.identity in client.get("/learning").json()["html"]
+    assert load_model(model).file.identity in client.get("/settings").text
     client.post("/learning/go-back")
     (capture,) = store.visits.get(after(upload(client, photo.read_bytes()))["visit"]).captures
     assert capture.reading.model == load_model().file.identity

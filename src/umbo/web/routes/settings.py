@@ -13,7 +13,14 @@ router = APIRouter(prefix="/settings")
 def settings(clinic: TheClinic) -> Response:
     store = clinic.store
     is_adapted = store.models.active() is not None
-    return page(clinic, "settings.html", settings=store.settings(), lesson=clinic.lesson, is_adapted=is_adapted)
+    return page(
+        clinic,
+        "settings.html",
+        settings=store.settings(),
+        lesson=clinic.lesson,
+        given=clinic.given_model,
+        is_adapted=is_adapted,
+    )
 
 
 @router.post("")
