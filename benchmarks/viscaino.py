@@ -29,6 +29,7 @@ from umbo.training.outlines import Outlines
 from umbo.view.field import find_field
 from umbo.view.hough import hough_view
 from umbo.view.regions import Region
+from umbo.vocabulary import as_known_to
 
 DESCRIPTORS = {"mr8": "MR8", "ccv": "CCV", "dct": "DCT"}
 CLASSIFIERS = {"svm": "SVM", "knn": "k-NN", "tree": "Tree"}
@@ -47,7 +48,13 @@ TABLE_2 = [
 PUBLISHED = {Pair(d, c): figures for (c, d), figures in zip(product(CLASSIFIERS, DESCRIPTORS), TABLE_2, strict=True)}
 MEASURES = ("Accuracy", "Sensitivity", "Specificity", "PPV")
 LESIONS = {"wax": Region.WAX, "tympanosclerosis": Region.PLAQUE, "chronic_otitis_media": Region.HOLE}
+OUTLINED = {
+    "chile": ("chile", "outlines.csv"),
+    "turkey": ("turkey", "outlines.csv"),
+    "other-cameras": ("other-cameras/labels.csv", "outlines-other-cameras.csv"),
+}
 SIZE = 380
+FOLDS = 5
 
 
 def load(path):
@@ -98,20 +105,40 @@ def table_2(leaky, leak_free):
     return next(iter(ours)), next(iter(honest))
 
 
-def on_test_photos(sample, pair, train, test, splits, *, leaky):
-    """Splits x test photos x classes. As in the paper, each split's model learns from four fifths of `train`."""
-    sample = part(sample, np.ones_like(train), [pair.descriptor])
-    groups = np.arange(len(train)) if leaky else sample.groups
-    fixed = sample.vectors(train, np.random.default_rng(0)) if leaky else None
+def predicted_by(pair, sample, vectors, taught, asked, seed):
+    classifier = fit_classifier(pair.classifier, vectors[taught], sample.labels[taught], seed)
+    return probabilities(classifier, vectors[asked], sample.labels.max() + 1)
+
+
+def as_published(sample, pair, test, splits):
+    """Splits x test photos x classes. Each split's model learns from four fifths of the training photos."""
+    vectors = sample.vectors(~test, np.random.default_rng(0))[pair.descriptor]
 
     def predict(number):
-        rng, taught = np.random.default_rng([0, number]), train.copy()
-        taught[train] = ~random_validation(sample.labels[train], groups[train], rng)
-        vectors = (fixed or sample.vectors(taught, rng))[pair.descriptor]
-        classifier = fit_classifier(pair.classifier, vectors[taught], sample.labels[taught], number)
-        return probabilities(classifier, vectors[test], sample.labels.max() + 1)
+        taught = ~test
+        taught[~test] = ~random_validation(sample.labels[~test], np.flatnonzero(~test), np.random.default_rng(number))
+        return predicted_by(pair, sample, vectors, taught, test, number)
 
     return np.array(list(in_order(predict, range(splits))))
+
+
+def without_their_ears(sample, pair, test, repeats):
+    """A fifth of the test ears at a time is taken out of the training photos.
+
+    All cannot go at once: no training photo of tympanosclerosis would be left.
+    """
+    sample = part(sample, np.ones_like(test), [pair.descriptor])
+
+    def predict(number):
+        rng, found = np.random.default_rng(number), np.zeros((len(test), sample.labels.max() + 1))
+        for ears in np.array_split(rng.permutation(np.unique(sample.groups[test])), FOLDS):
+            left_out = np.isin(sample.groups, ears)
+            taught, asked = ~test & ~left_out, test & left_out
+            vectors = sample.vectors(taught, rng)[pair.descriptor]
+            found[asked] = predicted_by(pair, sample, vectors, taught, asked, number)
+        return found[test]
+
+    return np.array(list(in_order(predict, range(repeats))))
 
 
 def test_scores(sample, cases, winners, splits):
@@ -119,7 +146,6 @@ def test_scores(sample, cases, winners, splits):
     labels, groups = sample.labels[test], sample.groups[test]
     digests = np.array([hashlib.sha256(load(case.path).tobytes()).hexdigest() for case in cases])
     copied, seen = np.isin(digests[test], digests[~test]), np.isin(groups, sample.groups[~test])
-    apart = ~np.isin(sample.groups, groups)
 
     def report(name, predicted, among):
         scores = mean_scores([scores_of(labels[among], split[among]) for split in predicted])
@@ -130,21 +156,23 @@ def test_scores(sample, cases, winners, splits):
 
     header("Test photos", "n", *MEASURES, "Plain accuracy (95% interval)")
     row("Paper: MR8, SVM", 160, 93.9, 87.8, 95.9, 87.7, 87.8)
-    leaky = on_test_photos(sample, winners[0], ~test, test, splits, leaky=True)
+    leaky = as_published(sample, winners[0], test, splits)
     report(f"Reproduction that leaks: {named(winners[0])}", leaky, np.ones_like(seen))
     for name, among in (("copies of a training photo", copied), ("other photos of a training ear", seen & ~copied)):
         report(f"... {name}", leaky, among)
     report("... ears that training lacks", leaky, ~seen)
     for pair in dict.fromkeys(winners):
-        leak_free = on_test_photos(sample, pair, apart, test, splits, leaky=False)
-        report(f"Leak-free, from the {apart.sum()} photos of other ears: {named(pair)}", leak_free, np.ones_like(seen))
+        leak_free = without_their_ears(sample, pair, test, splits // FOLDS)
+        report(f"Leak-free: {named(pair)}", leak_free, np.ones_like(seen))
 
 
 def segmentations():
-    outlines = Outlines(Path(__file__).parents[1] / "labels" / "outlines.csv")
     header("Source", "Lesion", "Photos", "Peak on the lesion", "View's centre on it", "Dice", "Dice of a central disc")
-    for source, (condition, region) in product(("chile", "turkey"), LESIONS.items()):
-        cases = [case for case in read_cases(DATA / source) if case.label == condition]
+    for (source, (data, table)), (condition, region) in product(OUTLINED.items(), LESIONS.items()):
+        outlines = Outlines(Path(__file__).parents[1] / "labels" / table)
+        cases = [
+            case for case in read_cases(DATA / data) if case.label and as_known_to(case.label, LESIONS) == condition
+        ]
         marked = [(case, [e for e in outlines.of(case.path) or () if e.region == region]) for case in cases]
         results = np.array([segmented(load(case.path), condition, ellipses) for case, ellipses in marked if ellipses])
         hits, dice = results[:, :2].sum(axis=0).astype(int), results[:, 2:].mean(axis=0)

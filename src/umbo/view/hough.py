@@ -20,8 +20,11 @@ def hough_view(frame: Rgb, field: Field, size: int) -> View:
     tip = find_tip(frame, field)
     if tip is None:
         return crop_view(frame, field, size)
-    window = Circle(tip.x, tip.y, tip.radius * _CROP_MARGIN)
-    visible = crop_view(frame, field, size, window).visible & disc(size, 1 / _CROP_MARGIN)
+    left, top, right, bottom = field.box
+    room = min(tip.x - left, right - tip.x, tip.y - top, bottom - tip.y) / tip.radius
+    margin = round(min(max(room, 1), _CROP_MARGIN), 2)
+    window = Circle(tip.x, tip.y, tip.radius * margin)
+    visible = crop_view(frame, field, size, window).visible & disc(size, 1 / margin)
     return View(resample(frame, window, size), visible, window)
 
 

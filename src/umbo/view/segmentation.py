@@ -11,6 +11,7 @@ from umbo.view.regions import Region
 
 _SIDE = 96
 _SMALLEST_SHARE = 0.004
+_CAMERA_NOISE = 0.01
 _FAINTEST = 1.0  # in CIELAB, about the least difference that shows
 
 
@@ -21,6 +22,8 @@ class _Colours:
     lightness: Floats
     redness: Floats
     yellowness: Floats
+    detail: Floats
+    """The strength of the finest texture."""
     inside: Mask
 
 
@@ -46,14 +49,17 @@ def _colours_of(view: View) -> _Colours:
     lab = cv2.cvtColor(cv2.medianBlur(small, 3).astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
     visible = cv2.resize(view.visible.view(np.uint8), (_SIDE, _SIDE), interpolation=cv2.INTER_NEAREST)
     inside = cv2.erode(visible, _round(7), borderValue=0).view(bool)
-    return _Colours(lab[..., 0], lab[..., 1], lab[..., 2], inside)
+    grey = cv2.resize(cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY), (2 * _SIDE,) * 2, interpolation=cv2.INTER_AREA)
+    fine = np.abs(cv2.Laplacian(np.log(grey.astype(np.float32) + 25), -1))
+    detail = cv2.resize(fine, inside.shape, interpolation=cv2.INTER_AREA)
+    return _Colours(lab[..., 0], lab[..., 1], lab[..., 2], detail, inside)
 
 
 def _wax(colours: _Colours) -> Mask:
     """Yellow to brown and rough, where skin is pink and smooth."""
     yellow = colours.yellowness - 0.6 * colours.redness
-    rough = np.abs(cv2.Laplacian(np.log(colours.lightness + 10), cv2.CV_32F))
-    waxy = _smooth(yellow + 100 * rough.clip(max=0.25), colours.inside, 2.5)
+    rough = colours.detail / max(colours.detail[colours.inside].mean(), _CAMERA_NOISE)
+    waxy = _smooth(yellow + 40 * rough.clip(max=2), colours.inside, 3)
     return _main_patches(_tidy(_upper_class(waxy, colours.inside), 9))
 
 
@@ -61,7 +67,7 @@ def _plaque(colours: _Colours) -> Mask:
     """Whiter than its surroundings, and away from the canal wall, which the lamp also turns white."""
     white = colours.lightness - np.hypot(colours.redness, colours.yellowness)
     white = cv2.morphologyEx(white, cv2.MORPH_OPEN, _round(9))  # the light reflex is narrower
-    standing_out = _smooth(white, colours.inside, 1.5) - _smooth(white, colours.inside, 16)
+    standing_out = _smooth(white, colours.inside, 1.5) - _smooth(white, colours.inside, 10)
     score = standing_out.clip(0) * _centrality(0.45) * colours.inside
     return _main_patches(score > max(0.4 * score.max(), _FAINTEST))
 
@@ -80,7 +86,7 @@ def _hole(colours: _Colours) -> Mask:
                 continue
             edge = tuple(contour.reshape(-1, 2).T[::-1])
             roundness = 4 * np.pi * area / cv2.arcLength(contour, closed=True) ** 2
-            score = slope[edge].mean() * off_the_rim[edge].mean() * roundness * area**0.7
+            score = slope[edge].mean() * off_the_rim[edge].mean() ** 2 * roundness * area**0.7
             if score > best_score:
                 best = cv2.fillPoly(np.zeros(dark.shape, np.uint8), [contour], 1).view(bool)
                 best_score = score

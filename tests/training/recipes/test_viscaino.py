@@ -10,6 +10,7 @@ from tests.training.fits import fit_for
 from umbo.model.descriptors import load_descriptor
 from umbo.model.file import ModelFile
 from umbo.model.model import Model
+from umbo.tables import read_table
 from umbo.training.recipes.viscaino import Recipe, Settings
 
 CLASSES = ("normal", "tympanosclerosis", "wax")
@@ -50,6 +51,9 @@ def test_all_nine_are_compared_and_the_best_is_kept_the_same_each_time(tmp_path)
     assert (model.card.encoder, fit.record["classifier"]) == (best["descriptor"], best["classifier"])
     assert fit.record["splits"] == 3
     assert recipe.learn(fit).identity == model.identity
+
+    recipe.report(replace(model, card=model.card.model_copy(update={"results": fit.record})), tmp_path)
+    assert read_table(tmp_path / "comparison.csv").rows[0].text("descriptor") == model.card.encoder
 
 
 def test_a_deadline_that_has_passed_still_gives_a_model_of_every_class(tmp_path):

@@ -3,7 +3,8 @@
 import time
 from collections.abc import Iterable, Iterator
 from itertools import chain, zip_longest
-from typing import Any, Literal, TypeVar, get_args
+from pathlib import Path
+from typing import Any, Literal, TypeVar, cast, get_args
 
 import numpy as np
 from pydantic import Field
@@ -13,6 +14,7 @@ from umbo.model.card import DIAGNOSIS
 from umbo.model.descriptors import DescriptorName, load_descriptor, measure
 from umbo.model.file import ModelFile
 from umbo.parallel import in_order
+from umbo.tables import write_table
 from umbo.training import recipe
 from umbo.training.classic.classifiers import ClassifierName, export_head, fit_classifier
 from umbo.training.classic.comparison import Pair, Sample, Table, compare, mean_table
@@ -44,6 +46,10 @@ class Recipe(recipe.Recipe[Settings]):
         pair, arrays, classifier = self.trained(fit)
         card = fit.card.model_copy(update={"encoder": pair.descriptor})
         return ModelFile(card, b"", arrays, head=export_head(classifier, len(card.classes)))
+
+    def report(self, model: ModelFile, folder: Path) -> None:
+        if rows := cast(list[dict[str, object]], model.card.results.get("comparison")):
+            write_table(folder / "comparison.csv", list(rows[0]), rows)
 
     def trained(self, fit: recipe.Fit) -> tuple[Pair, dict[str, Floats], Any]:
         """The winning pair, with its dictionary and its classifier fitted to all that is taught."""
