@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -33,7 +34,7 @@ class Sample:
     groups: Integers
 
     def arrays(self, name: DescriptorName, taught: Mask, rng: np.random.Generator) -> dict[str, Floats]:
-        return fit_arrays(name, [self.measured[name][at] for at in np.flatnonzero(taught)], self.labels[taught], rng)
+        return fit_arrays(name, list(compress(self.measured[name], taught)), self.labels[taught], rng)
 
     def vectors(self, taught: Mask, rng: np.random.Generator) -> Vectors:
         """Of all pictures, by dictionaries that have seen only `taught`."""
