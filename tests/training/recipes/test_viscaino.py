@@ -53,7 +53,7 @@ def test_all_nine_are_compared_and_the_best_is_kept_the_same_each_time(tmp_path)
     assert recipe.learn(fit).identity == model.identity
 
     recipe.report(replace(model, card=model.card.model_copy(update={"results": fit.record})), tmp_path)
-    assert read_table(tmp_path / "comparison.csv").rows[0].text("descriptor") == model.card.encoder
+    assert read_table(tmp_path / "comparison.csv", required=()).rows[0].text("descriptor") == model.card.encoder
 
 
 def test_a_deadline_that_has_passed_still_gives_a_model_of_every_class(tmp_path):
@@ -66,5 +66,6 @@ def test_a_deadline_that_has_passed_still_gives_a_model_of_every_class(tmp_path)
 
 
 def test_with_no_ear_to_validate_on_the_papers_winner_is_taken(tmp_path):
-    recipe, fit = prepared(tmp_path, ears=1, splits=2)
+    recipe, fit = prepared(tmp_path, splits=2)
+    fit = replace(fit, taught=np.arange(len(CLASSES)))
     assert (recipe.learn(fit).card.encoder, fit.record["classifier"], fit.record["splits"]) == ("mr8", "svm", 0)
