@@ -45,11 +45,11 @@ SIZE = 224
 
 
 def examples_in(folder):
-    examples = []
+    examples, label_for = [], Recipe(Settings()).label_for
     for case in read_cases(folder / "labels.csv"):
         features = {name: answer for name in DRUM_FEATURES if (answer := finding_in(case.row, name))}
-        examples.append(Example(case.path, case.label, "teaching", case.group, findings=features))
-    return Recipe(Settings()).relabelled(examples)
+        examples.append(Example(case.path, label_for(case.label), "teaching", case.group, findings=features))
+    return examples
 
 
 def sampled(examples):

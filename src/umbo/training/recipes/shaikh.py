@@ -16,10 +16,9 @@ from torch import Tensor
 from umbo.arrays import Integers
 from umbo.errors import UmboError
 from umbo.model.calibration import Trial
-from umbo.model.card import DIAGNOSIS, Card, FrameCount, QualityFilter
+from umbo.model.card import DIAGNOSIS, Card, FrameCount, QualityFilter, Thresholds
 from umbo.model.file import ModelFile
 from umbo.training import recipe
-from umbo.training.examples import Example
 from umbo.training.export import Exporter
 from umbo.training.figures import figures_of
 from umbo.training.loops import Batch, Epochs, train_epochs
@@ -29,11 +28,10 @@ from umbo.training.video.quality_filter import LearnedFilter, judged_frames, lea
 from umbo.training.video.recurrent import Recurrent
 from umbo.training.video.report import write_report
 from umbo.training.video.resnet import RESNET_18, Encoder
-from umbo.training.video.splits import over_splits
+from umbo.training.video.splits import keep_split, kept_splits
 from umbo.training.video.tree import Tree, grow
 from umbo.vocabulary import NO_AOM, Condition
 
-_AOM = Condition.ACUTE_OTITIS_MEDIA.value
 _CUT_OFF = 0.5
 
 
@@ -73,12 +71,11 @@ class Recipe(recipe.Recipe[Settings]):
         self._vectors: list[Tensor] = []
 
     def card_fields(self) -> dict[str, Any]:
-        return self.settings.model_dump(include={"size", "sampler", "frames"}) | {"head": "onnx"}
+        fields = self.settings.model_dump(include={"size", "sampler", "frames"}) | {"head": "onnx"}
+        return fields if self.settings.all_classes else fields | {"thresholds": Thresholds(read=_CUT_OFF)}
 
-    def relabelled(self, examples: Sequence[Example]) -> Sequence[Example]:
-        if self.settings.all_classes or all(example.label != _AOM for example in examples):
-            return examples
-        return [example if example.label in (None, _AOM) else replace(example, label=NO_AOM) for example in examples]
+    def label_for(self, label: str) -> str:
+        return label if self.settings.all_classes or label == Condition.ACUTE_OTITIS_MEDIA else NO_AOM
 
     def prepare(self, data: recipe.Data, card: Card, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -96,7 +93,17 @@ class Recipe(recipe.Recipe[Settings]):
             self._filter = learn_filter(self._judged, data, card, self._limits, epochs=epochs, seconds=left_s)
 
     def learn(self, fit: recipe.Fit) -> ModelFile:
-        return self.exported(*self.trained(fit), fit)
+        model = self.exported(*self.trained(fit), fit)
+        if len(fit.taught) < len(fit.data.examples):
+            keep_split(fit.record.pop("left_out", {}), fit.checkpoint)
+            return model
+        if splits := kept_splits(fit.checkpoint.parent):
+            fit.record["network_and_tree"] = splits
+        if self._filter:  # on the final model alone, as it may have seen the ears that a split leaves out
+            fit.record["quality_filter"] = self._filter.results
+            card = model.card.model_copy(update={"quality_filter": self._limits})
+            return replace(model, card=card, quality_filter=self._filter.graph)
+        return model
 
     def trained(self, fit: recipe.Fit) -> tuple[Encoder, Head]:
         settings, outputs = self.settings, fit.card.outputs
@@ -140,20 +147,6 @@ class Recipe(recipe.Recipe[Settings]):
     def _frozen_graph(self) -> bytes:
         assert self._frozen
         return self._exporter.encoder(self._frozen, size=self.settings.size)
-
-    def finished(self, model: ModelFile, records: Sequence[Mapping[str, Any]]) -> ModelFile:
-        results = dict(model.card.results)
-        changes: dict[str, Any] = {"results": results}
-        if set(model.card.classes) == {_AOM, NO_AOM}:
-            changes["thresholds"] = model.card.thresholds.model_copy(update={"read": _CUT_OFF, "by_class": {}})
-        if splits := [record["left_out"] for record in records if "left_out" in record]:
-            results["network_and_tree"] = {"count": len(splits)} | {
-                method: over_splits([split.get(method, {}) for split in splits]) for method in ("network", "tree")
-            }
-        if self._filter:
-            changes["quality_filter"], results["quality_filter"] = self._limits, self._filter.results
-            model = replace(model, quality_filter=self._filter.graph)
-        return replace(model, card=model.card.model_copy(update=changes))
 
     def report(self, model: ModelFile, folder: Path) -> None:
         write_report(model.card, folder)

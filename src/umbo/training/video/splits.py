@@ -1,12 +1,31 @@
 """Shaikh et al.'s intervals from repeated splits."""
 
+import json
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import stats
 
 from umbo.training.figures import spread_of
+from umbo.training.workspace import remembered
+
+_SUFFIX = ".scores"
+
+
+def keep_split(scores: Any, checkpoint: Path) -> None:
+    """Beside the fit's checkpoint, since a resumed run does not learn a finished split again."""
+    file = checkpoint.with_suffix(_SUFFIX)
+    file.unlink(missing_ok=True)
+    remembered(file, lambda: json.dumps(scores))
+
+
+def kept_splits(folder: Path) -> dict[str, Any] | None:
+    """The network's and the tree's figures over all splits."""
+    splits = [json.loads(file.read_bytes()) for file in sorted(folder.glob(f"*{_SUFFIX}"))]
+    methods = {method: over_splits([split.get(method, {}) for split in splits]) for method in ("network", "tree")}
+    return {"count": len(splits), **methods} if splits else None
 
 
 def over_splits(splits: Sequence[dict[str, Any]]) -> dict[str, Any]:
