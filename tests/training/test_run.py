@@ -1,3 +1,8 @@
+import json
+import subprocess
+import sys
+import time
+
 import numpy as np
 import pytest
 
@@ -39,7 +44,7 @@ def test_a_trained_model_tells_unseen_synthetic_ears_apart_and_can_scout(cli, da
 
     model = load_model(tmp_path / "own.umbo")
     assert model.card.sources[0].counts == {"blue_spot": 8, "normal": 9}  # without the test split
-    assert len(model.file.arrays[TRAINING_HASHES]) == 23
+    assert len(model.file.arrays[TRAINING_HASHES]) > 23  # 22 photos, and several frames of the clip
     for label, colour in zip(("normal", "blue_spot"), COLOURS.values(), strict=True):
         sighting = Scout(model).sight(view_of(marked_ear(70, colour)))
         assert next(iter(model.probabilities([sighting.encoding["vector"]]))) == label
@@ -49,11 +54,11 @@ def test_a_trained_model_tells_unseen_synthetic_ears_apart_and_can_scout(cli, da
 def test_the_exported_encoder_agrees_with_the_network():
     import torch
 
-    from umbo.training.export import export_encoder
-    from umbo.training.network import SIZE, Encoder, Tail
+    from umbo.training.bundled.network import SIZE, Encoder, Tail
+    from umbo.training.export import Exporter
 
     encoder, view = Encoder(Tail()).eval(), Glance.at(Frame.from_rgb(marked_ear(0, None))).crop(SIZE).pixels[None]
-    exported = Graph(export_encoder(encoder, size=SIZE, outputs=Encoder.OUTPUTS)).run(view)
+    exported = Graph(Exporter().encoder(encoder, size=SIZE, outputs=Encoder.OUTPUTS, quantise=True)).run(view)
     with torch.no_grad():
         vector = encoder(torch.from_numpy(view))[0][0].numpy()
     assert np.corrcoef(vector, exported["vector"][0])[0, 1] > 0.985
@@ -66,6 +71,9 @@ def test_the_exported_encoder_agrees_with_the_network():
         (("--exclude", "blue spot"), 1, "only the class normal"),
         (("--recipe", "magic"), 2, "no recipe"),
         (("--set", "speed=9"), 2, "settings are shots"),
+        (("--split", "folds:1"), 2, "folds:N"),
+        (("--split", "sites"), 1, "needs two sites"),
+        (("--finding", "tube"), 2, "learns only the diagnosis"),
         (("--not-ear", "absent"), 1, "no folder of pictures"),
     ],
 )
@@ -79,3 +87,47 @@ def test_a_rare_class_and_a_broken_file_are_named(cli, data, tmp_path):
     assert "broken.jpg" in cli("train", data, "--out", tmp_path / "own.umbo").err
     save(desk(), data / "tube/1.jpg")
     assert "tube (1)" in cli("train", data, "--out", tmp_path / "own.umbo").err
+
+
+SMALL = ("--recipe", "livingstone", "--set", "size=32", "--set", "per_class=16", "--set", "patience=999")
+
+
+def test_a_killed_fit_goes_on_to_the_same_weights_without_decoding_again(cli, data, tmp_path, monkeypatch):
+    options = ("train", data, *SMALL, "--set", "epochs=40", "--out")
+    saving_often = (
+        "from umbo.training import session; session._FIRST_SAVE_S = session._SAVE_EVERY_S = 0;"
+        "from umbo.cli.app import main; main()"
+    )
+    with subprocess.Popen([sys.executable, "-c", saving_often, *map(str, options), tmp_path / "killed.umbo"]) as child:
+        while not list(tmp_path.glob("killed.umbo.work/run-*/*.checkpoint")):
+            assert child.poll() is None
+            time.sleep(0.01)
+        child.kill()
+    assert cli(*options, tmp_path / "whole.umbo").status == 0
+    monkeypatch.delattr("umbo.training.cache.open_once")
+    assert cli(*options, tmp_path / "killed.umbo", "--keep-work").status == 0
+
+    [fold] = tmp_path.glob("killed.umbo.work/without-*.umbo")
+    assert 0 < load_model(fold).card.results["resumed_at_step"] < 40
+    whole, killed = (load_model(tmp_path / f"{name}.umbo") for name in ("whole", "killed"))
+    assert killed.card.results["epochs"] == 40
+    assert killed.file.encoder == whole.file.encoder
+    reports = [(tmp_path / f"{name}.umbo.report/predictions.csv").read_text() for name in ("whole", "killed")]
+    assert reports[0] == reports[1]
+
+
+def test_five_folds_vote_on_findings_that_some_rows_lack_and_the_test_patient_stays_out(cli, data, tmp_path):
+    rows = [f"Normal/{n}.jpg,normal,p{n},{'absent' if n else ''},train" for n in range(8)]
+    rows += [f"Blue spot/{n}.jpg,{'spot' if n > 20 else ''},p{n},Yes,train" for n in range(20, 28)]
+    table = data / "labels.csv"
+    table.write_text("\n".join(["path,label,patient,Tube,split", *rows, "test/Normal/99.jpg,normal,p7,no,test"]))
+    small = ("--set", "backbone=resnet18.a1_in1k", "--set", "size=32", "--set", "epochs=1")
+    run = cli("train", table, "--recipe", "asan", *small, "--out", tmp_path / "own.umbo")
+    assert run.status == 0, run.err
+    card = load_model(tmp_path / "own.umbo").card
+    assert [(one.name, one.classes) for one in card.outputs[1:]] == [("tube", ("no", "yes"))]
+    assert (card.results["members"], card.results["set_aside_for_test_split"]) == (5, 1)
+    assert card.sources[0].counts == {"normal": 7, "spot": 7, "findings only": 1}
+    report = json.loads((tmp_path / "own.umbo.report/evaluation.json").read_text())
+    assert (report["n"], report["findings"]["unlabelled"]) == (14, {"tube": 1})
+    assert (tmp_path / "own.umbo.report/test/report.html").exists()

@@ -1,18 +1,26 @@
 """`umbo train`"""
 
+import math
+import time
+from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from umbo.cli.options import OutModel
 from umbo.cli.terminal import plain, progress
 from umbo.errors import UmboError, UsageError
+from umbo.training.plan import Plan, Scheme
 from umbo.training.recipes import NAMES
 
+if TYPE_CHECKING:
+    from umbo.training.run import Trained
+
 _SCOUT = "For a model that is to be bundled"
-_NEEDS = ("torch", "timm", "lightning", "onnx", "onnxscript", "sklearn")
+_MOST_FOLDS_SHOWN = 6
+_NEEDS = ("torch", "timm", "lightning", "onnx", "skl2onnx")
 
 
 def train(
@@ -22,7 +30,14 @@ def train(
     ],
     out: OutModel,
     recipe: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {', '.join(NAMES)}.")] = "umbo",
-    minutes: Annotated[float | None, typer.Option(metavar="N", min=1, help="Shorten the run to about this.")] = None,
+    minutes: Annotated[float | None, typer.Option(metavar="N", min=1, help="Fit the whole run into this.")] = None,
+    split: Annotated[
+        str | None,
+        typer.Option(metavar="HOW", help="held-out, folds:5, repeats:20 or sites, in place of the recipe's own."),
+    ] = None,
+    finding: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Learn this column too (asan and shaikh).")
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     exclude: Annotated[list[str] | None, typer.Option(metavar="CLASS", help="Leave a class out.")] = None,
     settings: Annotated[
@@ -30,6 +45,7 @@ def train(
     ] = None,
     use_test_split: Annotated[bool, typer.Option("--use-test-split", help="Learn from the test split too.")] = False,
     keep_work: Annotated[bool, typer.Option("--keep-work", help="Keep FILE.work, with each fold's model.")] = False,
+    cache_gb: Annotated[float, typer.Option(metavar="N", min=0.1, help="Disk for the decoded frames.")] = 4,
     credits: Annotated[
         Path | None, typer.Option(metavar="TABLE", help="Each source's credit and terms, for the card.")
     ] = None,
@@ -43,11 +59,14 @@ def train(
     ] = None,
 ) -> None:
     """Train a model on labelled photos and clips. Needs the train extra."""
+    started = time.monotonic()
+    if not math.isfinite((minutes or 0) + cache_gb):
+        raise UsageError("--minutes and --cache-gb take a number.")
+    scheme = None if split is None else Scheme.parse(split)
     if recipe not in NAMES:
         raise UsageError(f'There is no recipe "{recipe}". Choose one of: {", ".join(NAMES)}.')
     if not all(map(find_spec, _NEEDS)):
         raise UmboError('Training needs the train extra. In Umbo\'s folder, run: pip install ".[train]"')
-    from umbo.training.plan import Plan
     from umbo.training.run import train as run
 
     plan = Plan(
@@ -56,6 +75,9 @@ def train(
         recipe=recipe,
         minutes=minutes,
         seed=seed,
+        scheme=scheme,
+        findings=tuple(finding or ()),
+        cache_gb=cache_gb,
         exclude=tuple(exclude or ()),
         use_test_split=use_test_split,
         not_ear=not_ear,
@@ -64,11 +86,31 @@ def train(
         settings=dict(setting.partition("=")[::2] for setting in settings or ()),
         keep_work=keep_work,
     )
-    model = run(plan, progress)
-    print(plain(f"Wrote {out} ({model.identity}), with the classes {', '.join(model.card.classes)}."))
-    if set_aside := model.card.results["set_aside_for_contradictory_labels"]:
-        print(f"  Set aside {set_aside} photos of ears that have more than one label. umbo audit shows them.")
-    left_out = model.card.results["left_out"]
-    for name, figures in left_out.items() if isinstance(left_out, dict) else ():
-        if isinstance(figures, dict):
-            print(plain(f"  Left out, {name}: " + ", ".join(f"{key} {value}" for key, value in figures.items())))
+    print(plain("\n".join(_summary(run(plan, progress, started=started), plan))))
+
+
+def _summary(trained: "Trained", plan: Plan) -> Iterator[str]:
+    from umbo.evaluation.output import REPORT
+
+    card = trained.model.card
+    results: dict[str, Any] = card.results
+    yield f"Wrote {plan.out} ({trained.model.identity}), with the classes {', '.join(card.classes)}."
+    if others := [output.name for output in card.outputs[1:]]:
+        yield f"  It also predicts {', '.join(others)}."
+    if count := results["set_aside_for_contradictory_labels"]:
+        yield f"  Set aside {count} files of ears that have more than one label. umbo audit shows them."
+    if count := results["set_aside_for_test_split"]:
+        yield f"  Set aside {count} files of ears or patients that are in the test split too. umbo audit shows them."
+    if epochs := results.get("epochs"):
+        yield f"  Epochs completed: {epochs:g}" + ", cut short by --minutes" * (results.get("stopped_by") == "time")
+    if len(results["left_out"]) < results["folds_planned"]:
+        yield f"  --minutes left time for {len(results['left_out'])} of the {results['folds_planned']} splits."
+    if len(results["left_out"]) > _MOST_FOLDS_SHOWN:
+        spreads = (f"{name} {x['mean']} ({x['low']} to {x['high']})" for name, x in results["over_splits"].items())
+        yield f"  Over the splits: {', '.join(spreads)}"
+    else:
+        for name, figures in results["left_out"].items():
+            yield f"  Left out, {name}: " + ", ".join(f"{key} {value}" for key, value in figures.items())
+    yield f"Report on the ears left out: {plan.report / REPORT}"
+    if trained.test:
+        yield f"Report on the test split: {plan.report / 'test' / REPORT}"

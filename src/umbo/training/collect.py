@@ -1,102 +1,79 @@
-"""Gather a plan's examples, and check them before any long work."""
+"""Read what a plan names, without opening a picture."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from umbo.arrays import Floats
-from umbo.datasets.cases import Case, Split, read_cases
-from umbo.datasets.groups import join_ears, same_ears
-from umbo.errors import UmboError
+from umbo.datasets.cases import Case, Split
+from umbo.datasets.collection import read_collection
+from umbo.datasets.groups import join_ears
+from umbo.errors import UmboError, UsageError
+from umbo.evaluation.findings import finding_in
 from umbo.media import find_media
 from umbo.model.card import Source
-from umbo.parallel import in_order
-from umbo.progress import Progress
 from umbo.tables import read_table
 from umbo.training.examples import Example
+from umbo.training.labels import finding_names
 from umbo.training.outlines import Outlines
-from umbo.training.pictures import picture_in
 from umbo.training.plan import Plan
-from umbo.view.fingerprint import hash_array, perceptual_hash
+from umbo.training.recipe import Recipe
 from umbo.vocabulary import condition_of
-
-_FEWEST_OF_A_CLASS = 5
 
 
 @dataclass(frozen=True, slots=True)
-class Collection:
-    examples: list[Example]
-    hashes: Floats
-    sources: tuple[Source, ...]
-    contradictory: int
-    """Photos set aside because pictures of the same ear carry different labels."""
+class Item:
+    example: Example
+    case: Case
+    is_test: bool = False
 
 
-def collect(plan: Plan, progress: Progress) -> Collection:
-    cases = list(_cases(plan))
-    _check_classes(cases)
+def collect(plan: Plan, recipe: Recipe[Any]) -> list[Item]:
+    """Grouped by what the tables say. The audit then joins the groups that show the same ear."""
+    if (plan.not_ear or plan.outlines) and not recipe.can_scout:
+        raise UsageError(f"--not-ear and --outlines are for the umbo recipe. {plan.recipe} uses the bundled ear check.")
+    if plan.findings and not recipe.learns_findings:
+        raise UsageError(f"The {plan.recipe} recipe learns only the diagnosis. For --finding, use asan or shaikh.")
+    collection = read_collection(plan.data)
+    names = finding_names(collection.columns, plan.findings) if recipe.learns_findings else []
     outlines = Outlines(plan.outlines) if plan.outlines else None
-    credits = _credits(plan.credits)
-    not_ears = list(_not_ears(plan.not_ear))
-    paths = [case.path for case in cases] + [example.path for example in not_ears]
-    hashes = []
-    with progress("Checking", len(paths)) as advance:
-        for fingerprint in in_order(_hash_of, paths):
-            hashes.append(fingerprint)
-            advance(1)
-    same_ear = same_ears(cases, progress)
-    labels_of_ear = Counter(ear for ear, _ in {(ear, case.label) for ear, case in zip(same_ear, cases, strict=True)})
-    kept = [
-        (c, g) for c, ear, g in zip(cases, same_ear, join_ears(cases, same_ear), strict=True) if labels_of_ear[ear] == 1
-    ]
-    _check_classes([case for case, _ in kept])
-    ears = [Example(c.path, c.label, c.site or "", str(g), outlines.of(c.path) if outlines else None) for c, g in kept]
-    examples = [*ears, *not_ears]
-    return Collection(examples, hash_array(hashes), _sources(examples, credits), contradictory=len(cases) - len(kept))
+    excluded = {condition_of(label) for label in plan.exclude}
+    cases = collection.cases
+    items = []
+    for case, group in zip(cases, join_ears(cases, range(len(cases))), strict=True):
+        label = case.label and recipe.label_for(case.label)
+        findings = {name: answer for name in names if (answer := finding_in(case.row, name))}
+        if case.label not in excluded and (label or findings):
+            site = case.site or plan.data[0].resolve().stem
+            example = Example(
+                case.path, label, site, str(group), outlines.of(case.path) if outlines else None, findings
+            )
+            is_test = case.split is Split.TEST and not plan.use_test_split
+            items.append(Item(example, replace(case, label=label, group=str(group)), is_test))
+    if len({item.example.label for item in items} - {None}) == 1 < len({c.label for c in cases} - excluded - {None}):
+        raise UmboError(f"The {plan.recipe} recipe merges all these classes into one. Add --set all_classes=true.")
+    return [*items, *_not_ears(plan.not_ear)]
 
 
-def _cases(plan: Plan) -> Iterator[Case]:
-    excluded = {None, *(condition_of(label) for label in plan.exclude)}
-    for data in plan.data:
-        for case in read_cases(data):
-            if case.label not in excluded and (case.split is not Split.TEST or plan.use_test_split):
-                yield replace(case, site=case.site or data.resolve().stem)
-
-
-def _not_ears(folder: Path | None) -> Iterator[Example]:
+def _not_ears(folder: Path | None) -> Iterator[Item]:
     if folder is None:
         return
     paths = list(find_media(folder)) if folder.is_dir() else []
     if not paths:
         raise UmboError(f'"{folder}" is no folder of pictures.')
     for path in paths:
-        yield Example(path, None, path.parent.name, str(path))
+        yield Item(Example(path, None, path.parent.name, str(path)), Case(path, None))
 
 
-def _check_classes(cases: Sequence[Case]) -> None:
-    counts = Counter(case.label for case in cases)
-    if len(counts) < 2:
-        found = f"only the class {next(iter(counts))}" if counts else "no labelled picture to train on"
-        raise UmboError(f"The data has {found}. Training needs at least two classes, each in a folder of its name.")
-    if rare := [f"{label} ({count})" for label, count in counts.items() if count < _FEWEST_OF_A_CLASS]:
-        raise UmboError(
-            f"Too few examples of {', '.join(rare)}. "
-            f"Each class needs at least {_FEWEST_OF_A_CLASS}; leave one out with --exclude."
-        )
-
-
-def _hash_of(path: Path) -> bytes:
-    return perceptual_hash(picture_in(path).view.pixels)
-
-
-def _credits(table: Path | None) -> dict[str, str]:
+def credits_in(table: Path | None) -> dict[str, str]:
     rows = read_table(table, required=["source", "credit"]).rows if table else ()
     return {row.text("source"): row.text("credit") for row in rows}
 
 
-def _sources(examples: Sequence[Example], credits: dict[str, str]) -> tuple[Source, ...]:
+def sources_of(examples: Sequence[Example], credits: dict[str, str]) -> tuple[Source, ...]:
     counts: dict[str, Counter[str]] = {}
-    for example in examples:
-        counts.setdefault(example.site if example.is_ear else "not-ear", Counter())[example.label or example.site] += 1
+    for one in examples:
+        source, kind = (one.site, one.label or "findings only") if one.is_ear else ("not-ear", one.site)
+        counts.setdefault(source, Counter())[kind] += 1
     return tuple(Source(name=name, credit=credits.get(name), counts=dict(c)) for name, c in counts.items())

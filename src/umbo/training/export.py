@@ -149,7 +149,3 @@ def _without_notes(model: onnx.ModelProto) -> onnx.ModelProto:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")
     return model
-
-
-def export_encoder(encoder: nn.Module, *, size: int, outputs: Sequence[str]) -> bytes:
-    return Exporter().encoder(encoder, size=size, outputs=outputs, quantise=True)

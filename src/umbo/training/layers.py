@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from umbo.arrays import Floats
 from umbo.errors import UmboError, UsageError
-from umbo.model.model import head_names
+from umbo.model.heads import head_names
 from umbo.training.recipe import UNKNOWN
 
 

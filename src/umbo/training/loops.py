@@ -24,8 +24,11 @@ _AVERAGE_EVERY = 8
 _VALIDATION_COST = 0.4  # of a training step
 
 
-def train_steps(learner: Learner, batches: Iterable[Batch], fit: Fit, *, steps: int) -> None:
-    """Train in place, leaving the mean of the later weights. `batches` must be the same each time it is made."""
+def train_steps(learner: Learner, batches: Iterable[Batch], fit: Fit, *, steps: int) -> int:
+    """Train in place, leaving the mean of the later weights, and return the steps taken.
+
+    `batches` must be the same each time that it is made.
+    """
     session = Session(learner, fit)
     notes = session.notes
     with counting(fit, steps) as reach:
@@ -42,7 +45,9 @@ def train_steps(learner: Learner, batches: Iterable[Batch], fit: Fit, *, steps: 
             session.save_if_due()
             if is_last:
                 break
+    fit.record["stopped_by"] = "schedule" if session.step == steps else "time"
     session.finish(notes.get("mean"))
+    return session.step
 
 
 def train_epochs(learner: Learner, load: Load, fit: Fit, schedule: Epochs, rows: Integers | None = None) -> None:

@@ -3,7 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, cast
+
+from umbo.errors import UsageError
+
+_MOST_FOLDS = 1000
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,6 +18,21 @@ class Scheme:
     count: int = 1
     share: float = 0.2
     """What `held-out` and `repeats` leave out."""
+
+    @classmethod
+    def parse(cls, text: str) -> "Scheme":
+        """From `held-out`, `sites`, `few-sites`, `folds:5` or `repeats:20`."""
+        kind, _, number = text.strip().casefold().partition(":")
+        if kind in ("held-out", "sites", "few-sites") and not number:
+            return cls(cast("Any", kind))
+        if kind in ("folds", "repeats") and number.isdecimal() and 2 <= int(number) <= _MOST_FOLDS:
+            return cls(cast("Any", kind), int(number))
+        raise UsageError(
+            f'--split "{text}" is not held-out, sites, few-sites, folds:N or repeats:N, with N from 2 to {_MOST_FOLDS}.'
+        )
+
+    def __str__(self) -> str:
+        return f"{self.kind}:{self.count}" if self.count > 1 else self.kind
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -36,6 +55,7 @@ class Plan:
     settings: Mapping[str, str] = field(default_factory=dict)
     """Values that replace the recipe's own."""
     keep_work: bool = False
+    cache_gb: float = 4.0
 
     @property
     def work(self) -> Path:

@@ -45,7 +45,9 @@ class Data:
     seed: int = 0
     progress: Progress = silently
     frames: Pictures | None = None
-    """Uncropped, for a recipe that sets `needs_whole_frames`."""
+    """Uncropped, for a recipe that sets `needs_whole_frames`. It then has no views."""
+    withheld: frozenset[Path] = frozenset()
+    """The resolved paths of the test split, and of the files that the audit set aside."""
 
 
 @dataclass(frozen=True)
@@ -72,15 +74,17 @@ class Fit:
 class Recipe(ABC, Generic[S]):
     """A module in `recipes` has a subclass named `Recipe`, and its `Settings`."""
 
-    scheme: ClassVar[Scheme] = Scheme("held-out")
+    scheme: Scheme = Scheme("held-out")
     """How the data is split, unless the user says otherwise."""
-    validation_share: ClassVar[float] = 0.0
+    validation_share: float = 0.0
     learns_findings: ClassVar[bool] = False
     """Whether the card gets the table's findings and drum features. A row may then lack its diagnosis too."""
     is_ensemble: ClassVar[bool] = False
     """Whether the final model is the folds' models joined, rather than a fit to everything."""
     needs_whole_frames: ClassVar[bool] = False
     can_scout: ClassVar[bool] = False
+    closing_s: ClassVar[float] = 5.0
+    """About how long `learn` goes on after its deadline, on two cores."""
 
     def __init__(self, settings: S) -> None:
         """Runs before any file is opened, so it is the place to refuse a setting."""
@@ -90,7 +94,11 @@ class Recipe(ABC, Generic[S]):
     def card_fields(self) -> dict[str, Any]:
         """`size`, and whichever of the crop, sampler, encoder and head differ from the card's defaults."""
 
-    def prepare(self, data: Data, card: Card, seconds: float) -> None:  # noqa: B027 - most recipes need none
+    def label_for(self, label: str) -> str:
+        """The class that the recipe learns for a label of the data's."""
+        return label
+
+    def prepare(self, data: Data, card: Card, seconds: float) -> None:
         """Work that all fits share, in `seconds` at most. `card` has the outputs of the whole data."""
 
     @abstractmethod
@@ -100,5 +108,5 @@ class Recipe(ABC, Generic[S]):
     def join(self, models: Sequence[ModelFile]) -> ModelFile:
         raise NotImplementedError
 
-    def report(self, model: ModelFile, folder: Path) -> None:  # noqa: B027
+    def report(self, model: ModelFile, folder: Path) -> None:
         """Add the recipe's own files to the report's folder."""

@@ -1,78 +1,142 @@
-"""Train a model: learn without each fold, calibrate on what was left out, then learn from everything."""
+"""Train a model: audit, learn without each fold, calibrate on what was left out, learn from everything, report."""
 
-import hashlib
-import math
 import shutil
 import time
-from dataclasses import replace
-from importlib import import_module
+from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
-from pydantic import ValidationError
-
-from umbo.arrays import Mask
-from umbo.errors import UsageError
+from umbo.errors import UmboError
+from umbo.evaluation.fusion import trace_in
+from umbo.evaluation.results import Results
 from umbo.model.file import ModelFile
-from umbo.model.model import Model
 from umbo.progress import Progress, silently
-from umbo.training.collect import collect
-from umbo.training.folds import folds_of
+from umbo.training.audit import Audited, audit
+from umbo.training.budget import Budget
+from umbo.training.cache import Frames, Views, fill_cache, key_of
+from umbo.training.collect import collect, credits_in, sources_of
+from umbo.training.fitting import Fitter, views_in, with_hashes
+from umbo.training.folds import EVERYTHING, Fold, with_validation
+from umbo.training.labels import outputs_of
 from umbo.training.plan import Plan
-from umbo.training.trials import calibrated, try_out
-from umbo.view.fingerprint import TRAINING_HASHES
+from umbo.training.recipe import Data, Recipe
+from umbo.training.report import write_report
+from umbo.training.setting_up import card_for, folds_for, recipe_for
+from umbo.training.sitting import Sitting
+from umbo.training.trials import calibrated
 from umbo.vocabulary import spelling_key
 
-_PREPARATION_SHARE = 0.3
-_EXPORT_S = 20
-_READ_S = 0.04
+
+@dataclass(frozen=True, slots=True)
+class Trained:
+    model: ModelFile
+    left_out: Results | None
+    """The folds' models on the ears that they left out."""
+    test: Results | None
+    """The final model on the data's test split."""
 
 
-def train(plan: Plan, progress: Progress = silently) -> ModelFile:
-    deadline = time.monotonic() + (plan.minutes or math.inf) * 60
-    module = import_module(f"umbo.training.recipes.{plan.recipe}")
-    settings = _settings(module.Settings, plan)
-    collection = collect(plan, progress)
-    examples = collection.examples
-    folds = folds_of(examples, plan.seed)
-    plan.work.mkdir(parents=True, exist_ok=True)
-    recipe = module.Recipe(examples, settings, plan, progress, _PREPARATION_SHARE * (deadline - time.monotonic()))
-    run = repr((examples, settings, plan.seed, plan.minutes)).encode() + collection.hashes.tobytes()
-
-    def learned(name: str, taught: Mask, fits_left: int) -> ModelFile:
-        """Kept in the work folder, so that a run that is started again goes on from here."""
-        path = plan.work / f"{hashlib.sha256(run + taught.tobytes()).hexdigest()[:16]}.umbo"
-        if not path.exists():
-            seconds = (deadline - time.monotonic()) / fits_left - _EXPORT_S - _READ_S * (~taught).sum()
-            recipe.learn(taught, name=name, seconds=seconds).save(path)
-        return ModelFile.open(path)
-
-    partial, outcomes = {}, {}
-    for done, fold in enumerate(folds):
-        partial[fold.name] = learned(f"Learning without {fold.name}", ~fold.left_out, len(folds) + 1 - done)
-        left_out = [example for example, out in zip(examples, fold.left_out, strict=True) if out]
-        with progress(f"Reading {fold.name}", len(left_out)) as advance:
-            outcomes[fold.name] = try_out(Model(partial[fold.name]), left_out, advance)
-
-    whole = learned("Learning from everything", np.ones(len(examples), bool), 1)
-    card = calibrated(whole.card, outcomes)
-    results = {**card.results, "set_aside_for_contradictory_labels": collection.contradictory}
-    card = card.model_copy(update={"sources": collection.sources, "results": results})
-    model = replace(whole, card=card, arrays={**whole.arrays, TRAINING_HASHES: collection.hashes})
-    model.save(plan.out)
-    if plan.keep_work:
-        for name, file in partial.items():
-            replace(file, card=calibrated(file.card, outcomes)).save(plan.work / f"without-{spelling_key(name)}.umbo")
-    else:
-        del recipe  # Windows cannot delete files that are still mapped
+def train(plan: Plan, progress: Progress = silently, *, started: float | None = None) -> Trained:
+    """Write `plan.out` and `plan.report`. `plan.minutes` count from `started`, a `time.monotonic()`."""
+    trained = _train(plan, progress, started or time.monotonic())
+    if not plan.keep_work:  # only now has the recipe let go of its mapped files, which Windows cannot delete
         shutil.rmtree(plan.work, ignore_errors=True)
-    return model
+    return trained
 
 
-def _settings(schema: Any, plan: Plan) -> Any:
+def _train(plan: Plan, progress: Progress, started: float) -> Trained:
+    recipe, credits = recipe_for(plan), credits_in(plan.credits)
+    budget = Budget(plan.minutes, started, recipe.closing_s)
+    audited = _audited(plan, recipe, budget.checking(progress))
+    examples = [file.item.example for file in audited.training]
+    folds = folds_for(plan, recipe, examples)
+    fitter = _fitter(plan, recipe, audited, budget, progress)
+    voters = len(folds) if recipe.is_ensemble else 1
+    budget.set_aside(voters * (budget.view_s * views_in(audited.test) + recipe.is_ensemble))
+    recipe.prepare(fitter.data, fitter.card, budget.preparation_s)
+
+    sittings = _cross_validate(fitter, folds, are_repeats=(plan.scheme or recipe.scheme).kind == "repeats")
+    done = [fold for fold in folds if fold.name in sittings]
+    if recipe.is_ensemble:
+        model = recipe.join([ModelFile.open(fitter.path_of(fold)) for fold in done])
+    else:
+        model = fitter.learned(with_validation(EVERYTHING, examples, recipe.validation_share, plan.seed), 1)
+
+    outcomes = {name: sitting.outcome() for name, sitting in sittings.items()}
+    card = calibrated(model.card, outcomes)
+    results = {
+        **card.results,
+        "folds_planned": len(folds),
+        "epochs_of_folds": {name: sitting.card.results.get("epochs") for name, sitting in sittings.items()},
+        "set_aside_for_contradictory_labels": audited.contradictory,
+        "set_aside_for_test_split": audited.leaking,
+    }
+    card = card.model_copy(update={"sources": sources_of(examples, credits), "results": results})
+    model = with_hashes(replace(model, card=card), audited.training)
+    model.save(plan.out)
+    for fold in done if plan.keep_work else ():
+        own = ModelFile.open(fitter.path_of(fold))
+        replace(own, card=calibrated(own.card, outcomes)).save(plan.work / f"without-{spelling_key(fold.name)}.umbo")
+
+    left_out = write_report(
+        plan.report, list(sittings.values()), model, model=f"the folds of {model.identity}", data="the ears left out"
+    )
+    tests = [fitter.sitting("the test split", model, audited.test)] if audited.test else []
+    test = write_report(plan.report / "test", tests, model, model=model.identity, data="the test split")
+    recipe.report(model, plan.report)
+    return Trained(model, left_out, test)
+
+
+def _audited(plan: Plan, recipe: Recipe[Any], progress: Progress) -> Audited:
+    """Whatever the tables alone can show to be wrong is refused before a file is opened."""
+    items = collect(plan, recipe)
+    examples = [item.example for item in items if not item.is_test]
+    intake = card_for(plan, recipe, examples).intake
+    folds_for(plan, recipe, examples)
+    for item in items:
+        trace_in(item.case.row)
+    plan.report.mkdir(parents=True, exist_ok=True)
+    entries = fill_cache(
+        [item.example.path for item in items],
+        plan.work / "cache",
+        intake,
+        whole_frames=recipe.needs_whole_frames,
+        most_bytes=plan.cache_gb * 1e9,
+        progress=progress,
+    )
+    audited = audit(items, entries, plan.work, progress)
     try:
-        return schema.model_validate(dict(plan.settings))
-    except ValidationError as error:
-        first = error.errors()[0]
-        known = ", ".join(schema.model_fields)
-        raise UsageError(f"--set {first['loc'][0]}: {first['msg']}. The recipe's settings are {known}.") from None
+        outputs_of([file.item.example for file in audited.training])
+    except UmboError as error:
+        raise UmboError(
+            f"{error} Set aside: {audited.contradictory} files of ears with two labels, and {audited.leaking} of "
+            "ears or patients in the test split. umbo audit shows them."
+        ) from None
+    return audited
+
+
+def _fitter(plan: Plan, recipe: Recipe[Any], audited: Audited, budget: Budget, progress: Progress) -> Fitter:
+    """It works in a folder named for all that decides the weights, so that it never resumes another run."""
+    examples, entries = [file.item.example for file in audited.training], [file.entry for file in audited.training]
+    card = card_for(plan, recipe, examples)
+    labels = [(one.label, one.site, one.group if one.is_ear else "", one.ellipses, one.findings) for one in examples]
+    work = plan.work / f"run-{key_of(card.model_dump_json(), recipe.settings, labels, [e.file.name for e in entries])}"
+    for other in set(plan.work.glob("run-*")) - {work}:
+        shutil.rmtree(other)
+    work.mkdir(exist_ok=True)
+    frames = Frames(entries) if recipe.needs_whole_frames else None
+    data = Data(examples, Views(entries), work, plan.seed, progress, frames, audited.withheld)
+    return Fitter(recipe, data, card, audited.training, budget)
+
+
+def _cross_validate(fitter: Fitter, folds: list[Fold], *, are_repeats: bool) -> dict[str, Sitting]:
+    """Short of time, the later folds are dropped."""
+    sittings: dict[str, Sitting] = {}
+    final_fits = 0 if fitter.recipe.is_ensemble else 1
+    for at, fold in enumerate(folds):
+        files = fitter.left_out(fold)
+        affordable = fitter.budget.fits_affordable(views_in(files), are_repeats=are_repeats)
+        if sittings and affordable < 1 + final_fits and not fitter.path_of(fold).exists():
+            break
+        fits_left = int(max(1 + final_fits, min(len(folds) - at + final_fits, affordable)))
+        sittings[fold.name] = fitter.sitting(fold.name, fitter.learned(fold, fits_left), files)
+    return sittings

@@ -35,7 +35,8 @@ class Learner(nn.Module):
 
 class Session:
     def __init__(self, learner: Learner, fit: Fit) -> None:
-        logging.getLogger("lightning.fabric").setLevel(logging.WARNING)
+        for name in ("lightning.fabric", "lightning.pytorch"):
+            logging.getLogger(name).setLevel(logging.WARNING)
         on = device().type
         half = inference_type(on) == torch.bfloat16 and (on != "cpu" or learner.half_on_cpu)
         with warnings.catch_warnings():

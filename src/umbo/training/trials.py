@@ -1,26 +1,17 @@
-"""Read left-out pictures as `umbo analyze` would, and fit a card's numbers to the outcome."""
+"""Fit a card's temperatures, thresholds and ear check to what its folds made of unseen ears."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from pydantic import JsonValue
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import roc_auc_score
 
 from umbo.arrays import Floats
 from umbo.model.calibration import Trial, fit_temperature, fit_thresholds
-from umbo.model.card import Card, Scouting, Thresholds
-from umbo.model.model import Model
-from umbo.model.runtime import on_all_cores
-from umbo.model.scout import Scout
-from umbo.progress import Advance
-from umbo.reading.gathering import Gathering, Stay
-from umbo.reading.glance import Look
-from umbo.reading.reader import Reader
-from umbo.training.examples import Example
-from umbo.training.pictures import picture_in
+from umbo.model.card import DIAGNOSIS, Card, Scouting, Thresholds
+from umbo.training.figures import figures_of, spread_of
 from umbo.vocabulary import Condition
 
 _MOST_EARS_REFUSED = 0.015
@@ -37,45 +28,30 @@ class Outcome:
     trial: Trial
     ear_signs: Floats
     not_ear_signs: Floats
+    findings: Mapping[str, Trial] = field(default_factory=dict)
 
-
-def try_out(model: Model, examples: Sequence[Example], advance: Advance) -> Outcome:
-    reader = Reader(model, Scout(model) if model.card.scouting else None)
-
-    def read(example: Example) -> tuple[Example, Look | None, Floats | None]:
-        glance = picture_in(example.path)
-        if glance.quality.fault:
-            return example, None, None
-        look = Look(glance, reader.scout.sight(glance.view.pixels))
-        return (
-            example,
-            look,
-            reader.weigh(Gathering((Stay((look,)),), glance)).vector if example.is_ear else None,
-        )
-
-    logits, labels = [], []
-    signs: dict[bool, list[tuple[float, ...]]] = {True: [], False: []}
-    for example, look, vector in on_all_cores(read, examples):
-        advance(1)
-        if look:
-            signs[example.is_ear].append(look.sighting.signs)
-        if vector is not None and example.label:
-            logits.append(model.logits([vector]))
-            labels.append(example.label)
-    classes = model.card.classes
-    trial = Trial(classes, np.reshape(logits, (len(labels), len(classes))), labels)
-    return Outcome(trial, np.reshape(signs[True], (-1, 3)), np.reshape(signs[False], (-1, 3)))
+    def trial_of(self, output: str) -> Trial:
+        return self.trial if output == DIAGNOSIS else self.findings[output]
 
 
 def calibrated(card: Card, outcomes: dict[str, Outcome]) -> Card:
-    trials = [outcome.trial for outcome in outcomes.values()]
-    temperature = fit_temperature(trials) if any(trial.labels for trial in trials) else 1.0
+    """Thresholds that a recipe has set, as its paper does, are left alone."""
+    outputs = []
+    for output in card.outputs:
+        tried = [trial for outcome in outcomes.values() if (trial := outcome.trial_of(output.name)).labels]
+        outputs.append(output.model_copy(update={"temperature": fit_temperature(tried) if tried else 1.0}))
+    trials, temperature = [outcome.trial for outcome in outcomes.values()], outputs[0].temperature
+    left_out = {name: figures_of(outcome.trial, temperature) for name, outcome in outcomes.items()}
+    results: dict[str, Any] = {**card.results, "left_out": left_out}
+    if len(outcomes) > 1:
+        results["over_splits"] = spread_of(list(left_out.values()))
+    is_set = card.thresholds != Thresholds()
     return card.model_copy(
         update={
-            "outputs": (card.outputs[0].model_copy(update={"temperature": temperature}),),
-            "thresholds": _thresholds(card.classes, trials, temperature),
+            "outputs": tuple(outputs),
+            "thresholds": card.thresholds if is_set else _thresholds(card.classes, trials, temperature),
             "scouting": card.scouting and _ear_check(card.scouting, list(outcomes.values())),
-            "results": {"left_out": {name: _summary(o.trial, temperature) for name, o in outcomes.items()}},
+            "results": results,
         }
     )
 
@@ -121,13 +97,3 @@ def _ear_check(scouting: Scouting, outcomes: list[Outcome]) -> Scouting:
     weights = fitted.coef_[0].clip(0) / spread
     limit = np.quantile(ears @ weights, _MOST_EARS_REFUSED, weights=each_site_alike, method="inverted_cdf")
     return scouting.model_copy(update={"ear_weights": tuple(weights.tolist()), "ear_bias": -float(limit)})
-
-
-def _summary(trial: Trial, temperature: float) -> dict[str, JsonValue]:
-    labels, probabilities = np.array(trial.labels), trial.probabilities(temperature)
-    summary: dict[str, JsonValue] = {"photos": len(labels)}
-    if len(labels):
-        summary["top_1"] = round(float((np.array(trial.classes)[probabilities.argmax(axis=1)] == labels).mean()), 3)
-    if Condition.NORMAL in trial.classes and len(set(is_normal := labels == Condition.NORMAL)) == 2:
-        summary["auc_normal"] = round(roc_auc_score(is_normal, probabilities[:, trial.classes.index("normal")]), 3)
-    return summary

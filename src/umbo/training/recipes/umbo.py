@@ -1,63 +1,53 @@
 """The bundled model's recipe: ConvNeXt-Tiny's last six blocks, tuned on photos as other cameras would take them."""
 
-import time
-from collections.abc import Sequence
+from typing import Any
 
-import torch
+import numpy as np
 
-from umbo import __version__
-from umbo.arrays import Mask
-from umbo.model.card import DIAGNOSIS, Card, Output, Scouting
+from umbo.model.card import DIAGNOSIS, Card, Scouting
 from umbo.model.file import ModelFile
-from umbo.model.model import CLASS_MEANS, head_names
-from umbo.progress import Progress
-from umbo.training.bank import build_bank
-from umbo.training.examples import Example
-from umbo.training.export import export_encoder
-from umbo.training.loop import fit
-from umbo.training.network import BACKBONE, SIZE, Encoder
-from umbo.training.objective import Lessons, Settings, Student
-from umbo.training.plan import Plan
-from umbo.training.scouting import fit_scout
-from umbo.training.summary import summarise
+from umbo.model.model import CLASS_MEANS
+from umbo.training import recipe
+from umbo.training.bundled.bank import build_bank
+from umbo.training.bundled.network import BACKBONE, SIZE, Encoder
+from umbo.training.bundled.objective import BATCH_SIZE, Lessons, Settings, Student
+from umbo.training.bundled.scouting import fit_scout
+from umbo.training.bundled.summary import summarise
+from umbo.training.export import Exporter
+from umbo.training.layers import head_arrays
+from umbo.training.loops import train_steps
+from umbo.training.plan import Scheme
 
 __all__ = ["Recipe", "Settings"]
 
 
-class Recipe:
-    def __init__(
-        self, examples: Sequence[Example], settings: Settings, plan: Plan, progress: Progress, seconds: float
-    ) -> None:
-        """Prepare what all folds share, in about `seconds` at most."""
-        self._examples, self._settings, self._seed, self._progress = examples, settings, plan.seed, progress
-        self._scouts = plan.not_ear is not None and plan.outlines is not None
-        self._bank = build_bank(
-            examples, shots=settings.shots, seed=plan.seed, work=plan.work, seconds=seconds, progress=progress
-        )
+class Recipe(recipe.Recipe[Settings]):
+    scheme = Scheme("few-sites")
+    needs_whole_frames = True
+    can_scout = True
+    closing_s = 15.0
 
-    def learn(self, taught: Mask, *, name: str, seconds: float) -> ModelFile:
-        """An uncalibrated model of the examples marked as taught."""
-        deadline = time.monotonic() + seconds
-        torch.manual_seed(self._seed)
-        lessons = Lessons(self._bank, self._examples, taught)
-        student, steps = Student(lessons, self._settings), self._settings.steps
-        with self._progress(name, steps) as advance:
-            left_s = max(1.0, deadline - time.monotonic())
-            fit(student, lessons.batches(self._seed), steps=steps, seconds=left_s, advance=advance)
+    def card_fields(self) -> dict[str, Any]:
+        return {"size": SIZE, "second_look": True, "options": {"backbone": BACKBONE}}
+
+    def prepare(self, data: recipe.Data, card: Card, seconds: float) -> None:
+        has_outlines = any(example.ellipses is not None for example in data.examples)
+        self._scouts = has_outlines and not all(example.is_ear for example in data.examples)
+        self._bank = build_bank(data, shots=self.settings.shots, seconds=seconds)
+        self._exporter = Exporter()
+
+    def learn(self, fit: recipe.Fit) -> ModelFile:
+        examples = fit.data.examples
+        lessons = Lessons(self._bank, examples, np.isin(np.arange(len(examples)), fit.taught))
+        student = Student(lessons, self.settings)
+        steps = train_steps(student, lessons.batches(fit.seed), fit, steps=self.settings.steps)
+        fit.record.update(epochs=round(steps * BATCH_SIZE / len(fit.taught), 2), shots=len(self._bank.owner))
 
         summary = summarise(student.tail, lessons, shots_a_photo=3 if self._scouts else 1)
-        head = (parameter.detach().numpy() for parameter in (student.head.weight, student.head.bias))
-        arrays = dict(zip(head_names(DIAGNOSIS), head, strict=True))
-        arrays[CLASS_MEANS] = summary.class_means()
-        card = Card(
-            recipe="umbo",
-            options={"backbone": BACKBONE, "seed": self._seed, **self._settings.model_dump()},
-            made_with=f"umbo {__version__}, torch {torch.__version__}",
-            size=SIZE,
-            second_look=True,
-            outputs=(Output(name=DIAGNOSIS, classes=lessons.classes),),
-            scouting=Scouting() if self._scouts else None,
-        )
+        arrays = head_arrays({DIAGNOSIS: student.head}) | {CLASS_MEANS: summary.class_means()}
         if self._scouts:
-            arrays |= fit_scout(summary, self._seed)
-        return ModelFile(card, export_encoder(Encoder(student.tail), size=SIZE, outputs=Encoder.OUTPUTS), arrays)
+            arrays |= fit_scout(summary, fit.seed)
+        encoder = self._exporter.encoder(Encoder(student.tail), size=SIZE, outputs=Encoder.OUTPUTS, quantise=True)
+        return ModelFile(
+            fit.card.model_copy(update={"scouting": Scouting() if self._scouts else None}), encoder, arrays
+        )

@@ -1,31 +1,29 @@
 """Augmented shots, passed once through the frozen networks and kept on disk for every fold."""
 
-import hashlib
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 import torch
 
-from umbo import __version__
 from umbo.arrays import Floats, Integers
-from umbo.progress import Progress
-from umbo.reading.glance import FULL_SIDE
 from umbo.training.augment.framing import Shot, Subject
+from umbo.training.bundled.network import CELLS, SIZE, TRUNK_WIDTH, WIDTH, Tail, Trunk
+from umbo.training.cache import key_of
 from umbo.training.examples import Example, evening_weights
 from umbo.training.hardware import device, inference_type, mixed_precision
-from umbo.training.network import CELLS, SIZE, TRUNK_WIDTH, WIDTH, Tail, Trunk
-from umbo.training.pictures import picture_in
+from umbo.training.recipe import Data
+from umbo.training.workspace import remembered
 from umbo.view.regions import Region
 
 _NOT_EAR_SHARE = 0.16
 _OUTLINED_WEIGHT = 2.5
 _BATCH = 4  # small enough to stay in a CPU's cache
 _CHUNK = 500
+_FEWEST_SHOTS = 100
 
 
 @dataclass(frozen=True)
@@ -42,10 +40,8 @@ class Bank:
     shows_diagnosis: Floats
 
 
-def build_bank(
-    examples: Sequence[Example], *, shots: int, seed: int, work: Path, seconds: float, progress: Progress
-) -> Bank:
-    """Make the shots, or go on with those that an interrupted run left in `work`. Short of time, make fewer."""
+def build_bank(data: Data, *, shots: int, seconds: float) -> Bank:
+    """Make the shots, or go on with those that an interrupted run left. Short of time, make fewer."""
     trunk, tail = Trunk().to(device(), inference_type()), Tail().eval().to(device())
 
     def encode(batch: list[Shot]) -> dict[str, Floats]:
@@ -61,8 +57,9 @@ def build_bank(
         }
 
     if math.isfinite(seconds):
-        shots = min(shots, max(_CHUNK, _affordable(examples, encode, seconds) // _CHUNK * _CHUNK))
-    owner = _owners(examples, shots, seed)
+        affordable = int(remembered(data.work / "shots.txt", lambda: str(_affordable(data, encode, seconds))))
+        shots = min(shots, max(_FEWEST_SHOTS, affordable))
+    owner = _owners(data.examples, shots, data.seed)
     shapes = {
         "trunk": (CELLS, CELLS, TRUNK_WIDTH),
         "pretrained": (WIDTH,),
@@ -70,21 +67,19 @@ def build_bank(
         "drum_seen": (),
         "shows_diagnosis": (),
     }
-    with progress("Augmenting", len(owner)) as advance:
-        return Bank(owner, **_encode_shots(examples, owner, seed, encode, shapes, work, advance))
+    with data.progress("Augmenting", len(owner)) as advance:
+        return Bank(owner, **_encode_shots(data, owner, encode, shapes, advance))
 
 
 def _encode_shots(
-    examples: Sequence[Example],
+    data: Data,
     owner: Integers,
-    seed: int,
     encode: Callable[[list[Shot]], dict[str, Floats]],
     shapes: dict[str, tuple[int, ...]],
-    work: Path,
     advance: Callable[[int], None],
 ) -> dict[str, Floats]:
     """Arrays on disk with what `encode` makes of each shot. The same arguments give the same shots."""
-    folder = work / _fingerprint(examples, owner, seed, shapes)
+    folder = data.work / key_of(owner.tolist(), shapes)
     folder.mkdir(parents=True, exist_ok=True)
     marker = folder / "done.txt"
     done = int(marker.read_text() or 0) if marker.exists() else 0
@@ -97,7 +92,7 @@ def _encode_shots(
     advance(done)
     for start in range(done, len(owner), _CHUNK):
         stop = min(start + _CHUNK, len(owner))
-        shots = _shots(examples, owner, range(start, stop), seed)
+        shots = _shots(data, owner, range(start, stop))
         for row in range(start, stop, _BATCH):
             batch = [next(shots) for _ in range(min(_BATCH, stop - row))]
             with torch.inference_mode():
@@ -110,14 +105,14 @@ def _encode_shots(
     return dict(arrays)
 
 
-def _affordable(examples: Sequence[Example], encode: Callable[[list[Shot]], object], seconds: float) -> int:
+def _affordable(data: Data, encode: Callable[[list[Shot]], object], seconds: float) -> int:
     took = []
     for _ in range(3):
         started = time.monotonic()
         with torch.inference_mode():
-            encode(list(_shots(examples, np.zeros(_BATCH, int), range(_BATCH), 0)))
+            encode(list(_shots(data, np.zeros(_BATCH, int), range(_BATCH))))
         took.append(time.monotonic() - started)
-    return int(seconds / min(took) * _BATCH)
+    return int((seconds - sum(took)) / np.median(took) * _BATCH)
 
 
 def _owners(examples: Sequence[Example], shots: int, seed: int) -> Integers:
@@ -129,21 +124,17 @@ def _owners(examples: Sequence[Example], shots: int, seed: int) -> Integers:
     return np.searchsorted(np.cumsum(weights) / weights.sum(), evenly_spaced).clip(max=len(examples) - 1)
 
 
-def _shots(examples: Sequence[Example], owner: Integers, rows: range, seed: int) -> Iterator[Shot]:
+def _shots(data: Data, owner: Integers, rows: range) -> Iterator[Shot]:
+    """The shots of a clip take its chosen frames in turn."""
+    assert data.frames is not None
     for row in rows:
         if row == rows.start or owner[row] != owner[row - 1]:
-            example = examples[owner[row]]
-            picture = picture_in(example.path).frame.rgb(FULL_SIDE)
-            subject = Subject(picture, is_ear=example.is_ear, ellipses=example.ellipses)
-        yield subject.shoot(SIZE, np.random.default_rng([seed, row]))
+            example, frames = data.examples[owner[row]], data.frames[owner[row]]
+            subjects = [Subject(frame, is_ear=example.is_ear, ellipses=example.ellipses) for frame in frames]
+        yield subjects[row % len(subjects)].shoot(SIZE, np.random.default_rng([data.seed, row]))
 
 
 def _cells(regions: Floats | None) -> Floats:
     if regions is None:
         return np.full((len(Region), CELLS, CELLS), np.nan)
     return np.stack([cv2.resize(region, (CELLS, CELLS), interpolation=cv2.INTER_AREA) for region in regions])
-
-
-def _fingerprint(examples: Sequence[Example], owner: Integers, seed: int, shapes: object) -> str:
-    files = [(str(e.path.resolve()), e.path.stat().st_mtime_ns, e.is_ear, e.ellipses) for e in examples]
-    return hashlib.sha256(repr((__version__, files, seed, shapes)).encode() + owner.tobytes()).hexdigest()[:16]

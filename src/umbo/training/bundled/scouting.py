@@ -6,7 +6,7 @@ from sklearn.cluster import KMeans
 
 from umbo.arrays import Floats, Integers
 from umbo.model.scout import appearance, unit
-from umbo.training.summary import Summary
+from umbo.training.bundled.summary import Summary
 
 _KINDS_OF_EAR = 600
 _LIKENESS_WIDTH = 128

@@ -1,28 +1,26 @@
 """What the `umbo` recipe's tail learns from a bank of shots, and with which losses."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import torch
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 from torch.nn import functional
 
 from umbo.arrays import Floats, Mask
-from umbo.training.bank import Bank
+from umbo.training.bundled.bank import Bank
+from umbo.training.bundled.network import VECTOR_WIDTH, WIDTH, Tail
 from umbo.training.examples import Example, weights_by_ear
-from umbo.training.loop import Batch, Learner
-from umbo.training.network import VECTOR_WIDTH, WIDTH, Tail
+from umbo.training.loops import Batch, Learner
+from umbo.training.recipe import BaseSettings
 
 BATCH_SIZE = 24
 _UNKNOWN = -1
 
 
-class Settings(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
-
+class Settings(BaseSettings):
     shots: int = Field(default=4000, ge=100)
     """How many augmented shots to make. Each takes 150 kB of disk while the run lasts."""
     steps: int = Field(default=250, ge=1)
@@ -105,14 +103,15 @@ class Student(Learner):
         self.head = lessons.first_head()
         self.register_buffer("site_offsets", torch.tensor(lessons.site_offsets()).float())
 
-    def parameter_groups(self) -> list[dict[str, Any]]:
+    def optimiser(self) -> torch.optim.Optimizer:
         rate = self.settings.learning_rate
         body = [p for n, p in self.tail.named_parameters() if p.requires_grad and not n.startswith("heads")]
-        return [
+        groups = [
             {"params": body, "lr": rate, "weight_decay": 0.05},
             {"params": list(self.head.parameters()), "lr": 2e-4, "weight_decay": 0.05},
             {"params": list(self.tail.heads.parameters()), "lr": 1.5e-3, "weight_decay": 0.05},
         ]
+        return torch.optim.AdamW(groups, fused=True)
 
     def forward(self, batch: Batch) -> Tensor:
         seen = self.tail(batch["trunk"])

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 
 from umbo.arrays import Floats, Integers
+from umbo.training.bundled.network import Tail
+from umbo.training.bundled.objective import Lessons
 from umbo.training.hardware import mixed_precision
-from umbo.training.network import Tail
-from umbo.training.objective import Lessons
 
 _MOST_SHOTS = 4500
 _BATCH = 16

@@ -2,13 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import timm
 import torch
-from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from timm.layers.drop import DropPath
 from torch import Tensor, nn
 from torch.nn import functional
 
+from umbo.training.layers import backbone, normalise
 from umbo.view.regions import Region
 
 BACKBONE = "convnext_tiny.fb_in22k"
@@ -20,13 +19,6 @@ VECTOR_WIDTH = WIDTH + 2 * len(Region)
 _CANAL_WEIGHT = 0.15
 _FINDING_SCALE = 5
 _FROZEN_BLOCKS = 6  # of the third stage's nine, which leaves the last six blocks to learn
-
-
-def normalise(pixels: Tensor) -> Tensor:
-    """Views x height x width x 3, uint8, to what a pretrained network takes, still channels last."""
-    mean = torch.tensor(IMAGENET_DEFAULT_MEAN, device=pixels.device) * 255
-    spread = torch.tensor(IMAGENET_DEFAULT_STD, device=pixels.device) * 255
-    return (pixels.float() - mean) / spread
 
 
 class Seen(NamedTuple):
@@ -89,7 +81,7 @@ def _downsample(stage: Any) -> list[nn.Module]:
 
 
 def _pretrained() -> Any:
-    return timm.create_model(BACKBONE, pretrained=True, num_classes=0)
+    return backbone(BACKBONE)
 
 
 class Trunk(nn.Module):

@@ -1,0 +1,1 @@
+"""The parts of the `umbo` recipe, which makes the bundled model."""
