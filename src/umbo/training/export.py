@@ -12,6 +12,7 @@ import onnx
 import torch
 from onnx import numpy_helper
 from torch import Tensor, nn
+from torch.jit._trace import TracerWarning
 
 from umbo.model import runtime  # noqa: F401 - turns telemetry off before ONNX Runtime is imported
 
@@ -64,7 +65,7 @@ def _traced(
 ) -> onnx.ModelProto:
     """A graph whose weights are inputs. The tracing exporter takes seconds where the newer one takes a minute."""
     with warnings.catch_warnings(), torch.no_grad():
-        for noise in (DeprecationWarning, FutureWarning, UserWarning, torch.jit.TracerWarning):
+        for noise in (DeprecationWarning, FutureWarning, UserWarning, TracerWarning):
             warnings.simplefilter("ignore", noise)
         buffer: Any = io.BytesIO()
         torch.onnx.export(

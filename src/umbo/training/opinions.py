@@ -23,8 +23,8 @@ class Opinion(Value):
     """Before calibration. A file that is too poor to read has no logits."""
 
     obstacle: Obstacle | None
-    logits: dict[str, list[float]] = {}
-    each_frame: list[list[float]] = []
+    logits: dict[str, list[float]]
+    each_frame: list[list[float]]
     """The diagnosis's logits."""
     ear_signs: tuple[float, float, float] | None = None
     """From a model with an ear check of its own."""

@@ -34,7 +34,7 @@ def write_report(
                 firsts.setdefault(id(file), (file, opinion, sitting.card))
     if not (read := list(firsts.values())):
         return None
-    subjects = [_subject(file, opinion) for file, opinion, _ in read]
+    subjects = [_subject(file, opinion, card) for file, opinion, _ in read]
     diagnoses = [_diagnosis(*one, card, subject) for one, subject in zip(read, subjects, strict=True)]
     findings = {
         output.name: Answers(output.classes, [_finding(opinion, output) for _, opinion, _ in read])
@@ -54,12 +54,12 @@ def write_report(
     return results
 
 
-def _subject(file: Checked, opinion: Opinion) -> Subject:
+def _subject(file: Checked, opinion: Opinion, card: Card) -> Subject:
     case, facts = file.item.case, file.entry.facts
     return Subject(
         name_of_case(case),
         replace(case, site=file.item.example.site),
-        file.item.example.findings,
+        {output.name: file.item.example.findings.get(output.name) for output in card.outputs[1:]},
         trace_in(case.row),
         size=facts.size,
         duration_s=facts.duration_s,

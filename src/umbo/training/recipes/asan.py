@@ -61,7 +61,7 @@ class Network(Learner):
         super().__init__()
         self.settings, self.encoder, self.names = settings, Encoder(body), [output.name for output in outputs]
         self.heads: Any = nn.ModuleList(nn.Linear(body.head_hidden_size, len(output.classes)) for output in outputs)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def optimiser(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)

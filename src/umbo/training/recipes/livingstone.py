@@ -55,7 +55,7 @@ class Network(Learner):
         super().__init__()
         self.settings, self.encoder = settings, Encoder(settings)
         self.head = nn.Linear(_WIDTHS[-1] * _GRID**2, classes)
-        self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.to(memory_format=torch.channels_last)
 
     def optimiser(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)
