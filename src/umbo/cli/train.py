@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _SCOUT = "For a model that is to be bundled"
 _MOST_FOLDS_SHOWN = 6
-_NEEDS = ("torch", "timm", "lightning", "onnx", "skl2onnx")
+_NEEDS = ("torch", "timm", "lightning", "onnx", "onnxscript", "skl2onnx")
 
 
 def train(
