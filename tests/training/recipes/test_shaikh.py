@@ -58,7 +58,7 @@ def test_a_tree_without_drum_features_is_refused(tmp_path):
 
 
 def test_a_run_gives_the_cut_off_the_tree_the_intervals_and_the_filter(tmp_path):
-    labels, quality = ["path,label,position"], ["path,time_s,cluster,verdict"]
+    labels, quality = ["path,label,position,split"], ["path,time_s,cluster,verdict"]
     for at in range(10):
         ear = marked_ear(at, (200, 30, 30) if at % 2 else None)
         save(ear, tmp_path / f"{at}.jpg")
@@ -66,6 +66,9 @@ def test_a_run_gives_the_cut_off_the_tree_the_intervals_and_the_filter(tmp_path)
         if at < 5:
             clip_of(tmp_path / f"{at}.mp4", (ear, 1), (exposed(ear, 0.1), 1), fps=3)
             quality += [f"{at}.mp4,{n / 3:.2f},{n // 3},{'reject' if n // 3 else 'accept'}" for n in range(6)]
+    labels = [labels[0], *(f"{line},train" for line in labels[1:]), "other.mp4,AOM,,test"]
+    clip_of(tmp_path / "other.mp4", (marked_ear(11, (200, 30, 30)), 1), fps=3)
+    quality.append("other.mp4,0,0,")
     for name, lines in (("labels.csv", labels), ("quality.csv", quality)):
         (tmp_path / name).write_text("\n".join(lines))
     settings = {"frozen": "true", "size": "64", "quality_size": "64", "quality_epochs": "25"}
@@ -77,7 +80,7 @@ def test_a_run_gives_the_cut_off_the_tree_the_intervals_and_the_filter(tmp_path)
     assert card.classes == ("acute_otitis_media", "no_aom")
     assert [card.thresholds.to_read(name) for name in card.classes] == [0.5, 0.5]
     assert card.results["network_and_tree"]["tree"]["sensitivity"]["splits"] == 2
-    assert card.results["quality_filter"]["frames"]["n"] == 6
+    assert (card.results["quality_filter"]["frames_taught"], card.results["quality_filter"]["frames"]["n"]) == (24, 6)
     assert tmp_path.name not in json.dumps(card.model_dump(mode="json"))
     assert "Position: neutral" in (plan.report / "shaikh.html").read_text(encoding="utf-8")
     view = next(timed_views(tmp_path / "9.jpg", 64))[1].pixels

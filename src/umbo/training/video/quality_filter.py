@@ -52,13 +52,17 @@ def judged_frames(table: Path) -> list[Judged]:
     frames = [
         Judged(f.path, f.time_s, labels.accepted[f.cluster]) for f in labels.frames if f.cluster in labels.accepted
     ]
+    _require_both_verdicts(frames, f'"{table}"')
+    return frames
+
+
+def _require_both_verdicts(frames: Sequence[Judged], source: str) -> None:
     for verdict, word in ((True, "accepted"), (False, "rejected")):
         if (count := len({frame.path for frame in frames if frame.is_accepted == verdict})) < 2:
             raise UmboError(
-                f'"{table}" has {word} frames from {count} of its recordings. '
+                f"{source} has {word} frames from {count} of its recordings. "
                 "A quality filter needs both verdicts in at least two. Judge more clusters."
             )
-    return frames
 
 
 class Classifier(nn.Module):
@@ -89,6 +93,8 @@ def learn_filter(
     frames: Sequence[Judged], data: Data, card: Card, limits: QualityFilter, *, epochs: int, seconds: float
 ) -> LearnedFilter:
     """Learns from four fifths of the recordings, and scores the exported graph on the others. It outlives a kill."""
+    frames = [frame for frame in frames if frame.path not in data.withheld]
+    _require_both_verdicts(frames, "Without the test split's recordings, the table of quality labels")
     run = hashlib.sha256(repr((frames, data.examples, data.seed, card.size, limits, epochs)).encode()).hexdigest()
     kept = data.work / f"quality-filter-{run[:16]}.done"
     if not kept.exists():
