@@ -58,7 +58,7 @@ def main():
     started = time.monotonic()
     trained = train(plan, progress)
     results, found = trained.left_out, trained.left_out.diagnosis
-    labels = [one.text("label") for one in read_table(plan.report / "predictions.csv").rows]
+    labels = [one.text("label") for one in read_table(plan.report / "predictions.csv", required=["label"]).rows]
 
     header("Figure", "Measured", "Without learning")
     row("Photos, ear groups", f"{found.n}, {results.method.groups}", "")

@@ -59,7 +59,7 @@ def test_asans_ensemble_gives_the_mean_of_its_networks_probabilities(tmp_path, m
 
     from umbo.training.recipes.asan import Recipe, Settings
 
-    recipe = Recipe(Settings(size=32, epochs=1))
+    recipe = Recipe(Settings(backbone="resnet18.a1_in1k", size=32, epochs=1))
     learn = fitted(recipe, tmp_path, monkeypatch, findings={"tube": ["no", "yes", None, None] * 5})
     files, networks = zip(*(learn(seed=seed) for seed in (0, 1)), strict=True)
     files = [replace(f, card=f.card.model_copy(update={"results": {"epochs": 1, "stopped_by": ""}})) for f in files]
