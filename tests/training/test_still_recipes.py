@@ -77,3 +77,33 @@ def test_a_clip_keeps_within_its_share_of_the_cache(most_bytes):
     assert 0 < sum(one.nbytes for one in kept) <= most_bytes
     assert unpacked(kept[0]).shape == (32, 32, 3)
     assert np.array_equal([unpacked(one) for one in kept], VIEWS[:, 0]) == (most_bytes >= VIEWS.nbytes)
+
+
+def test_a_schedule_in_steps_resumes_to_the_same_averaged_weights(tmp_path, monkeypatch):
+    import torch
+
+    from tests.training.fits import fit_for
+    from umbo.training.loops import train_steps
+    from umbo.training.recipes.livingstone import Network
+
+    monkeypatch.setattr("umbo.training.session._FIRST_SAVE_S", 0)
+    monkeypatch.setattr("umbo.training.session._SAVE_EVERY_S", 0)
+    recipe = small_cnn()
+    fit = fit_for(recipe, VIEWS, LABELS, tmp_path)
+
+    def weights(name, interrupted_at=None):
+        def batches():
+            for step in range(30):
+                if step == interrupted_at:
+                    raise KeyboardInterrupt
+                yield {"views": torch.from_numpy(VIEWS[step % 9 :][:2, 0]), "diagnosis": torch.tensor([0, 1])}
+
+        torch.manual_seed(0)
+        network = Network(2, recipe.settings)
+        train_steps(network, batches(), replace(fit, checkpoint=tmp_path / name), steps=30)
+        return network.head.weight
+
+    with pytest.raises(KeyboardInterrupt):
+        weights("cut", 20)
+    assert torch.equal(weights("cut"), weights("whole"))
+    assert fit.record["resumed_at_step"] == 20

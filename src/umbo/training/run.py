@@ -7,6 +7,7 @@ from typing import Any
 
 from umbo.errors import UmboError
 from umbo.evaluation.fusion import trace_in
+from umbo.evaluation.output import PREDICTIONS, REPORT, RESULTS
 from umbo.evaluation.results import Results
 from umbo.model.file import ModelFile
 from umbo.progress import Progress, silently
@@ -80,6 +81,8 @@ def _train(plan: Plan, progress: Progress, started: float) -> Trained:
     left_out = write_report(
         plan.report, list(sittings.values()), model, model=f"the folds of {model.identity}", data="the ears left out"
     )
+    for name in (REPORT, RESULTS, PREDICTIONS):  # an earlier run's must not pass for this model's
+        (plan.report / "test" / name).unlink(missing_ok=True)
     tests = [fitter.sitting("the test split", model, audited.test)] if audited.test else []
     test = write_report(plan.report / "test", tests, model, model=model.identity, data="the test split")
     recipe.report(model, plan.report)
