@@ -1,0 +1,1 @@
+"""Practice: decks, matched tests, feedback, repetition and progress."""

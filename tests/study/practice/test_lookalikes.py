@@ -1,0 +1,28 @@
+import numpy as np
+
+from umbo.study.practice.dealing import Card, Role
+from umbo.study.practice.lookalikes import look_alikes, showable
+
+# Each is a label, an ear, and its angle from the first.
+CASES = [("wax", 0, 0), ("wax", 0, 1), ("wax", 1, 30), ("wax", 1, 31), ("wax", 2, 50), ("wax", 3, 60)]
+CASES += [("tube", 4, 5), ("normal", 5, 70), ("normal", 6, 20), ("normal", 7, 80)]
+CARDS = [Card(at, label, ear, Role.EXAMPLE) for at, (label, ear, _) in enumerate(CASES)]
+LIKENESS = {at: np.array([np.cos(np.radians(case[2])), np.sin(np.radians(case[2]))]) for at, case in enumerate(CASES)}
+
+
+def ids(answer):
+    return [card.id for card in look_alikes(CARDS[0], answer, CARDS, LIKENESS)]
+
+
+def test_a_right_answer_gets_the_nearest_other_ears_with_and_without_its_label():
+    assert ids("wax") == [2, 4, 6, 8]
+
+
+def test_a_wrong_answer_gets_the_nearest_of_what_was_answered():
+    assert ids("normal") == [2, 4, 8, 7]
+
+
+def test_only_examples_and_answered_practice_cases_can_be_shown():
+    cards = [Card(at, "wax", at, role) for at, role in enumerate(Role)]
+    assert [card.role for card in showable(cards, answered=set())] == [Role.EXAMPLE]
+    assert [card.role for card in showable(cards, answered=set(range(5)))] == [Role.PRACTICE, Role.EXAMPLE]
