@@ -1,7 +1,8 @@
 """Lay the frames of many recordings out on a map and cluster them, so that a person can judge a cluster at a time."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import astuple, dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from umbo.arrays import Floats
 from umbo.errors import UmboError
 from umbo.media import MediaError, open_media
 from umbo.model.model import load_model
-from umbo.parallel import in_order
+from umbo.model.runtime import on_all_cores
 from umbo.progress import Progress, silently
 from umbo.view.crop import View, crop_view
 from umbo.view.field import find_field
@@ -25,6 +26,9 @@ _FEWEST_FRAMES = 10
 _FRAMES_A_CLUSTER = 5
 _COMPONENTS = 50
 _LONGEST_SIDE = 640
+
+Onlooker = Callable[[Path, float, View], None]
+"""Is shown each frame with its time, on several threads, so that nobody need decode it again."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,13 +53,18 @@ def timed_views(recording: Path, size: int) -> Iterator[tuple[float, View]]:
 
 
 def map_frames(
-    recordings: Sequence[Path], *, clusters: int = CLUSTERS, seed: int = 0, progress: Progress = silently
+    recordings: Sequence[Path],
+    *,
+    clusters: int = CLUSTERS,
+    seed: int = 0,
+    progress: Progress = silently,
+    onlooker: Onlooker | None = None,
 ) -> list[MappedFrame]:
     """Every sampled frame with its place and cluster. Few frames get fewer clusters than were asked for."""
     recordings = list(dict.fromkeys(recordings))
     moments, textures, qualities = [], [], []
     with progress("Mapping frames", len(recordings)) as advance:
-        for path, described in zip(recordings, in_order(_describe, recordings), strict=True):
+        for path, described in zip(recordings, on_all_cores(partial(_describe, onlooker), recordings), strict=True):
             for time_s, texture, quality in described:
                 moments.append((path, time_s))
                 textures.append(texture)
@@ -63,8 +72,10 @@ def map_frames(
             advance(1)
     if len(moments) < _FEWEST_FRAMES:
         raise UmboError(f"A map needs at least {_FEWEST_FRAMES} frames, and these recordings give {len(moments)}.")
-    places = _laid_out(np.array(textures), np.array(qualities), seed)
-    numbers = _clustered(places, min(clusters, len(places) // _FRAMES_A_CLUSTER), seed)
+    with progress("Laying out the map", 1) as advance:
+        places = _laid_out(np.array(textures), np.array(qualities), seed)
+        numbers = _clustered(places, min(clusters, len(places) // _FRAMES_A_CLUSTER), seed)
+        advance(1)
     return [
         MappedFrame(path, time_s, number, round(x, 4), round(y, 4))
         for (path, time_s), number, (x, y) in zip(moments, numbers, places.tolist(), strict=True)
@@ -81,12 +92,13 @@ def shown_for(frames: Sequence[MappedFrame], cluster: int, count: int = FRAMES_S
     return [members[outwards[round(at)]] for at in np.linspace(0, len(members) - 1, min(count, len(members)))]
 
 
-def _describe(recording: Path) -> list[tuple[float, Floats, tuple[float, ...]]]:
-    model = load_model()
-    return [
-        (time_s, model.encode(view.pixels)["texture"], astuple(judge(view)))
-        for time_s, view in timed_views(recording, QUALITY_SIZE)
-    ]
+def _describe(onlooker: Onlooker | None, recording: Path) -> list[tuple[float, Floats, tuple[float, ...]]]:
+    model, described = load_model(), []
+    for time_s, view in timed_views(recording, QUALITY_SIZE):
+        described.append((time_s, model.encode(view.pixels)["texture"], astuple(judge(view))))
+        if onlooker:
+            onlooker(recording, time_s, view)
+    return described
 
 
 def _laid_out(textures: Floats, qualities: Floats, seed: int) -> Floats:
@@ -104,7 +116,13 @@ def _laid_out(textures: Floats, qualities: Floats, seed: int) -> Floats:
 
 
 def _clustered(places: Floats, count: int, seed: int) -> list[int]:
+    """Numbered along a walk to the nearest neighbour, so that one cluster looks much like the one before."""
     from sklearn.cluster import KMeans
 
-    count = min(count, len(np.unique(places, axis=0)))
-    return (KMeans(count, n_init=3, random_state=seed).fit_predict(places) + 1).tolist()
+    found = KMeans(min(count, len(np.unique(places, axis=0))), n_init=3, random_state=seed).fit(places)
+    centres, here = dict(enumerate(found.cluster_centers_)), np.zeros(2)
+    numbers: dict[int, int] = {}
+    while centres:
+        _, nearest = min((float(np.linalg.norm(centre - here)), label) for label, centre in centres.items())
+        numbers[nearest], here = len(numbers) + 1, centres.pop(nearest)
+    return [numbers[label] for label in found.labels_.tolist()]

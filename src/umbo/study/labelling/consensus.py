@@ -1,0 +1,62 @@
+"""What the labellers' answers to one item come to."""
+
+import hashlib
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+Labels = Mapping[str, str]
+"""By question. One that was left open is missing."""
+
+
+class Standing(StrEnum):
+    WAITING = "waiting"
+    AGREED = "agreed"
+    DISPUTED = "disputed"
+    SETTLED = "settled"
+    DROPPED = "dropped"
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    """The owner's decision on an item."""
+
+    labels: Labels | None
+    """None drops it."""
+    basis: str | None = None
+    """Of the answers that the owner saw, for a ruling that lapses when they change."""
+
+
+@dataclass(frozen=True, slots=True)
+class Consensus:
+    standing: Standing
+    labels: Labels = field(default_factory=dict)
+    """The final labels; while it is disputed, those that nobody disputes."""
+    disputed: tuple[str, ...] = ()
+
+
+def basis_of(answers: Mapping[int, Labels]) -> str:
+    return hashlib.sha256(json.dumps(answers, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def consensus_of(
+    answers: Mapping[int, Labels],
+    questions: Sequence[str],
+    *,
+    awaited: Collection[int],
+    ruling: Ruling | None = None,
+    fewest: int = 2,
+) -> Consensus:
+    """`answers` are by labeller. Only unanimity agrees, and a label needs `fewest` people behind it.
+
+    To leave a question open disputes nothing.
+    """
+    given = {name: [labels[name] for labels in answers.values() if name in labels] for name in questions}
+    disputed = tuple(name for name, values in given.items() if len(set(values)) > 1)
+    if ruling and ruling.basis in (None, basis_of(answers)):
+        return Consensus(Standing.DROPPED if ruling.labels is None else Standing.SETTLED, ruling.labels or {}, disputed)
+    if len(answers) < fewest or any(labeller not in answers for labeller in awaited):
+        return Consensus(Standing.WAITING)
+    agreed = {name: values[0] for name, values in given.items() if len(values) >= fewest and name not in disputed}
+    return Consensus(Standing.DISPUTED if disputed else Standing.AGREED, agreed, disputed)
