@@ -16,8 +16,8 @@ import numpy as np
 from benchmarks.measure import DATA
 from umbo.datasets.cases import read_cases
 from umbo.datasets.groups import find_groups
-from umbo.demo.clip import write_clip
 from umbo.media import open_media
+from umbo.media.clip_writer import write_clip
 from umbo.model.card import DRUM_FEATURES
 from umbo.tables import read_table, write_table
 from umbo.training.augment.scenery import canal_wall, skin_colour

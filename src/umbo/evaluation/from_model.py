@@ -11,13 +11,12 @@ from umbo.datasets.groups import Signature, group_cases, signature_of
 from umbo.evaluation.control import whole_and_blanked
 from umbo.evaluation.findings import finding_in
 from umbo.evaluation.fusion import trace_in
-from umbo.evaluation.overlap import distance_to, training_hashes
+from umbo.evaluation.overlap import nearest_training_distance, training_hashes
 from umbo.evaluation.trial import Answer, Answers, Predictions, Subject, Trial, choose_cases
 from umbo.media import MediaError, open_media
 from umbo.model.model import Model
 from umbo.model.runtime import on_all_cores
 from umbo.progress import Progress, silently
-from umbo.reading.gathering import Gathering
 from umbo.reading.reader import Examination, Reader
 from umbo.reading.reading import Status
 from umbo.reading.verdict import decide, picture_of
@@ -101,7 +100,7 @@ def _see(subject: Subject, *, readers: list[Reader], hashes: Integers | None, co
             size=gathering.best.size,
             duration_s=_duration_s(path),
             best_frame_s=gathering.best.frame.time_s,
-            training_distance=None if hashes is None else _distance(gathering, hashes),
+            training_distance=None if hashes is None else nearest_training_distance(gathering, hashes),
         )
         return _Seen(
             subject,
@@ -134,11 +133,6 @@ def _findings(examination: Examination) -> dict[str, Answer]:
         for clearest in examination.evidence.impressions[:1]
         for name, shares in clearest.findings.items()
     }
-
-
-def _distance(gathering: Gathering, hashes: Integers) -> int:
-    glances = [look.glance for stay in gathering.stays for look in stay.looks] or [gathering.best]
-    return min(distance_to(hashes, glance.view.pixels) for glance in glances)
 
 
 def _duration_s(path: Path) -> float | None:

@@ -11,6 +11,7 @@ from umbo.evaluation.scored import Scored
 from umbo.evaluation.subgroups import Subgroup, subgroup_of
 from umbo.evaluation.trial import Subject
 from umbo.model.file import ModelError, ModelFile
+from umbo.reading.gathering import Gathering
 from umbo.stats.bootstrap import Bootstrap
 from umbo.view.fingerprint import TRAINING_HASHES, perceptual_hash
 
@@ -50,6 +51,11 @@ def distance_to(hashes: Integers, view: Rgb) -> int:
         own += [perceptual_hash(turned), perceptual_hash(cv2.flip(turned, 1))]
     words = np.frombuffer(b"".join(own), np.uint64).reshape(len(own), -1, 1)
     return int(np.bitwise_count(words ^ hashes).sum(axis=1, dtype=np.uint16).min())
+
+
+def nearest_training_distance(gathering: Gathering, hashes: Integers) -> int:
+    glances = [look.glance for stay in gathering.stays for look in stay.looks] or [gathering.best]
+    return min(distance_to(hashes, glance.view.pixels) for glance in glances)
 
 
 def is_near_copy(subject: Subject) -> bool | None:

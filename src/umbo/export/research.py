@@ -59,7 +59,7 @@ def _cases(
 ) -> Iterator[tuple[Path, dict[str, object]]]:
     for visit in store.visits.each():
         for ear in (ear for ear in visit.ears if ear.examined):
-            if reason := _unfit(visit, ear):
+            if reason := unfit_for_research(visit, ear):
                 left_out[reason] += 1
             elif ear.capture:
                 row = {
@@ -72,7 +72,7 @@ def _cases(
                 yield ear.capture.pictures[0], row | ear.findings.model_dump(include=set(_FEATURES))
 
 
-def _unfit(visit: Visit, ear: EarRecord) -> str | None:
+def unfit_for_research(visit: Visit, ear: EarRecord) -> str | None:
     if not visit.entries.research_consent:
         return "no consent"
     if visit.stage is not Stage.CONFIRMED:

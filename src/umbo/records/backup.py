@@ -84,6 +84,9 @@ def named_files(database: Path) -> set[str]:
     query = """
         SELECT file.value FROM captures, json_each(captures.pictures) AS file
         UNION SELECT original FROM captures WHERE original IS NOT NULL
+        UNION SELECT picture FROM study_cases
+        UNION SELECT clip FROM study_cases WHERE clip IS NOT NULL
+        UNION SELECT outlined FROM study_cases WHERE outlined IS NOT NULL
         UNION SELECT file.value FROM settings, json_each(settings.value) AS file WHERE settings.name IN (?, ?)
     """
     with closing(sqlite3.connect(database)) as connection:

@@ -14,7 +14,9 @@ from umbo.records.errors import NotFoundError
 from umbo.records.media_files import media_path, release
 from umbo.records.patient import Patient
 from umbo.records.search import keys_of
+from umbo.records.study_tables.shared import study_cases
 from umbo.records.visit import Amendment, Stage, Visit, VisitSummary
+from umbo.records.withdrawal import delete_study_cases
 
 
 def load_patient(connection: Connection, patient_id: str) -> Patient:
@@ -100,6 +102,7 @@ def write_visit(connection: Connection, visit: Visit, before: Sequence[Capture] 
 
 def delete_captures(connection: Connection, captures: Sequence[Capture]) -> None:
     for capture in captures:
+        delete_study_cases(connection, study_cases.c.capture_id == capture.id)
         release(connection, [*capture.pictures, *filter(None, [capture.original])])
         connection.execute(delete(schema.captures).where(schema.captures.c.id == capture.id))
 

@@ -42,16 +42,16 @@ class Store:
             raise StorageError(f'There are no records in "{self.folder}". Name the data folder with --data.')
         with reporting():
             _prepare(self.folder)
-        self._database = Database(self.folder / DATABASE)
-        self._media = MediaFiles(self.folder, self._database)
-        self.visits = Visits(self.folder, self._database, self._media)
-        self.patients = Patients(self.folder, self._database, self._clean_up)
-        self.models = Models(self.folder, self._database, self._media)
+        self.database = Database(self.folder / DATABASE)
+        self.media = MediaFiles(self.folder, self.database)
+        self.visits = Visits(self.folder, self.database, self.media)
+        self.patients = Patients(self.folder, self.database, self._clean_up)
+        self.models = Models(self.folder, self.database, self.media)
         with suppress(StorageError):  # records can be read on a full disk
             self._clean_up()
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -60,13 +60,13 @@ class Store:
         self.close()
 
     def settings(self) -> Settings:
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             return Settings(**{name: rows.load_setting(connection, name, default) for name, default in Settings()})
 
     def change_settings(self, **changes: object) -> Settings:
         """Such as `change_settings(hide_reading=True)`."""
         checked = Settings().changed(**changes)
-        with self._database.writing() as connection:
+        with self.database.writing() as connection:
             for name in changes:
                 rows.write_setting(connection, name, getattr(checked, name))
         return self.settings()
@@ -77,12 +77,12 @@ class Store:
 
     def _clean_up(self) -> None:
         """Finish any deletion, also one that a crash interrupted."""
-        with self._database.reading() as connection:
+        with self.database.reading() as connection:
             request = rows.load_setting(connection, NEEDS_SCRUB, None)
-        self._media.sweep()
+        self.media.sweep()
         if request:
-            self._database.scrub()
-            with self._database.writing() as connection:
+            self.database.scrub()
+            with self.database.writing() as connection:
                 connection.execute(delete(schema.settings).filter_by(name=NEEDS_SCRUB, value=request))
 
 

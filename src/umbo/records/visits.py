@@ -18,6 +18,7 @@ from umbo.records.learning import MAY_BE_INDEPENDENT, independent_cases
 from umbo.records.media_files import MediaFiles, claim, suffix_of
 from umbo.records.rules import replaced
 from umbo.records.visit import EarRecord, Stage, Visit, VisitSummary
+from umbo.records.withdrawal import withdraw_from_studies
 from umbo.vocabulary import Side
 
 _PICTURE_SIDE = 2048
@@ -79,7 +80,10 @@ class Visits:
         """
         with self._database.writing() as connection:
             before = self._current(connection, visit_id, version)
-            return commit(connection, before, _entered(connection, before, entries), by=by, reason=reason)
+            after = commit(connection, before, _entered(connection, before, entries), by=by, reason=reason)
+        if before.entries.research_consent:  # which may have ended, and with it the copies in case sets
+            self._media.sweep()
+        return after
 
     def save(self, visit_id: str, *, version: int) -> Visit:
         """Turn a draft into an unconfirmed visit. It needs a patient and an examiner."""
@@ -211,6 +215,7 @@ def commit(
 ) -> Visit:
     after = rules.settle(before, after, by=by, reason=reason, sides_swapped=sides_swapped)
     rows.write_visit(connection, after, before.captures)
+    withdraw_from_studies(connection, before, after)
     if len(after.amendments) > len(before.amendments):
         rows.write_amendment(connection, after.amendments[-1], before)
     return after

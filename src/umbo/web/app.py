@@ -4,6 +4,7 @@ import mimetypes
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
+from functools import partial
 from pathlib import Path
 
 from fastapi import FastAPI
@@ -14,7 +15,8 @@ from umbo.model.model import Model
 from umbo.web import voice
 from umbo.web.clinic import Clinic
 from umbo.web.problems import explain_problems
-from umbo.web.routes import captures, exports, learning, live, patients, pictures, room, settings, visits
+from umbo.web.routes import captures, exports, learning, live, patients, pictures, room, settings, study, visits
+from umbo.web.routes.study.links import grant_for
 
 # Otherwise an environment variable is enough to export refused entries, which may name a patient.
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
@@ -32,8 +34,9 @@ def create_app(data: Path, model: Model | None = None) -> FastAPI:
 
     app = FastAPI(openapi_url=None, lifespan=lifespan, telemetry=_NO_TELEMETRY)
     app.state.clinic = clinic
+    app.state.lasting_links = partial(grant_for, clinic.store)
     explain_problems(app)
-    for part in (room, live, captures, pictures, visits, exports, patients, settings, learning, voice):
+    for part in (study, room, live, captures, pictures, visits, exports, patients, settings, learning, voice):
         app.include_router(part.router)
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which no module loads as
     app.mount("/static", StaticFiles(packages=[("umbo.web", "static")]))

@@ -18,7 +18,7 @@ from umbo.reading.reader import Reader
 from umbo.records import Store
 from umbo.records.disk import make_folder, reporting
 from umbo.view.quality import QUALITY_SIZE
-from umbo.web.lesson import Lesson
+from umbo.web.jobs import Job, Jobs
 
 _ABANDONED_S = 3600
 
@@ -28,7 +28,9 @@ class Clinic:
         self.given_model = model
         """For this run, in place of the one that the clinic has switched on."""
         self.store = Store(data)
-        self.lesson = Lesson()
+        self.lesson = Job()
+        """Learning the clinic's camera. Its result waits until someone switches it on."""
+        self.jobs = Jobs()
         self._scratch = self.store.folder / "scratch"
         for leftover in self._scratch.glob("*"):  # from a crash; a younger one may be another server's
             if leftover.stat().st_mtime < time.time() - _ABANDONED_S:

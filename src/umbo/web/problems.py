@@ -11,6 +11,7 @@ from starlette.exceptions import HTTPException
 from umbo.errors import UmboError
 from umbo.media import MediaError
 from umbo.records import ConflictError, NotFoundError, StorageError
+from umbo.web.access import EVERYTHING
 from umbo.web.rendering import render
 
 _STATUSES = {
@@ -29,7 +30,8 @@ def explain_problems(app: FastAPI) -> None:
 def _answer(request: Request, error: Exception) -> Response:
     status, problem = _explained(error)
     if "text/html" in request.headers.get("accept", ""):
-        return HTMLResponse(render("problem.html", problem=problem, waiting=0), status)
+        is_owner = request.scope.get("auth", EVERYTHING) == EVERYTHING
+        return HTMLResponse(render("problem.html", problem=problem, waiting=0, is_owner=is_owner), status)
     return JSONResponse({"problem": problem}, status)
 
 

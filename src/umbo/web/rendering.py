@@ -10,6 +10,7 @@ from umbo.reading.reading import DISCLAIMER
 from umbo.reading.wording import ADVICE
 from umbo.records import Stage, signs
 from umbo.records.entries import trace_in_words
+from umbo.study.question import FEATURE_CLASSES, diagnosis_among
 from umbo.tympanometry.age import age_in_words
 from umbo.tympanometry.cutoffs import TraceType
 from umbo.tympanometry.meaning import interpret
@@ -38,6 +39,8 @@ _TEMPLATES.globals.update(
     Condition=Condition,
     Side=Side,
     TraceType=TraceType,
+    diagnosis_among=diagnosis_among,
+    FEATURE_CLASSES=FEATURE_CLASSES,
     ADVICE=ADVICE,
     DISCLAIMER=DISCLAIMER,
     SAFE_USE=SAFE_USE,

@@ -68,4 +68,5 @@ class Gate:
         """Redirect, so that the key leaves the address bar."""
         if grant := self.invitations.redeem(key, visitor):
             return RedirectResponse(grant.home, 303, {"Set-Cookie": self.sessions.cookie(grant, visitor)})
-        return RedirectResponse(held[0].home, 303) if held else Refusal.STALE_LINK
+        # On a shared browser, a dead link must not lead to another participant's page.
+        return RedirectResponse(held[0].home, 303) if held and held[0].opens("/") else Refusal.STALE_LINK

@@ -1,4 +1,4 @@
-"""The keys in sign-in links. They live in memory, so none outlasts the server."""
+"""The keys in sign-in links. Those issued here live in memory, so none outlasts the server."""
 
 import hashlib
 import math
@@ -23,7 +23,13 @@ class Invitation:
 
 
 class Invitations:
-    def __init__(self, clock: Callable[[], float] = time.time) -> None:  # a monotonic clock stops while a laptop sleeps
+    def __init__(
+        self,
+        clock: Callable[[], float] = time.time,  # a monotonic clock stops while a laptop sleeps
+        lasting: Callable[[str], Grant | None] | None = None,
+    ) -> None:
+        """`lasting` knows the keys that the app itself keeps."""
+        self._lasting = lasting
         self._clock = clock
         self._lock = threading.Lock()
         self._open: dict[bytes, tuple[Invitation, float]] = {}
@@ -38,6 +44,8 @@ class Invitations:
         return key
 
     def redeem(self, key: str, visitor: Visitor) -> Grant | None:
+        if self._lasting and (grant := self._lasting(key)):
+            return grant
         digest = _digest(key)
         with self._lock:
             invitation, expires = self._open.get(digest, (None, 0.0))

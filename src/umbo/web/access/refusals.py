@@ -12,6 +12,7 @@ from umbo.pages import templates_of
 _WAY_IN = (
     "On the computer that runs Umbo, open the sign-in link that `umbo serve` printed in its terminal.",
     "On a phone or in another room, scan a new pairing code from that computer.",
+    "In a study or a class, open the private link that you were sent, or ask for a new one.",
 )
 
 

@@ -3,6 +3,8 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from umbo.progress import Progress
+from umbo.reading.reader import Reader
 from umbo.records import ConflictError
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, render
@@ -25,7 +27,13 @@ def state(clinic: TheClinic) -> dict[str, str]:
 
 @router.post("")
 def start(clinic: TheClinic) -> dict[str, str]:
-    clinic.lesson.start(clinic.store)
+    def learn(progress: Progress) -> object:
+        from umbo.adaptation.adapt import adapt
+
+        # Always from the bundled model: one that has learned these ears could not be tested on them.
+        return adapt(clinic.store.learning_cases(), Reader(), progress)
+
+    clinic.lesson.start(learn, "Finding the cases")
     return state(clinic)
 
 

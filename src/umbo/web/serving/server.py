@@ -43,7 +43,7 @@ def serving(app: Starlette, data: Path, *, port: int = 0, network: Sequence[str]
         url = origin_of("http", LOOPBACK, port)
         remote = [origin_of("https", address, port) for address in network]
 
-        keys, invitations = key_folder(data), Invitations()
+        keys, invitations = key_folder(data), Invitations(lasting=getattr(app.state, "lasting_links", None))
         certificate = certificate_for(keys, network) if network else None
         app.state.network = Network(remote, certificate.fingerprint, invitations) if certificate else None
         origins = {url, origin_of("http", "localhost", port), *remote}

@@ -16,17 +16,21 @@ function fill(target, html) {
   poll(target);
 }
 
+function follow(answer, target) {
+  if (answer.go) go(answer.go, answer.notice);
+  else fill(target, answer.html);
+}
+
 function poll(target) {
   const url = find("[data-poll]", target)?.dataset.poll;
-  if (url) setTimeout(() => request(url).then(({ html }) => fill(target, html), () => poll(target)), POLL_MS);
+  if (url) setTimeout(() => request(url).then((answer) => follow(answer, target), () => poll(target)), POLL_MS);
 }
 
 async function submit(form) {
   const { into, download: name } = form.dataset;
   const answer = await request(form.action, valuesOf(form), { read: name ? "blob" : "json" });
   if (name) download(answer, name);
-  else if (answer.go) go(answer.go, answer.notice);
-  else fill(find(`#${into}`), answer.html);
+  else follow(answer, find(`#${into}`));
 }
 
 async function copy(url) {
@@ -37,6 +41,15 @@ async function copy(url) {
     notify("copy", "The note is copied. Paste it into the patient's record.", { tone: "good" });
   } catch {
     notify("copy", "The note could not be copied.", { actions: { "Open the note": () => open(url) } });
+  }
+}
+
+async function copyLink(link) {
+  try {
+    await navigator.clipboard.writeText(link);
+    notify("copy", "The link is copied. Send it to that person alone.", { tone: "good" });
+  } catch {
+    notify("copy", "The link could not be copied. Select it, and copy it by hand.");
   }
 }
 
@@ -51,6 +64,7 @@ document.addEventListener("click", ({ target }) => {
   if (data.opens) find(`#${data.opens}`).showModal();
   if ("closes" in data) target.closest("dialog").close();
   if (data.copy) copy(data.copy);
+  if (data.copyLink) copyLink(data.copyLink);
   if (data.original) openEditor(data.original, data.side);
 });
 
@@ -59,6 +73,6 @@ for (const form of findAll("[data-as-typed]")) {
   form.oninput = () => show(request(form.action, valuesOf(form))).then(() => say(form), ({ message }) => say(form, message));
   if (valuesOf(form).query) form.oninput(); // typed before this ran
 }
-findAll("#learning").forEach(poll);
+findAll("#learning, [data-live]").forEach(poll);
 findAll("#learn-pedal").forEach(learnPedal);
 startOutbox();

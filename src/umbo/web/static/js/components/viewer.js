@@ -1,4 +1,4 @@
-// <umbo-viewer>: one ear's best frames, with the outline on or off. Its markup is templates/components/viewer.html.
+// <umbo-viewer>: one ear's best frames or its clip, with the outline on or off. Its markup is templates/components/viewer.html.
 
 class Viewer extends HTMLElement {
   #frame = 0;
@@ -6,10 +6,11 @@ class Viewer extends HTMLElement {
   connectedCallback() {
     const frames = [...this.querySelectorAll(".frames button")];
     const outline = this.querySelector(".outline");
+    const [picture, clip] = ["figure img", "video"].map((selector) => this.querySelector(selector));
     const show = () => {
       const isOutlined = this.#frame === 0 && outline?.ariaPressed === "true";
-      const source = isOutlined ? this.getAttribute("outlined") : frames[this.#frame].querySelector("img").src;
-      this.querySelector("figure img").src = source;
+      picture.src = isOutlined ? this.getAttribute("outlined") : frames[this.#frame].querySelector("img").src;
+      if (clip) clip.hidden = isOutlined;
       frames.forEach((frame, index) => (frame.ariaPressed = String(index === this.#frame)));
       if (outline) outline.disabled = this.#frame !== 0; // the outline belongs to the best frame
     };

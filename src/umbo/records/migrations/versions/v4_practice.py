@@ -1,0 +1,8 @@
+"""The tables of practice."""
+
+revision = "4"
+down_revision = "3"
+
+
+def upgrade() -> None:
+    pass

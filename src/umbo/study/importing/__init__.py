@@ -1,0 +1,1 @@
+"""From a folder, a table or consented records to a case set."""

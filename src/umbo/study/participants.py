@@ -1,0 +1,108 @@
+"""Labellers, readers and trainees, each with a private link that lasts until it is revoked."""
+
+import hashlib
+import secrets
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+
+from umbo.errors import UmboError
+from umbo.records import NotFoundError
+from umbo.records.fields import as_line, new_id
+from umbo.records.study_tables.shared import participants
+from umbo.vocabulary import spelling_key
+
+MOST_PARTICIPANTS = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Participant:
+    id: str
+    project_id: str
+    number: int
+    """From 1, in the order in which they were added."""
+    name: str
+    group: str
+    key: str | None
+    """The secret in their link. None once that is revoked."""
+    door: str | None
+    """Names their pages. It changes with the key, which shuts out a browser that used the earlier link."""
+
+
+def add_participants(
+    connection: Connection, project_id: str, names: Iterable[str], group: str = ""
+) -> list[Participant]:
+    """Blank names are skipped. A group keeps the spelling that it first had."""
+    known = participants_of(connection, project_id)
+    wanted = list(filter(None, map(as_line, names)))
+    if not wanted:
+        raise UmboError("Type at least one name.")
+    if len(known) + len(wanted) > MOST_PARTICIPANTS:
+        raise UmboError(f"A project can have at most {MOST_PARTICIPANTS} participants.")
+    taken = {_folded(one.name) for one in known}
+    for name in wanted:
+        if _folded(name) in taken:
+            raise UmboError(f'"{name}" is here twice. Give each person a name of their own.')
+        taken.add(_folded(name))
+    group = next((one.group for one in known if _folded(one.group) == _folded(as_line(group))), as_line(group))
+    first = max((one.number for one in known), default=0) + 1
+    added = [
+        Participant(new_id(), project_id, number, name, group, _new_key(), new_id())
+        for number, name in enumerate(wanted, first)
+    ]
+    connection.execute(insert(participants), [asdict(one) | {"key_digest": _digest(one.key)} for one in added])
+    return added
+
+
+def participants_of(connection: Connection, project_id: str) -> list[Participant]:
+    return _found(connection, participants.c.project_id == project_id)
+
+
+def load_participant(connection: Connection, participant_id: str) -> Participant:
+    if found := participant_id.isascii() and _found(connection, participants.c.id == participant_id):
+        return found[0]
+    raise NotFoundError("There is no such participant. They may have been removed.")
+
+
+def holder_of(connection: Connection, key: str) -> Participant | None:
+    """Keys are looked up by hash, so the time that a wrong one takes tells nothing."""
+    found = key.isascii() and key and _found(connection, participants.c.key_digest == _digest(key.lower()))
+    return found[0] if found else None
+
+
+def behind(connection: Connection, door: str) -> Participant:
+    if found := door.isascii() and _found(connection, participants.c.door == door):
+        return found[0]
+    raise NotFoundError("This link no longer works. Ask the person who sent it for a new one.")
+
+
+def change_link(connection: Connection, participant_id: str, *, works: bool) -> None:
+    """End the present link, and make a new one if it `works`. The answers stay."""
+    key, door = (_new_key(), new_id()) if works else (None, None)
+    changed = update(participants).values(key=key, key_digest=_digest(key), door=door)
+    connection.execute(changed.where(participants.c.id == participant_id))
+
+
+def remove_participant(connection: Connection, participant_id: str) -> None:
+    """With their answers."""
+    connection.execute(delete(participants).where(participants.c.id == participant_id))
+
+
+def _found(connection: Connection, which: ColumnElement[bool]) -> list[Participant]:
+    return [Participant(*row) for row in connection.execute(_EVERYONE.where(which))]
+
+
+def _new_key() -> str:
+    return secrets.token_hex(16)
+
+
+def _digest(key: str | None) -> str | None:
+    return key and hashlib.sha256(key.encode()).hexdigest()
+
+
+def _folded(name: str) -> str:
+    return spelling_key(name) or name
+
+
+_EVERYONE = select(*(participants.c[name] for name in Participant.__slots__)).order_by(participants.c.number)

@@ -1,0 +1,106 @@
+"""What a use tells the participant's page. The page shows a `Step`, and sends back an answer or an action."""
+
+from dataclasses import dataclass
+from typing import Annotated, Protocol
+
+from fastapi import Depends
+from pydantic import BaseModel, Field
+
+from umbo.records import Store
+from umbo.study.cases import StudyCase
+from umbo.study.participants import Participant, behind
+from umbo.study.projects import Project, load_project
+from umbo.study.question import Answer
+from umbo.web.clinic import Clinic, TheClinic
+from umbo.web.routes.study.links import home_of
+
+
+@dataclass(frozen=True, slots=True)
+class Seat:
+    """A participant whose link works."""
+
+    clinic: Clinic
+    project: Project
+    participant: Participant
+
+    @property
+    def store(self) -> Store:
+        return self.clinic.store
+
+    @property
+    def home(self) -> str:
+        """Ends in a slash. Their link opens everything below it."""
+        return home_of(self.participant)
+
+    def url(self, media_name: str) -> str:
+        """Of a case's `picture`, `clip` or `outlined`. Names are random, so only one that was sent can be asked for."""
+        return f"{self.home}media/{media_name}"
+
+
+@dataclass(frozen=True, slots=True)
+class Action:
+    """A button. Any other `<button data-action="name" data-key="key">` in a step's markup works alike."""
+
+    name: str
+    words: str
+    key: str = ""
+    """As in a browser's `KeyboardEvent.key`. With "Enter" it is the main button."""
+    with_answer: bool = False
+    """Whether it sends the form to `Course.answer`, as against calling `Course.act`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Shown:
+    """Of the case, only its picture or clip is sent."""
+
+    case: StudyCase
+    ticket: str
+    """Comes back with the answer, so that a repeated or outdated one can be told."""
+    answer: Answer | None = None
+    """Fills in the form."""
+    asks: bool = True
+    """False leaves the form out."""
+    outlined: bool = False
+    seconds_left: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    title: str = ""
+    done: int = 0
+    total: int = 0
+    html: str = ""
+    """From a template: the whole screen, or with a case, a panel above the form."""
+    case: Shown | None = None
+    actions: tuple[Action, ...] = ()
+
+
+class Reply(BaseModel):
+    ticket: str = Field(max_length=200)
+    answer: Answer
+    """As sent: see `Question.checked`."""
+    action: str = ""
+    seconds_left: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    """Under a time limit, by the browser's clock."""
+    out_of_time: bool = False
+
+
+class Course(Protocol):
+    """The page repeats a reply until it is acknowledged, so the same one may come twice."""
+
+    def step(self, seat: Seat) -> Step:
+        """Where the participant stands, when their page loads."""
+
+    def answer(self, seat: Seat, reply: Reply) -> Step: ...
+
+    def act(self, seat: Seat, action: str) -> Step: ...
+
+
+def seat_at(clinic: TheClinic, door: str) -> Seat:
+    with clinic.store.database.reading() as connection:
+        participant = behind(connection, door)
+        return Seat(clinic, load_project(connection, participant.project_id), participant)
+
+
+TheSeat = Annotated[Seat, Depends(seat_at)]
+"""For a route below "/take/{door}/"."""

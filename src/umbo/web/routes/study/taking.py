@@ -1,0 +1,73 @@
+"""The participant's page, and the three requests that drive it."""
+
+import base64
+from collections.abc import Callable
+from pathlib import Path
+
+from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from pydantic import BaseModel, Field
+
+from umbo.records import NotFoundError
+from umbo.records.disk import reporting
+from umbo.records.media_files import media_path
+from umbo.study.cases import holds_file
+from umbo.study.projects import Use
+from umbo.web.clinic import Clinic, TheClinic
+from umbo.web.rendering import render
+from umbo.web.routes.study import labelling, practice, reading
+from umbo.web.routes.study.course import Course, Reply, Seat, Step, TheSeat, seat_at
+
+router = APIRouter(prefix="/take/{door}")
+
+_COURSES: dict[Use, Course] = {"labelling": labelling.COURSE, "trial": reading.COURSE, "practice": practice.COURSE}
+# A file's own time would tell the order of the import, which is that of the class folders.
+_TIMELESS = {"etag": '"case"', "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
+
+
+class Act(BaseModel):
+    action: str = Field(max_length=200)
+
+
+@router.get("/")
+def page(seat: TheSeat) -> Response:
+    return HTMLResponse(render("study/take.html", seat=seat))
+
+
+@router.get("/step")
+def step(clinic: TheClinic, door: str) -> Response:
+    return _stepped(clinic, door, lambda course, seat: course.step(seat))
+
+
+@router.post("/answer")
+def answer(clinic: TheClinic, door: str, reply: Reply) -> Response:
+    return _stepped(clinic, door, lambda course, seat: course.answer(seat, reply))
+
+
+@router.post("/act")
+def act(clinic: TheClinic, door: str, act: Act) -> Response:
+    return _stepped(clinic, door, lambda course, seat: course.act(seat, act.action))
+
+
+@router.get("/media/{name}")
+def media(seat: TheSeat, name: str) -> Response:
+    with seat.store.database.reading() as connection:
+        if not holds_file(connection, seat.project.set_id, name):
+            raise NotFoundError("There is no such picture.")
+    return FileResponse(media_path(seat.store.folder, name), headers=_TIMELESS)
+
+
+def _stepped(clinic: Clinic, door: str, move: Callable[[Course, Seat], Step]) -> Response:
+    seat = seat_at(clinic, door)
+    step = move(_COURSES[seat.project.use], seat)
+    shown, picture = step.case, None
+    if shown:  # within the step, which saves a round trip while the clock runs
+        picture = _inline(media_path(seat.store.folder, shown.case.picture))
+    html = render("study/step.html", seat=seat, step=step, picture=picture)
+    ticket = shown.ticket if shown and shown.asks else None
+    return JSONResponse({"html": html, "ticket": ticket, "seconds_left": shown.seconds_left if shown else None})
+
+
+def _inline(jpeg: Path) -> str:
+    with reporting():
+        return f"data:image/jpeg;base64,{base64.b64encode(jpeg.read_bytes()).decode()}"
