@@ -16,6 +16,7 @@ from umbo.cli.evaluate import evaluate
 from umbo.cli.export import export
 from umbo.cli.restore import restore
 from umbo.cli.serve import serve
+from umbo.cli.study import study
 from umbo.cli.terminal import plain
 from umbo.cli.train import train
 from umbo.cli.tympanogram import tympanogram
@@ -25,6 +26,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (demo, analyze, tympanogram, serve, audit, evaluate, train, adapt, export, backup, restore):
     # A tympanogram may start with a negative pressure, which is no option.
     app.command(context_settings={"ignore_unknown_options": command is tympanogram})(command)
+app.add_typer(study, name="study")
 
 
 def _print_version(wanted: bool) -> None:

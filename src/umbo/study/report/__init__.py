@@ -1,0 +1,1 @@
+"""The statistics and the report of a reader study, from its table of answers."""

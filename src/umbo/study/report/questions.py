@@ -1,0 +1,174 @@
+"""The answers, labels and model's advice for the diagnosis and for each finding."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from umbo.arrays import Integers, Mask
+from umbo.stats.classification import NO_ANSWER
+from umbo.study.report.answers import AIDED, UNAIDED, Question
+from umbo.study.report.cells import Column, identifier_key, listed, means_no_answer, read_column
+from umbo.study.report.layout import Layout, first_given, one_for_each
+from umbo.study.report.slips import (
+    CONDITIONS,
+    refuse_misspellings,
+    refuse_other_terms,
+    refuse_second_answers,
+    rows_with,
+)
+from umbo.tables import Row, Table
+from umbo.vocabulary import NO, YES, condition_of, finding_class, right_answer
+
+MOST_CLASSES = 50
+_OF_A_FINDING = (
+    re.compile(r"(?P<name>.+)_(?P<role>answer|label|model)"),
+    re.compile(r"(?P<role>answer|label|model)_(?P<name>.+)"),
+)
+_TICKS = frozenset({"x", "\N{CHECK MARK}", "checked"})
+
+
+class Columns(NamedTuple):
+    answer: str
+    label: str
+    model: str
+
+
+def finding_columns(table: Table, note: Callable[[str], None]) -> dict[str, Columns]:
+    """NAME_answer, NAME_label and NAME_model, or the same with NAME last."""
+    found: dict[str, dict[str, str]] = {}
+    for column in table.columns:
+        if match := _OF_A_FINDING[0].fullmatch(column) or _OF_A_FINDING[1].fullmatch(column):
+            first = found.setdefault(match["name"], {}).setdefault(match["role"], column)
+            if first != column:
+                raise table.error(f'the columns "{first}" and "{column}" mean the same. Remove one.')
+    whole = {name: roles for name, roles in found.items() if {"answer", "label"} <= roles.keys()}
+    if unused := [column for name, roles in found.items() if name not in whole for column in roles.values()]:
+        note(f"Columns not used, since a finding needs both NAME_answer and NAME_label: {listed(unused)}.")
+    return {name: Columns(**{"model": f"{name}_model", **roles}) for name, roles in whole.items()}
+
+
+def read_diagnosis(layout: Layout, note: Callable[[str], None]) -> Question:
+    table, columns = layout.table, Columns("answer", "label", "model")
+    labels = read_column(table, columns.label, lambda row, name: _condition(row.given(name) or ""))
+    classes = tuple(sorted(set(labels.values) - {""}))
+    if not classes:
+        raise table.error("no case has a label. Give the reference diagnosis in the label column.")
+    respelled: dict[str, str] = {}
+
+    def class_in(row: Row, name: str) -> str:
+        said = _condition(row.text(name))
+        if said not in classes and means_no_answer(said):
+            return ""
+        if said in CONDITIONS and (meant := right_answer(said, classes)) != said:
+            respelled[said] = meant
+            return meant
+        return said
+
+    answers, model = (read_column(table, name, class_in) for name in (columns.answer, columns.model))
+    for name, column in zip(columns, (answers, labels, model), strict=True):
+        refuse_misspellings(table, name, column, {*classes, *answers.values, *model.values})
+        refuse_other_terms(table, name, column, classes)
+    if respelled:
+        note(f"Answers put in the labels' terms: {listed(f'{said} as {meant}' for said, meant in respelled.items())}.")
+    question, names = _question(layout, columns, [answers, labels, model], classes, note)
+    for text in _gaps(layout, question, names):
+        note(text)
+    return question
+
+
+def read_finding(
+    layout: Layout, name: str, columns: Columns, diagnosis: Question, note: Callable[[str], None]
+) -> Question | None:
+    """None when it has no labels or no answers."""
+    cells = [read_column(layout.table, column, _finding_in) for column in columns]
+    answered, labelled, advised = (set(column.values) - {""} for column in cells)
+    if not (answered and labelled):
+        note(f"Not scored, since it has no {'answers' if labelled else 'labels'}: {name}.")
+        return None
+    if labelled.isdisjoint({YES, NO}):
+        question, names = _question(layout, columns, cells, tuple(sorted(labelled)), note)
+    else:
+        for column, read in zip(columns, cells, strict=True):
+            for row in rows_with(layout.table, read, set(read.values) - {YES, NO, ""}):
+                raise row.error(f'{column} "{row.text(column)}" is neither yes nor no. Write one, or leave it empty.')
+        question, names = _question(layout, columns, cells, (YES, NO), note)
+
+        def unticked(column: str, values: Integers, blank_is_no: Mask | bool) -> Integers:
+            if (filled := (values == NO_ANSWER) & blank_is_no).any():
+                note(f'{column} says only "yes" or nothing, so its blanks were read as "no".')
+            return np.where(filled, names.index(NO), values)
+
+        # A column of ticks never says no. A label may also be blank because it is unknown, so it needs more evidence.
+        question = Question(
+            (YES,),
+            unticked(columns.label, question.truth, NO not in answered | labelled | advised),
+            unticked(columns.model, question.model, (diagnosis.model != NO_ANSWER) & (advised == {YES})),
+            unticked(columns.answer, question.answers, (diagnosis.answers != NO_ANSWER) & (answered == {YES})),
+        )
+    of_diagnosis = set(_gaps(layout, diagnosis, None))
+    for text in _gaps(layout, question, names):
+        if text not in of_diagnosis:
+            note(f"{name}: {text[0].lower()}{text[1:]}")
+    return question
+
+
+def _condition(text: str) -> str:
+    """Classes may be codes, which a spreadsheet or pandas respells."""
+    return condition_of(identifier_key(text))
+
+
+def _finding_in(row: Row, column: str) -> str:
+    text = row.text(column)
+    return YES if text.casefold() in _TICKS else "" if means_no_answer(text) else finding_class(text)
+
+
+def _question(
+    layout: Layout,
+    columns: Columns,
+    cells: list[Column[str]],
+    classes: tuple[str, ...],
+    note: Callable[[str], None],
+) -> tuple[Question, list[str]]:
+    """Also the name of each numbered answer."""
+    table = layout.table
+    if len(classes) > MOST_CLASSES:
+        raise table.error(f"{columns.label} has {len(classes):,} classes, and the limit is {MOST_CLASSES}.")
+    names = list(dict.fromkeys([*classes, *(value for column in cells for value in column.values if value)]))
+    numbers = {"": NO_ANSWER} | {value: number for number, value in enumerate(names)}
+    answer, label, model = (column.mapped(numbers.__getitem__) for column in cells)
+    refuse_second_answers(layout, columns.answer, answer)
+    truth = one_for_each(table, "case", layout.case_of_row, columns.label, label)[layout.case]
+    return Question(classes, truth, _advice(layout, columns.model, model, note), layout.arranged(answer)), names
+
+
+def _advice(layout: Layout, column: str, model: Integers, note: Callable[[str], None]) -> Integers:
+    """What each reader was shown. Tables often leave it blank in the unaided round."""
+    of_case = model[first_given(layout.case_of_row, model)]
+    if differing := np.unique(layout.case_of_row[(model != NO_ANSWER) & (model != of_case[layout.case_of_row])]).size:
+        note(
+            f"Cases with several answers under {column}: {differing:,}. Each reader is compared with the one in their "
+            "own aided row, and the model alone scores their mean. Was the model changed during the study?"
+        )
+    advice = of_case[layout.case]
+    for own in layout.arranged(model)[[UNAIDED, AIDED]]:
+        advice = np.where(own == NO_ANSWER, advice, own)
+    return advice
+
+
+def _gaps(layout: Layout, question: Question, names: list[str] | None) -> Iterator[str]:
+    labelled = question.truth != NO_ANSWER
+    given = question.answers[layout.shown & labelled]
+    if unlabelled := np.unique(layout.case[~labelled]).size:
+        yield f"Cases without a label, left out: {unlabelled:,}."
+    if unanswered := np.count_nonzero(given == NO_ANSWER):
+        yield f"Answers that are blank or timed out, scored as wrong: {unanswered:,}."
+    if (question.model == NO_ANSWER).all():
+        yield "The model gave no answers, so its accuracy and the use of its advice are not reported."
+    elif refused := np.unique(layout.case[labelled & (question.model == NO_ANSWER)]).size:
+        yield f"Cases that the model did not answer, scored as its errors and never as disagreements: {refused:,}."
+    if names and question.classes != (YES,) and (others := Counter(given[given >= len(question.classes)].tolist())):
+        counts = listed(f"{names[number]} ({count:,})" for number, count in others.most_common())
+        yield f"Answers that are no case's label, scored as wrong: {counts}."
