@@ -71,14 +71,20 @@ def in_clinical_order(names: set[str]) -> tuple[str, ...]:
     return (*(str(name) for name in Condition if name in names), *sorted(names - set(Condition)))
 
 
+def findings_among(cases: Sequence[StudyCase]) -> tuple[str, ...]:
+    """The findings, then the drum features, that any of these cases has a reference for."""
+    names = {name for case in cases for name in case.findings}
+    return *in_clinical_order(names - set(DRUM_FEATURES)), *(name for name in DRUM_FEATURES if name in names)
+
+
 def question_for(cases: Sequence[StudyCase]) -> Question:
     """The diagnoses, findings and drum features that these cases have a reference for."""
     labels = {case.label for case in cases if case.label}
     if len(labels) < 2:
         raise UmboError("These cases have fewer than two diagnoses. Import class folders, or a table with labels.")
-    names = {name for case in cases for name in case.findings}
+    names = findings_among(cases)
     return Question(
         diagnoses=in_clinical_order(labels),
-        findings=in_clinical_order(names - set(DRUM_FEATURES)),
+        findings=tuple(name for name in names if name not in DRUM_FEATURES),
         features=tuple(name for name in DRUM_FEATURES if name in names),
     )

@@ -31,6 +31,7 @@ class Clinic:
         self.lesson = Job()
         """Learning the clinic's camera. Its result waits until someone switches it on."""
         self.jobs = Jobs()
+        self.started_s = time.time()
         self._scratch = self.store.folder / "scratch"
         for leftover in self._scratch.glob("*"):  # from a crash; a younger one may be another server's
             if leftover.stat().st_mtime < time.time() - _ABANDONED_S:

@@ -31,6 +31,7 @@ _TEMPLATES = templates_of("umbo.web")
 _TEMPLATES.filters.update(
     day=_day, moment=_moment, age=age_in_words, trace=trace_in_words, opening=lambda text: text[:1].upper() + text[1:]
 )
+_TEMPLATES.filters["local_time"] = datetime.fromtimestamp
 _TEMPLATES.globals.update(
     signs=signs,
     interpret=interpret,

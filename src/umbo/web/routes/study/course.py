@@ -1,17 +1,23 @@
 """What a use tells the participant's page. The page shows a `Step`, and sends back an answer or an action."""
 
+import base64
 from dataclasses import dataclass
 from typing import Annotated, Protocol
 
-from fastapi import Depends
+from fastapi import Depends, Response
+from fastapi.responses import JSONResponse
+from markupsafe import Markup
 from pydantic import BaseModel, Field
 
+from umbo.export.pictures import stored_jpeg
 from umbo.records import Store
+from umbo.records.media_files import media_path
 from umbo.study.cases import StudyCase
 from umbo.study.participants import Participant, behind
 from umbo.study.projects import Project, load_project
 from umbo.study.question import Answer
 from umbo.web.clinic import Clinic, TheClinic
+from umbo.web.rendering import render
 from umbo.web.routes.study.links import home_of
 
 
@@ -94,6 +100,28 @@ class Course(Protocol):
     def answer(self, seat: Seat, reply: Reply) -> Step: ...
 
     def act(self, seat: Seat, action: str) -> Step: ...
+
+
+class Place(Protocol):
+    """Where a step is shown: a `Seat`, or a page of the owner's."""
+
+    @property
+    def project(self) -> Project: ...
+
+    @property
+    def store(self) -> Store: ...
+
+    def url(self, media_name: str) -> str: ...
+
+
+def step_response(seat: Place, step: Step) -> Response:
+    shown, picture = step.case, None
+    if shown:  # within the step, which saves a round trip while the clock runs
+        jpeg = stored_jpeg(media_path(seat.store.folder, shown.case.picture))
+        picture = Markup(f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}")
+    html = render("study/step.html", seat=seat, step=step, picture=picture)
+    ticket = shown.ticket if shown and shown.asks else None
+    return JSONResponse({"html": html, "ticket": ticket, "seconds_left": shown.seconds_left if shown else None})
 
 
 def seat_at(clinic: TheClinic, door: str) -> Seat:

@@ -55,7 +55,7 @@ def start_import(clinic: TheClinic, source: Source) -> dict[str, str]:
     name = source.name or (path.name if path else "Consented records")
 
     def work(progress: Progress) -> str:
-        candidates = from_files(path) if path else from_records(clinic.store)
+        candidates = from_files(path, clinic.store) if path else from_records(clinic.store)
         with clinic.scratch() as folder:
             return f"/studies/sets/{import_set(clinic.store, name, candidates, clinic.reader(), folder, progress).id}"
 

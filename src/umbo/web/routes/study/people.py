@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from umbo.study.participants import add_participants, change_link, load_participant, remove_participant
 from umbo.study.projects import Project, load_project
+from umbo.study.trial.setup import enrol_newcomers
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go
 
@@ -27,6 +28,8 @@ def add(clinic: TheClinic, project_id: str, newcomers: Newcomers) -> dict[str, s
     with clinic.store.database.writing() as connection:
         project = load_project(connection, project_id)
         add_participants(connection, project.id, newcomers.names.splitlines(), newcomers.group)
+        if project.use == "trial":
+            enrol_newcomers(connection, project)
     return back_to(project, "Send each person their own link.")
 
 

@@ -1,22 +1,19 @@
 """The participant's page, and the three requests that drive it."""
 
-import base64
 from collections.abc import Callable
-from pathlib import Path
 
 from fastapi import APIRouter, Response
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import BaseModel, Field
 
 from umbo.records import NotFoundError
-from umbo.records.disk import reporting
 from umbo.records.media_files import media_path
 from umbo.study.cases import holds_file
 from umbo.study.projects import Use
 from umbo.web.clinic import Clinic, TheClinic
 from umbo.web.rendering import render
 from umbo.web.routes.study import labelling, practice, reading
-from umbo.web.routes.study.course import Course, Reply, Seat, Step, TheSeat, seat_at
+from umbo.web.routes.study.course import Course, Reply, Seat, Step, TheSeat, seat_at, step_response
 
 router = APIRouter(prefix="/take/{door}")
 
@@ -59,15 +56,4 @@ def media(seat: TheSeat, name: str) -> Response:
 
 def _stepped(clinic: Clinic, door: str, move: Callable[[Course, Seat], Step]) -> Response:
     seat = seat_at(clinic, door)
-    step = move(_COURSES[seat.project.use], seat)
-    shown, picture = step.case, None
-    if shown:  # within the step, which saves a round trip while the clock runs
-        picture = _inline(media_path(seat.store.folder, shown.case.picture))
-    html = render("study/step.html", seat=seat, step=step, picture=picture)
-    ticket = shown.ticket if shown and shown.asks else None
-    return JSONResponse({"html": html, "ticket": ticket, "seconds_left": shown.seconds_left if shown else None})
-
-
-def _inline(jpeg: Path) -> str:
-    with reporting():
-        return f"data:image/jpeg;base64,{base64.b64encode(jpeg.read_bytes()).decode()}"
+    return step_response(seat, move(_COURSES[seat.project.use], seat))

@@ -2,13 +2,15 @@
 
 import { find } from "./dom.js";
 
-/** Checkboxes with a value make a list, and those without a boolean. An empty menu or date is null. */
+/** Checkboxes with a value make a list, and those without a boolean. An empty menu or date is null.
+ *  A control with `data-within` goes into an object of that name. */
 export function valuesOf(form) {
   const values = {};
   for (const control of form.elements) {
     const { name, type, value, checked } = control;
     if (!name) continue;
-    if (type === "checkbox" && control.hasAttribute("value")) values[name] = [...(values[name] ?? []), ...(checked ? [value] : [])];
+    if (control.dataset.within) (values[control.dataset.within] ??= {})[name] = value;
+    else if (type === "checkbox" && control.hasAttribute("value")) values[name] = [...(values[name] ?? []), ...(checked ? [value] : [])];
     else if (type === "checkbox") values[name] = checked;
     else if (type === "radio") values[name] = checked ? value : (values[name] ?? null);
     else values[name] = value === "" && ["date", "select-one"].includes(type) ? null : value;

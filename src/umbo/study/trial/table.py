@@ -1,0 +1,48 @@
+"""A study's answers as the table that `umbo study report` takes."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from umbo.study.answers import project_answers
+from umbo.study.cases import load_set
+from umbo.study.participants import participants_of
+from umbo.study.projects import Project
+from umbo.study.trial.design import Design
+from umbo.study.trial.drawing import reference_of
+from umbo.study.trial.setup import cases_drawn, first_rounds
+from umbo.study.trial.standing import is_overdue
+from umbo.tables import write_table
+
+_COLUMNS = ("reader", "group", "case", "round", "answer", "label", "model", "seconds", "period", "file")
+
+
+def write_answers(connection: Connection, project: Project, path: Path, now_s: float) -> None:
+    """A row for each case that a reader has had. One whose time ran out has no answer, and one still open no row."""
+    design, classes = Design(**project.settings), load_set(connection, project.set_id).classes
+    readers = {one.id: one for one in participants_of(connection, project.id)}
+    cases = {case.id: (number, case) for number, case in cases_drawn(connection, project).items()}
+    firsts, asked = first_rounds(connection, project), (*project.question.findings, *project.question.features)
+    rows = []
+    for given in sorted(project_answers(connection, project.id), key=lambda one: readers[one.participant_id].number):
+        if given.answered_s is None:
+            if not is_overdue(given.shown_s, design, now_s):
+                continue
+            given = replace(given, shown_s=0, answered_s=design.time_limit_s)
+        reader, (number, case), answer = readers[given.participant_id], cases[given.case_id], given.answer
+        row: dict[str, object] = {
+            "reader": reader.name,
+            "group": reader.group or "readers",
+            "case": f"case-{number:03}",
+            "round": given.round,
+            "answer": answer and answer.diagnosis,
+            "label": reference_of(case, classes),
+            "model": case.model.top,
+            "seconds": round(given.seconds or 0.0, 2),
+            "period": 1 if given.round == firsts[reader.id] else 2,
+            "file": case.name,
+        }
+        parts = {"answer": answer.findings if answer else {}, "label": case.findings, "model": case.model.top_findings}
+        rows.append(row | {f"{name}_{part}": said.get(name) for name in asked for part, said in parts.items()})
+    write_table(path, [*_COLUMNS, *(f"{name}_{part}" for name in asked for part in ("answer", "label", "model"))], rows)
