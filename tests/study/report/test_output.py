@@ -7,7 +7,7 @@ from tests.study.report.synthetic import at_random, row, with_the_papers_counts
 def test_the_page_and_the_sheets_hold_the_papers_counts(report, tmp_path):
     report(with_the_papers_counts(), out=tmp_path / "out")
     page = (tmp_path / "out/report.html").read_text(encoding="utf-8")
-    assert "395 of 499 disagreements" in page
+    assert "395 of 499 times" in page
     assert page.count("<svg") == 4
     advice = pd.read_csv(tmp_path / "out/advice.csv").set_index(["group", "metric"]).value
     assert [advice["all readers", name] for name in ("disagreements", "accepted", "corrected", "spoiled")] == [

@@ -30,6 +30,7 @@ def changed(at, **cells):
         (2, {"answer": "OME", "label": "glue ear", "model": "Healthy"}),
         (1, {"reader": " ANA", "group": "Nurses", "case": "001"}),
         (1, {"case": "1.0"}),
+        (0, {"reader": "\N{FULLWIDTH LATIN CAPITAL LETTER A}na", "group": "NURSES."}),
         (2, {"label": "", "model": "", "group": ""}),
         (3, {"label": "NA", "model": "NA"}),
         (0, {"seconds": "0:03"}),
@@ -88,6 +89,11 @@ def test_a_reader_of_one_round_counts_in_that_round_and_in_no_change(report, lai
     assert (found.counts, everyone.unaided.accuracy.value, everyone.aided.n) == (COUNTS, 2 / 4, 3)
     assert found.diagnosis.between_rounds[0].difference.value == 0
     assert found.notes[0].startswith("Assessments made in one round only: 1, by Bo.")
+
+
+def test_a_round_that_was_never_done_does_not_change_the_models_score(report):
+    never = [row("Bo", 1, name, "", seconds="") for name in ("unaided", "aided")]
+    assert report([*CLEAN, *never]).diagnosis.model == report(CLEAN).diagnosis.model
 
 
 def test_one_round_alone_has_no_counts(report):

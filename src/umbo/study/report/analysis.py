@@ -61,5 +61,5 @@ def analyse(answers: Answers, question: Question, bootstrap: CrossedBootstrap) -
 
 def _tally_of_model(answers: Answers, question: Question) -> Floats:
     """Cases x columns. A case counts once, however many read it."""
-    columns = tally(question.truth, question.model, answers.shown.any(axis=0), len(question.classes))
+    columns = tally(question.truth, question.model, np.ones(len(answers.case), bool), len(question.classes))
     return np.column_stack([np.bincount(answers.case, one) for one in columns.T]) / np.bincount(answers.case)[:, None]

@@ -1,6 +1,8 @@
 """The columns of a table of answers. They repeat a few texts many times, so each text is read once."""
 
 import re
+import unicodedata
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from typing import Generic, TypeVar
@@ -48,24 +50,26 @@ def read_column(table: Table, name: str, meaning: Callable[[Row, str], T]) -> Co
 
 
 def read_names(table: Table, name: str, key_of: Callable[[str], Hashable]) -> tuple[list[str], Integers]:
-    """The names as they are first spelled, and each row's number among them, or NO_ANSWER for a blank."""
+    """The names as they are most often spelled, and each row's number among them, or NO_ANSWER for a blank."""
     column = read_column(table, name, Row.text)
-    spellings: dict[Hashable, str] = {}
-    for text in column.values:
+    spellings: defaultdict[Hashable, Counter[str]] = defaultdict(Counter)
+    for text, count in zip(column.values, np.bincount(column.places).tolist(), strict=True):
         if text.casefold() not in _NO_NAME:
-            spellings.setdefault(key_of(text), text)
+            spellings[key_of(text)][text] = count
     numbers = {key: number for number, key in enumerate(spellings)}
-    return list(spellings.values()), column.mapped(lambda text: numbers.get(key_of(text), NO_ANSWER))
+    names = [counts.most_common(1)[0][0] for counts in spellings.values()]
+    return names, column.mapped(lambda text: numbers.get(key_of(text), NO_ANSWER))
 
 
 def identifier_key(text: str) -> str:
     """A spreadsheet turns 007 into 7, and pandas turns 7 into 7.0."""
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else " ".join(text.casefold().split())
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
 
 
 def group_key(text: str) -> str:
     """Keeps signs, since "<5 years" and ">5 years" are two groups."""
-    return re.sub(r"[\s_-]+", "", identifier_key(text))
+    return re.sub(r"[\s_-]+", "", identifier_key(text)).rstrip(".")
 
 
 def round_in(row: Row, name: str) -> int:

@@ -21,7 +21,9 @@ def _metrics(results: Results) -> Rows:
     for question, analysis in results.questions:
         of_readers = [(one.group or EVERYONE, name, getattr(one, name)) for one in analysis.groups for name in ROUNDS]
         for group, name, found in [(MODEL_ALONE, None, analysis.model), *of_readers]:
-            by_class: list[tuple[str | None, Metrics]] = [(None, found), *found.classes.items()] if found else []
+            if found is None:
+                continue
+            by_class: list[tuple[str | None, Metrics]] = [(None, found), *found.classes.items()]
             for condition, metrics in by_class:
                 about = {"question": question, "class": condition, "group": group, "round": name, "n": found.n}
                 for metric in METRICS:
