@@ -70,4 +70,4 @@ def _about_the_design(layout: Layout) -> Iterator[str]:
     if alone := [group for group, size in sizes.items() if size == 1]:
         yield f"Groups of one reader, which have no interval over readers: {listed(alone)}."
     if small := [group for group, size in sizes.items() if 1 < size < _FEW_READERS]:
-        yield f"Intervals over readers are too narrow in a group of fewer than {_FEW_READERS}: {listed(small)}."
+        yield f"Intervals over readers run narrow in a group of fewer than {_FEW_READERS}: {listed(small)}."
