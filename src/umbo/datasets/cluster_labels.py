@@ -25,9 +25,10 @@ class ClusterLabels:
     """By cluster. One that nobody has judged yet is missing."""
 
 
-def write_cluster_labels(path: Path, labels: ClusterLabels) -> None:
+def write_cluster_labels(path: Path, labels: ClusterLabels, *, full_paths: bool = False) -> None:
     """A row for each frame, so that the verdicts outlive the encoder and the seed that made the clusters."""
-    names = {recording: _seen_from(path.parent, recording) for recording in {frame.path for frame in labels.frames}}
+    recordings = {frame.path for frame in labels.frames}
+    names = {one: str(one.resolve()) if full_paths else _seen_from(path.parent, one) for one in recordings}
     rows = (
         asdict(frame) | {"path": names[frame.path], "verdict": _WORDS[labels.accepted.get(frame.cluster)]}
         for frame in labels.frames

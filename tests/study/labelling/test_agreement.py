@@ -7,7 +7,7 @@ def test_each_question_has_its_own_kappa():
     # Two by two: 20 and 15 agree, 5 and 10 do not. Chance gives 0.5, so kappa is (0.7 - 0.5) / 0.5.
     said = [("wax", "wax")] * 20 + [("wax", "normal")] * 5 + [("normal", "wax")] * 10 + [("normal", "normal")] * 15
     items = [{3: {"diagnosis": a, "tube": "no", "colour": "red"}, 8: {"diagnosis": b, "tube": "no"}} for a, b in said]
-    found = agreement_of(items, list(map(str, range(50))), ["diagnosis", "tube", "colour"])
+    found = agreement_of(items, range(50), ["diagnosis", "tube", "colour"])
     assert found.questions["diagnosis"].estimate.value == pytest.approx(0.4)
     assert found.questions["diagnosis"].agreement == pytest.approx(0.7)
     assert (found.questions["tube"].agreement, found.questions["colour"]) == (1, None)

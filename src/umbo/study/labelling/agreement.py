@@ -18,16 +18,16 @@ _CONFUSIONS_SHOWN = 5
 @dataclass(frozen=True, slots=True)
 class Agreement:
     questions: Mapping[str, Kappa | None]
-    pairs: Mapping[tuple[int, int], Kappa]
+    pairs: Mapping[tuple[str, str], Kappa]
     """On the first question, for each two labellers who share an item."""
     confusions: list[tuple[tuple[str, str], int]]
     """The classes of the first question that are most often given to one item, and to how many."""
 
 
-def agreement_of(items: Sequence[Mapping[int, Labels]], ears: Sequence[str], questions: Sequence[str]) -> Agreement:
+def agreement_of(items: Sequence[Mapping[str, Labels]], ears: Sequence[int], questions: Sequence[str]) -> Agreement:
     """Each item's answers are by labeller. Intervals draw the items of one ear together."""
     labellers = sorted({labeller for answers in items for labeller in answers})
-    bootstrap = Bootstrap(np.unique(ears, return_inverse=True)[1])
+    bootstrap = Bootstrap(np.array(ears))
     tables = {question: _numbered(items, labellers, question) for question in questions}
     pairs = {
         (labellers[one], labellers[other]): kappa
@@ -43,7 +43,7 @@ def agreement_of(items: Sequence[Mapping[int, Labels]], ears: Sequence[str], que
     return Agreement(kappas, pairs, confusions.most_common(_CONFUSIONS_SHOWN))
 
 
-def _numbered(items: Sequence[Mapping[int, Labels]], labellers: Sequence[int], question: str) -> Integers:
+def _numbered(items: Sequence[Mapping[str, Labels]], labellers: Sequence[str], question: str) -> Integers:
     numbers: dict[str, int] = {}
     table = np.full((len(items), len(labellers)), UNANSWERED)
     for row, answers in enumerate(items):

@@ -36,15 +36,15 @@ class Consensus:
     disputed: tuple[str, ...] = ()
 
 
-def basis_of(answers: Mapping[int, Labels]) -> str:
+def basis_of(answers: Mapping[str, Labels]) -> str:
     return hashlib.sha256(json.dumps(answers, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def consensus_of(
-    answers: Mapping[int, Labels],
+    answers: Mapping[str, Labels],
     questions: Sequence[str],
     *,
-    awaited: Collection[int],
+    awaited: Collection[str],
     ruling: Ruling | None = None,
     fewest: int = 2,
 ) -> Consensus:

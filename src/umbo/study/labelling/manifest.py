@@ -1,0 +1,87 @@
+"""The final labels as a table that `train`, `adapt`, `audit` and `evaluate` take as it is."""
+
+import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from umbo.datasets.cases import Split
+from umbo.errors import UmboError
+from umbo.model.card import DIAGNOSIS, DRUM_FEATURES
+from umbo.study.cases import StudyCase
+from umbo.study.labelling.consensus import Standing
+from umbo.study.labelling.labels import CANNOT_BE_JUDGED
+from umbo.study.labelling.originals import original_of
+from umbo.study.labelling.tally import Tally
+from umbo.tables import write_table
+from umbo.vocabulary import Condition, spelling_key
+
+OWN_COLUMNS = ("path", "label", "patient", "site", "group", "split", "consensus", "earlier_label")
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    rows: Sequence[Mapping[str, str | None]]
+    columns: Sequence[str]
+    unvaried: Mapping[str, str]
+    """Each finding that has only one answer to learn from, and the column under which `train` passes it over."""
+
+    @property
+    def counts(self) -> Counter[str | None]:
+        return Counter(row["label"] for row in self.rows)
+
+    @property
+    def missing_files(self) -> list[str | None]:
+        return [row["path"] for row in self.rows if not os.path.isfile(row["path"] or "")]  # noqa: PTH113
+
+    def own_findings(self, asked: Sequence[str]) -> list[str]:
+        """Those that `train` must be told of."""
+        return [name for name in asked if name not in (*Condition, *DRUM_FEATURES, *self.unvaried)]
+
+    def write(self, path: Path) -> None:
+        if not self.rows:
+            raise UmboError("No case has a final label yet. Each needs the answers of at least two labellers.")
+        write_table(path, self.columns, self.rows)
+
+
+def manifest_of(tally: Tally, cases: Sequence[StudyCase], data_folder: Path) -> Manifest:
+    """Paths are in full, since nobody knows where a download is saved."""
+    final = {
+        item.id: item.consensus
+        for item in tally.having(Standing.AGREED, Standing.SETTLED)
+        if item.consensus.labels[DIAGNOSIS] != CANNOT_BE_JUDGED
+    }
+    kept = sorted((case for case in cases if case.id in final), key=lambda case: case.name)
+    taught = [final[case.id].labels for case in kept if case.split != Split.TEST]
+    given = {name: {labels[name] for labels in taught if name in labels} for name in tally.questions[1:]}
+    unvaried = {name: f"{name}_unvaried" for name, values in given.items() if len(values) == 1}
+    asked = {name: unvaried.get(name, name) for name in given}
+    replaced = set(map(spelling_key, (*OWN_COLUMNS, *asked, *asked.values())))
+    others = [
+        name for name in dict.fromkeys(n for case in kept for n in case.cells) if spelling_key(name) not in replaced
+    ]
+    groups = {case.ear: case.group for case in cases if case.group}
+    rows = []
+    for case in kept:
+        standing, labels = final[case.id].standing, final[case.id].labels
+        group = groups.get(case.ear, f"g{case.ear + 1}-{case.set_id[:6]}")
+        path = str(original_of(case, data_folder))
+        own = (path, labels[DIAGNOSIS], case.patient, case.site, group, case.split, standing, case.label)
+        rows.append(
+            dict(zip(OWN_COLUMNS, own, strict=True))
+            | {column: labels.get(name) for name, column in asked.items()}
+            | {name: case.cells.get(name) for name in others}
+        )
+    return Manifest(rows, (*OWN_COLUMNS, *asked.values(), *others), unvaried)
+
+
+def write_answers(path: Path, tally: Tally, cases: Sequence[StudyCase]) -> None:
+    """Each labeller's own answers, a row for each, for statistics done elsewhere."""
+    files, names = {case.id: case.name for case in cases}, {one.id: one.name for one in tally.labellers}
+    rows = (
+        {"file": files[item.id], "labeller": names[labeller], "consensus": item.consensus.standing, **labels}
+        for item in tally.items
+        for labeller, labels in item.answers.items()
+    )
+    write_table(path, ("file", "labeller", "consensus", *tally.questions), rows)

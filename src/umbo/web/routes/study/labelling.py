@@ -1,8 +1,0 @@
-"""The pages of labelling."""
-
-from fastapi import APIRouter
-
-from umbo.web.routes.study.course import Course
-
-router = APIRouter()
-COURSE: Course = NotImplemented
