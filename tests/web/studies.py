@@ -4,11 +4,12 @@ import re
 from collections import Counter
 
 from tests.study.sets import synthetic_set
+from umbo.model.model import load_model
 
 
-def new_trial(owner, clinic, cases, readers=("Ada",), *, pixels=None, **design):
+def new_trial(owner, store, cases, readers=("Ada",), *, pixels=None, **design):
     """Draws every case. Returns the study's page, and the cases."""
-    set_id, made = synthetic_set(clinic.store, cases, model=clinic.reader().model.file.identity, pixels=pixels)
+    set_id, made = synthetic_set(store, cases, model=load_model().file.identity, pixels=pixels)
     form = {"name": "Spring study", "set_id": set_id, "quotas": Counter(case.label for case in made), "wait_days": 0}
     url = owner.post("/studies/trial", json=form | design).raise_for_status().json()["go"]
     add_readers(owner, url, readers)

@@ -1,0 +1,23 @@
+import pytest
+
+from tests.study.trial.trials import Trial
+from umbo.errors import UmboError
+from umbo.study.participants import add_participants, holder_of
+
+
+@pytest.mark.parametrize(
+    ("names", "problem"),
+    [(["Ada", " ada "], "twice"), (["", " "], "at least one"), (map(str, range(501)), "at most 500")],
+)
+def test_names_that_cannot_be_told_apart_or_are_too_many_are_refused(store, names, problem):
+    project = Trial(store).project
+    with store.database.writing() as connection, pytest.raises(UmboError, match=problem):
+        add_participants(connection, project.id, names)
+
+
+def test_only_the_whole_key_finds_its_holder(store):
+    project = Trial(store).project
+    with store.database.writing() as connection:
+        (ada,) = add_participants(connection, project.id, ["Ada"])
+        found = [holder_of(connection, key) for key in (ada.key, ada.key[:-1], ada.door, "", "\ud800")]
+    assert found == [ada, None, None, None, None]
