@@ -1,7 +1,7 @@
 import numpy as np
 
 from umbo.study.practice.dealing import Card, Role
-from umbo.study.practice.lookalikes import look_alikes, showable
+from umbo.study.practice.lookalikes import look_alikes
 
 # Each is a label, an ear, and its angle from the first.
 CASES = [("wax", 0, 0), ("wax", 0, 1), ("wax", 1, 30), ("wax", 1, 31), ("wax", 2, 50), ("wax", 3, 60)]
@@ -20,9 +20,3 @@ def test_a_right_answer_gets_the_nearest_other_ears_with_and_without_its_label()
 
 def test_a_wrong_answer_gets_the_nearest_of_what_was_answered():
     assert ids("normal") == [2, 4, 8, 7]
-
-
-def test_only_examples_and_answered_practice_cases_can_be_shown():
-    cards = [Card(at, "wax", at, role) for at, role in enumerate(Role)]
-    assert [card.role for card in showable(cards, answered=set())] == [Role.EXAMPLE]
-    assert [card.role for card in showable(cards, answered=set(range(5)))] == [Role.PRACTICE, Role.EXAMPLE]

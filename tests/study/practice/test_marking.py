@@ -2,15 +2,12 @@ import math
 
 import pytest
 
-from umbo.reading.reading import Reading
+from umbo.study.cases import ModelAnswer
 from umbo.study.practice.marking import Mark, difficulty, mark
 
 SHARES = {"chronic_otitis_media": 0.8, "normal": 0.2}
-READ = Reading(source="", status="read", diagnosis="chronic_otitis_media", probabilities=SHARES, reason="")
-UNCERTAIN = Reading(source="", status="uncertain", probabilities=SHARES, reason="")
-TWO_CLASSES = Reading(
-    source="", status="read", diagnosis="no_aom", probabilities={"no_aom": 0.9, "acute_otitis_media": 0.1}, reason=""
-)
+READ, UNCERTAIN = ModelAnswer("read", SHARES), ModelAnswer("uncertain", SHARES)
+TWO_CLASSES = ModelAnswer("read", {"no_aom": 0.9, "acute_otitis_media": 0.1})
 
 
 @pytest.mark.parametrize(
@@ -23,7 +20,7 @@ TWO_CLASSES = Reading(
         (UNCERTAIN, "perforation", Mark.UNSURE),
         (UNCERTAIN, "normal", Mark.WRONG),
         (TWO_CLASSES, "effusion", Mark.RIGHT),
-        (Reading(source="", status="retake", reason=""), "wax", Mark.REFUSED),
+        (ModelAnswer("retake"), "wax", Mark.REFUSED),
     ],
 )
 def test_a_reading_is_marked_against_the_reference(reading, label, expected):

@@ -36,3 +36,8 @@ def test_a_class_is_compared_on_those_who_finished_both_tests():
 def test_the_hardest_cases_count_each_trainee_at_first_sight():
     class_ = [Results([], sat(8) + sat(10), []), Results([], sat(9) + sat(0), [])]
     assert hardest(class_) == [(CARDS[9], Score(0, 2)), (CARDS[8], Score(1, 2))]
+
+
+@pytest.mark.parametrize(("tens", "length", "count"), [(1, 10, 1), (12, 10, 12), (13, 20, 6), (100, 80, 12)])
+def test_the_curve_has_at_most_twelve_whole_runs(tens, length, count):
+    assert Results([], sat(7) * tens + sat(0)[:3], []).runs == [Score(7 * length // 10, length)] * count

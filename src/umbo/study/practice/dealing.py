@@ -24,7 +24,7 @@ class Role(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    id: int
+    id: str
     label: str
     ear: int
     """Shared by the pictures of one ear or one patient."""
@@ -35,7 +35,7 @@ class Candidate:
 class Card:
     """A case in a deck."""
 
-    id: int
+    id: str
     label: str
     ear: int
     role: Role
@@ -47,7 +47,7 @@ def deal(candidates: Sequence[Candidate], test_length: int, seed: int) -> list[C
     """The tests are shorter than `test_length` if the ears do not suffice."""
     rng = random.Random(seed)
     ears = _ears_by_label(candidates, rng)
-    tested: dict[int, tuple[Role, int]] = {}
+    tested: dict[str, tuple[Role, int]] = {}
     roles: dict[int, Role] = {}
     lead = 0.0  # how much harder test A is so far
     for label, count in _pairs_by_label(ears, test_length).items():
@@ -88,7 +88,7 @@ def _ears_by_label(candidates: Iterable[Candidate], rng: random.Random) -> dict[
 
 
 def _pairs_by_label(ears: dict[str, list[_Ear]], test_length: int) -> Counter[str]:
-    """As even as can be, so that guessing the commonest condition earns little. Tests take two ears in three at most."""
+    """As even as can be, so that guessing the commonest condition earns little. A third of the ears stay out."""
     room = {label: min(len(own) // 3, (len(own) - _KEPT_FROM_TESTS) // 2) for label, own in ears.items()}
     places = sorted((turn, -most, label) for label, most in room.items() for turn in range(most))
     pairs = Counter(label for *_, label in places[:test_length])

@@ -1,24 +1,19 @@
 """Cases that resemble the one just answered: with its label, and with the label that it is mistaken for."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from umbo.arrays import Floats
-from umbo.study.practice.dealing import Card, Role
+from umbo.study.practice.dealing import Card
 
 _OF_EACH_KIND = 2
 
 
-def showable(cards: Iterable[Card], answered: set[int]) -> list[Card]:
-    """Those whose labels are no secret from this trainee: examples, and practice cases that they have answered."""
-    return [card for card in cards if card.role is Role.EXAMPLE or (card.role is Role.PRACTICE and card.id in answered)]
-
-
-def look_alikes(card: Card, answer: str, others: Sequence[Card], likeness: Mapping[int, Floats]) -> list[Card]:
+def look_alikes(card: Card, answer: str, others: Sequence[Card], likeness: Mapping[str, Floats]) -> list[Card]:
     """The nearest of its own condition, then the nearest of the trainee's wrong answer, or else of any other."""
-    others = [other for other in others if other.ear != card.ear and other.id in likeness]
-    if not others or card.id not in likeness:
+    others = [other for other in others if other.ear != card.ear]
+    if not others:
         return []
     cosines = np.stack([likeness[other.id] for other in others]) @ likeness[card.id]
     nearest = [others[at] for at in np.argsort(-cosines, kind="stable")]

@@ -55,9 +55,9 @@ def next_card(cards: Sequence[Card], attempts: Sequence[Attempt], rng: random.Ra
     return rng.choices(rested, [weight(card) for card in rested])[0]
 
 
-def streaks_since_a_miss(attempts: Sequence[Attempt]) -> dict[int, int]:
+def streaks_since_a_miss(attempts: Sequence[Attempt]) -> dict[str, int]:
     """For each case that was ever missed, the right answers since."""
-    streaks: dict[int, int] = {}
+    streaks: dict[str, int] = {}
     for attempt in attempts:
         if not attempt.is_right:
             streaks[attempt.card.id] = 0

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean, stdev
 
-from scipy.special import stdtrit
-
 from umbo.stats.intervals import Estimate
 from umbo.study.practice.dealing import Card
 from umbo.study.practice.repetition import GAPS, Attempt, streaks_since_a_miss
 
 RECENT = 20
+_RUN, _MOST_RUNS = 10, 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +45,18 @@ class Results:
         return score(self.practice[-RECENT:])
 
     @property
+    def runs(self) -> list[Score]:
+        """Practice in whole runs of ten answers, or of a multiple of ten once there are many."""
+        length = _RUN * (len(self.practice) // (_RUN * (_MOST_RUNS + 1)) + 1)
+        return [score(self.practice[end - length : end]) for end in range(length, len(self.practice) + 1, length)]
+
+    @property
     def to_revisit(self) -> int:
         return sum(run < len(GAPS) for run in streaks_since_a_miss(self.practice).values())
 
-    @property
-    def labels(self) -> list[str]:
-        return sorted({attempt.card.label for attempt in (*self.before, *self.practice, *self.after)})
+    def scores(self, label: str | None = None) -> tuple[Score, Score, Score]:
+        """Before, in practice and after."""
+        return score(self.before, label), score(self.practice, label), score(self.after, label)
 
     def confusions(self, most: int = 5) -> list[tuple[str, str, int]]:
         """In practice: the reference, what it was taken for, and how often."""
@@ -71,6 +76,8 @@ def together(class_: Sequence[Results]) -> Results:
 
 def mean_change(class_: Iterable[Results]) -> Estimate | None:
     """With the paired t interval over trainees. None unless their changes differ, as the interval needs."""
+    from scipy.special import stdtrit
+
     changes = [round(change, 9) for one in class_ if (change := one.change) is not None]
     if len(set(changes)) < 2:
         return None

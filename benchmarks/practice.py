@@ -1,0 +1,97 @@
+"""Practice: how often a confused case returns, how well the tests match, and what a step costs the server."""
+
+import random
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from starlette.testclient import TestClient
+
+from benchmarks.measure import DATA, header, row
+from tests.records.clinic import marked
+from tests.study.sets import CLASSES, synthetic_set
+from tests.web.practice import Course
+from umbo.study.cases import cases_of
+from umbo.study.importing.run import import_set
+from umbo.study.importing.sources import from_files
+from umbo.study.practice.dealing import Candidate, Card, Role, deal
+from umbo.study.practice.marking import difficulty
+from umbo.study.practice.repetition import Attempt, next_card
+from umbo.web.app import create_app
+
+_SEEDS = range(50)
+
+
+def repetition():
+    """A synthetic trainee takes half of the effusions for normal, always the same ones."""
+    cards = [Card(str(at), CLASSES[at % 4], at, Role.PRACTICE) for at in range(120)]
+    confused = set([card for card in cards if card.label == "effusion"][::2])
+    asked = Counter()
+    for seed in _SEEDS:
+        rng, attempts = random.Random(seed), []
+        for _ in range(120):
+            card = next_card(cards, attempts, rng, ())
+            attempts.append(Attempt(card, "normal" if card in confused else card.label))
+            asked[card in confused] += 1
+    header("Times asked in 120 answers, of 120 cases", "Umbo", "Shuffled deck")
+    row("A confused case", f"{asked[True] / len(confused) / len(_SEEDS):.1f}", 1)
+    row("Another case", f"{asked[False] / (len(cards) - len(confused)) / len(_SEEDS):.1f}", 1)
+
+
+def matching(clinic):
+    with clinic.scratch() as folder:
+        set_id = import_set(
+            clinic.store, "teaching", from_files(DATA / "teaching", clinic.store), clinic.reader(), folder
+        ).id
+    with clinic.store.database.reading() as connection:
+        cases = sorted(cases_of(connection, set_id), key=lambda case: case.name)
+    by_id = {case.id: Candidate(case.id, case.label, case.ear, difficulty(case.model, case.label)) for case in cases}
+    gaps = []
+    for seed in _SEEDS:
+        cards = deal(list(by_id.values()), 20, seed)
+        tests = [[by_id[card.id] for card in cards if card.role is role] for role in (Role.TEST_A, Role.TEST_B)]
+        rng, drawn = random.Random(seed), ([], [])
+        for label, count in Counter(one.label for one in tests[0]).items():
+            chosen = rng.sample([one for one in by_id.values() if one.label == label], 2 * count)
+            drawn[0].extend(chosen[:count])
+            drawn[1].extend(chosen[count:])
+        means = [statistics.fmean(one.difficulty for one in test) for test in (*tests, *drawn)]
+        gaps.append((abs(means[0] - means[1]), abs(means[2] - means[3])))
+    header(f"Two tests of 20 from {len(cases)} photos", "Umbo", "Drawn at random within each condition")
+    row("Gap in mean difficulty (log-odds)", *(f"{statistics.fmean(gap):.3f}" for gap in zip(*gaps, strict=True)))
+
+
+def steps(app, sizes):
+    header("CPU ms a step, with the client's", "Next case", "Feedback", "Floor: the page's frame")
+    store = app.state.clinic.store
+    with TestClient(app) as client:
+        for size, history in sizes:
+            set_id, _ = synthetic_set(store, CLASSES * (size // 4), pixels=marked())
+            (trainee,) = Course(client, store, set_id, test_length=0).trainees
+            trainee.practise(history, lambda _: random.choice(CLASSES))
+            moves = (lambda t: t.act("next"), lambda t: t.answer("wax"), lambda t: client.get(t.home))
+            times = [[_cpu_ms(move, trainee) for move in moves] for _ in range(30)]
+            medians = (f"{statistics.median(taken):.1f}" for taken in zip(*times, strict=True))
+            row(f"{size:,} cases, {history:,} answers so far", *medians)
+
+
+def _cpu_ms(move, trainee):
+    started = time.process_time()
+    move(trainee)
+    return 1000 * (time.process_time() - started)
+
+
+def main():
+    repetition()
+    with tempfile.TemporaryDirectory() as folder:
+        app = create_app(Path(folder))
+        if DATA.is_dir():
+            matching(app.state.clinic)
+        steps(app, [(200, 40), (1000, 200), *([(10_000, 2000)] if "--large" in sys.argv else [])])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,33 @@
+// A deck's teaching notes, saved as they are typed.
+
+import { request } from "../api.js";
+import { find, findAll } from "../dom.js";
+import { say } from "../forms.js";
+import "../page.js";
+
+const RETRY_MS = 2000;
+const unsaved = new Set();
+
+/** One request at a time for each note, so that an older text cannot overtake a newer one. */
+async function save(form) {
+  const [box, status] = [find("textarea", form), find("[role=status]", form)];
+  unsaved.add(form);
+  status.textContent = "";
+  for (let saved; saved !== box.value; ) {
+    const note = box.value;
+    try {
+      await request(form.action, { note });
+      saved = note;
+      say(form);
+    } catch (problem) {
+      say(form, `Not saved. ${problem.message}`);
+      if (!problem.isPassing) return unsaved.delete(form);
+      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+    }
+  }
+  unsaved.delete(form);
+  status.textContent = "saved";
+}
+
+for (const form of findAll("[data-note]")) form.oninput = () => void (unsaved.has(form) || save(form));
+addEventListener("beforeunload", (event) => unsaved.size && event.preventDefault());

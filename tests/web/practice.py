@@ -1,0 +1,81 @@
+"""A deck made through the app's own routes, and a trainee who keeps all that reaches them."""
+
+import base64
+import re
+
+from tests.web.studies import add_readers
+from umbo.records.media_files import media_path
+from umbo.study.cases import cases_of
+from umbo.study.participants import participants_of
+from umbo.study.practice.decks import load_deck
+
+
+class Course:
+    def __init__(self, owner, store, set_id, trainees=("Ada",), **plan):
+        self.owner, self.store = owner, store
+        form = {"name": "Autumn class", "set_id": set_id} | plan
+        self.url = owner.post("/studies/practice/new", json=form).raise_for_status().json()["go"]
+        self.id = self.url.rpartition("/")[2]
+        add_readers(owner, self.url, trainees, group="")
+        with store.database.reading() as connection:
+            self.cases = {case.id: case for case in cases_of(connection, set_id)}
+            self.cards = load_deck(connection, self.id).cards
+            self.trainees = [Trainee(self, one) for one in participants_of(connection, self.id)]
+        self._by_bytes = {media_path(store.folder, one.picture).read_bytes(): one for one in self.cases.values()}
+
+    def case_in(self, html):
+        return self._by_bytes[base64.b64decode(re.search(r'data:image/jpeg;base64,([^"]+)', html)[1])]
+
+    def having(self, *roles):
+        return [self.cases[card.id] for card in self.cards.values() if card.role in roles]
+
+
+class Trainee:
+    def __init__(self, course, participant):
+        self.course, self.participant, self.client = course, participant, course.owner
+        self.home = f"/take/{participant.door}/"
+        self.steps = []
+
+    @property
+    def html(self):
+        return self.steps[-1]["html"]
+
+    @property
+    def case(self):
+        return self.course.case_in(self.html)
+
+    def load(self):
+        return self._keep(self.client.get(f"{self.home}step"))
+
+    def act(self, action):
+        return self._keep(self.client.post(f"{self.home}act", json={"action": action}))
+
+    def answer(self, diagnosis=None, *, ticket=None, **findings):
+        """Rightly, unless told otherwise."""
+        answer = {"diagnosis": diagnosis or self.case.label, "findings": findings}
+        reply = {"ticket": ticket or self.steps[-1]["ticket"], "answer": answer}
+        return self._keep(self.client.post(f"{self.home}answer", json=reply))
+
+    def sit(self, action, say=lambda _: None):
+        """A whole test. Returns its cases."""
+        cases, step = [], self.act(action)
+        while step["ticket"]:
+            cases.append(self.case)
+            step = self.answer(say(cases[-1]))
+        return cases
+
+    def practise(self, count, say=lambda _: None):
+        cases = []
+        for _ in range(count):
+            self.act("next")
+            cases.append(self.case)
+            self.answer(say(cases[-1]))
+        return cases
+
+    def _keep(self, response):
+        self.steps.append(response.raise_for_status().json())
+        return self.steps[-1]
+
+
+def words_of(html):
+    return " ".join(re.sub(r"<[^>]+>", " ", html).split())
