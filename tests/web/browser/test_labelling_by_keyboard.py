@@ -28,7 +28,7 @@ def test_two_people_label_and_correct_and_the_owner_settles(page, chromium, reco
     page.get_by_role("link", name="New labelling").click()
     page.get_by_label("Labellers (two").fill("Ann\n<b>Bo</b>")
     button(page, "Start labelling").click()
-    links = [page.get_by_label(f"Link of {name}").input_value() for name in ("Ann", "<b>Bo</b>")]
+    links = [page.get_by_role("textbox", name=f"Link of {name}").input_value() for name in ("Ann", "<b>Bo</b>")]
 
     with chromium.new_context() as elsewhere:
         seat = elsewhere.new_page()

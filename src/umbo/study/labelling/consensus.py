@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+from umbo.model.card import DIAGNOSIS
+
 Labels = Mapping[str, str]
 """By question. One that was left open is missing."""
 
@@ -34,6 +36,10 @@ class Consensus:
     labels: Labels = field(default_factory=dict)
     """The final labels; while it is disputed, those that nobody disputes."""
     disputed: tuple[str, ...] = ()
+
+    @property
+    def is_diagnosis_disputed(self) -> bool:
+        return DIAGNOSIS in self.disputed
 
 
 def basis_of(answers: Mapping[str, Labels]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from sqlalchemy import Connection, delete, insert, select
 
-from umbo.model.card import DIAGNOSIS
 from umbo.records.study_tables.labelling import rulings
 from umbo.records.study_tables.shared import study_cases
 from umbo.study.labelling.consensus import Ruling, Standing, basis_of
@@ -38,7 +37,7 @@ def keep_undisputed(connection: Connection, project: Project) -> int:
     settled = {
         item.id: Ruling(item.consensus.labels, basis_of(item.answers))
         for item in tally_of(connection, project).having(Standing.DISPUTED)
-        if DIAGNOSIS not in item.consensus.disputed
+        if not item.consensus.is_diagnosis_disputed
     }
     return _rule(connection, project, settled)
 

@@ -13,6 +13,7 @@ from umbo.study.labelling.consensus import Consensus, Labels, Ruling, Standing, 
 from umbo.study.labelling.labels import labels_of, questions_in
 from umbo.study.participants import Participant, participants_of
 from umbo.study.projects import Project
+from umbo.vocabulary import NO
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,9 +23,10 @@ class Item:
     answers: Mapping[str, Labels]
     consensus: Consensus
 
-    def differs_on(self, question: str) -> bool:
-        """Also where only some left it open."""
-        return len({labels.get(question) for labels in self.answers.values()}) > 1
+    def departs_on(self, question: str) -> bool:
+        """Whether someone said what a form that is filled in with the consensus would not show."""
+        shown = self.consensus.labels.get(question, NO)
+        return any(labels.get(question, shown) != shown for labels in self.answers.values())
 
 
 @dataclass(frozen=True, slots=True)
