@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Any
 
 import numpy as np
-from sqlalchemy import Connection, RowMapping, delete, func, insert, select
+from sqlalchemy import Connection, RowMapping, bindparam, delete, func, insert, select
 
 from umbo.arrays import Floats
 from umbo.errors import UmboError
@@ -115,8 +115,7 @@ def cases_of(connection: Connection, set_id: str) -> list[StudyCase]:
 
 
 def load_case(connection: Connection, case_id: str) -> StudyCase:
-    query = select(study_cases).where(study_cases.c.id == case_id)
-    if row := case_id.isascii() and connection.execute(query).mappings().first():
+    if row := case_id.isascii() and connection.execute(_BY_ID, {"id": case_id}).mappings().first():
         return case_from(row)
     raise NotFoundError("There is no such case. Its patient may have withdrawn it.")
 
@@ -140,6 +139,7 @@ def _row(case: StudyCase) -> dict[str, Any]:
 
 
 _OWN_COLUMNS = [str(column.name) for column in study_cases.c if column.name not in ("facts", "likeness")]
+_BY_ID = select(study_cases).where(study_cases.c.id == bindparam("id"))
 _COUNTED = (
     select(case_sets, func.count(study_cases.c.id).label("size"), func.count(study_cases.c.label).label("labelled"))
     .outerjoin(study_cases)

@@ -5,7 +5,7 @@ import secrets
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
 
 from umbo.errors import UmboError
 from umbo.records import NotFoundError
@@ -72,8 +72,8 @@ def holder_of(connection: Connection, key: str) -> Participant | None:
 
 
 def behind(connection: Connection, door: str) -> Participant:
-    if found := door.isascii() and _found(connection, participants.c.door == door):
-        return found[0]
+    if row := door.isascii() and connection.execute(_BY_DOOR, {"door": door}).first():
+        return Participant(*row)
     raise NotFoundError("This link no longer works. Ask the person who sent it for a new one.")
 
 
@@ -106,3 +106,4 @@ def _folded(name: str) -> str:
 
 
 _EVERYONE = select(*(participants.c[name] for name in Participant.__slots__)).order_by(participants.c.number)
+_BY_DOOR = _EVERYONE.where(participants.c.door == bindparam("door"))

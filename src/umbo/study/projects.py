@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import datetime
 from typing import Any, Literal
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from umbo.errors import UmboError
 from umbo.model.card import Value
@@ -15,6 +15,8 @@ from umbo.study.cases import load_set
 from umbo.study.question import Question
 
 Use = Literal["labelling", "trial", "practice"]
+
+_BY_ID = select(projects).where(projects.c.id == bindparam("id"))
 
 
 class Project(Value):
@@ -43,8 +45,7 @@ def add_project(
 
 
 def load_project(connection: Connection, project_id: str, use: Use | None = None) -> Project:
-    query = select(projects).where(projects.c.id == project_id)
-    row = project_id.isascii() and connection.execute(query).mappings().first()
+    row = project_id.isascii() and connection.execute(_BY_ID, {"id": project_id}).mappings().first()
     if not row or use not in (None, row["use"]):
         raise NotFoundError("There is no such project. It may have been deleted.")
     return Project.model_validate(dict(row))

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 import httpx2
 import pytest
-from fastapi.openapi.utils import get_openapi
+from fastapi.routing import iter_route_contexts
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
@@ -38,6 +38,11 @@ def follow():
         yield signed_in
 
 
+def _routes(app):
+    routes = iter_route_contexts(app.routes)
+    return [(method.lower(), route.path) for route in routes for method in getattr(route, "methods", None) or ()]
+
+
 def _readers(records, url):
     with records.database.reading() as connection:
         return participants_of(connection, url.rpartition("/")[2])
@@ -59,8 +64,7 @@ def test_a_reader_s_link_opens_no_other_route(room_app, records, server, follow)
         (method, path): reader.request(
             method, re.sub(r"{(\w+)}", lambda part: real.get(part[1], "0"), path)
         ).status_code
-        for path, methods in get_openapi(title="Umbo", version="0", routes=room_app.routes)["paths"].items()
-        for method in methods
+        for method, path in _routes(room_app)
     }
     assert {("get", "/patients/{patient_id}"), ("get", "/studies"), ("post", "/take/{door}/answer")} < set(statuses)
     assert {route: status for route, status in statuses.items() if status != 403} == {("get", "/style.css"): 200}
@@ -79,8 +83,7 @@ def test_no_other_route_below_a_reader_s_link_serves_them(room_app, records, ser
     reader, (_, (elsewhere,)) = follow(links_on(owner, url)[0]), synthetic_set(records, ["wax"])
     served = {
         path
-        for path, methods in get_openapi(title="Umbo", version="0", routes=room_app.routes)["paths"].items()
-        for method in methods
+        for method, path in _routes(room_app)
         for value in ("1", elsewhere.picture)
         if path.startswith("/take/")
         and reader.request(method, re.sub(r"{\w+}", value, path.replace("/take/{door}/", reader.home))).is_success

@@ -17,7 +17,9 @@ def grant_for(store: Store, key: str) -> Grant | None:
     """Their own pages, and the scripts and styles, which hold no data."""
     with store.database.reading() as connection:
         holder = holder_of(connection, key)
-    return holder and Grant(f"participant {holder.id}", home_of(holder), (home_of(holder), "/static/", "/style.css"))
+    if holder is None:
+        return None
+    return Grant(f"participant {holder.id}", home_of(holder), (home_of(holder), "/static/", "/style.css"))
 
 
 def links_for(request: HTTPConnection, participants: Iterable[Participant]) -> dict[str, str]:
