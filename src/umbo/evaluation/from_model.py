@@ -47,7 +47,12 @@ def run_trial(
     cases, left_out = choose_cases(cases, data)
     card = reader.model.card
     subjects = [
-        Subject(_name(case), case, {o.name: finding_in(case.row, o.name) for o in card.outputs[1:]}, trace_in(case.row))
+        Subject(
+            name_of_case(case),
+            case,
+            {o.name: finding_in(case.row, o.name) for o in card.outputs[1:]},
+            trace_in(case.row),
+        )
         for case in cases
     ]
     readers = [reader, *([Reader(compared, reader.scout)] if compared else [])]
@@ -81,7 +86,7 @@ def run_trial(
     )
 
 
-def _name(case: Case) -> str:
+def name_of_case(case: Case) -> str:
     """As the table has it, or from the class folder down: a report is passed on, and should not show more."""
     if case.row:
         return case.row.text("path")

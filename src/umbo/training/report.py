@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from umbo.evaluation.from_model import _name as name_of_case
+from umbo.evaluation.from_model import name_of_case
 from umbo.evaluation.fusion import trace_in
 from umbo.evaluation.output import prepare, write_files
 from umbo.evaluation.results import Results, results_of

@@ -2,25 +2,23 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 import torch
 
-from umbo.arrays import Floats, Integers
-from umbo.training.augment.framing import Shot, Subject
-from umbo.training.bundled.network import CELLS, SIZE, TRUNK_WIDTH, WIDTH, Tail, Trunk
+from umbo.arrays import Floats
+from umbo.training.augment.framing import Shot
+from umbo.training.bundled.network import CELLS, TRUNK_WIDTH, WIDTH, Tail, Trunk
+from umbo.training.bundled.shooting import Schedule
 from umbo.training.cache import key_of
-from umbo.training.examples import Example, evening_weights
 from umbo.training.hardware import device, inference_type, mixed_precision
 from umbo.training.recipe import Data
 from umbo.training.workspace import remembered
 from umbo.view.regions import Region
 
-_NOT_EAR_SHARE = 0.16
-_OUTLINED_WEIGHT = 2.5
 _BATCH = 4  # small enough to stay in a CPU's cache
 _CHUNK = 500
 _FEWEST_SHOTS = 100
@@ -30,8 +28,7 @@ _FEWEST_SHOTS = 100
 class Bank:
     """One row a shot. What is unknown about a shot is NaN."""
 
-    owner: Integers
-    """The index of the shot's example."""
+    schedule: Schedule
     trunk: Floats
     pretrained: Floats
     """The vector before any training."""
@@ -59,7 +56,7 @@ def build_bank(data: Data, *, shots: int, seconds: float) -> Bank:
     if math.isfinite(seconds):
         affordable = int(remembered(data.work / "shots.txt", lambda: str(_affordable(data, encode, seconds))))
         shots = min(shots, max(_FEWEST_SHOTS, affordable))
-    owner = _owners(data.examples, shots, data.seed)
+    schedule = Schedule.of(data.examples, shots, data.seed)
     shapes = {
         "trunk": (CELLS, CELLS, TRUNK_WIDTH),
         "pretrained": (WIDTH,),
@@ -67,19 +64,20 @@ def build_bank(data: Data, *, shots: int, seconds: float) -> Bank:
         "drum_seen": (),
         "shows_diagnosis": (),
     }
-    with data.progress("Augmenting", len(owner)) as advance:
-        return Bank(owner, **_encode_shots(data, owner, encode, shapes, advance))
+    with data.progress("Augmenting", shots) as advance:
+        return Bank(schedule, **_encode_shots(data, schedule, encode, shapes, advance))
 
 
 def _encode_shots(
     data: Data,
-    owner: Integers,
+    schedule: Schedule,
     encode: Callable[[list[Shot]], dict[str, Floats]],
     shapes: dict[str, tuple[int, ...]],
     advance: Callable[[int], None],
 ) -> dict[str, Floats]:
     """Arrays on disk with what `encode` makes of each shot. The same arguments give the same shots."""
-    folder = data.work / key_of(owner.tolist(), shapes)
+    owner = schedule.owner
+    folder = data.work / key_of(owner.tolist(), schedule.lesion.tolist(), shapes)
     folder.mkdir(parents=True, exist_ok=True)
     marker = folder / "done.txt"
     done = int(marker.read_text() or 0) if marker.exists() else 0
@@ -92,7 +90,7 @@ def _encode_shots(
     advance(done)
     for start in range(done, len(owner), _CHUNK):
         stop = min(start + _CHUNK, len(owner))
-        shots = _shots(data, owner, range(start, stop))
+        shots = schedule.shoot(data, range(start, stop))
         for row in range(start, stop, _BATCH):
             batch = [next(shots) for _ in range(min(_BATCH, stop - row))]
             with torch.inference_mode():
@@ -106,32 +104,13 @@ def _encode_shots(
 
 
 def _affordable(data: Data, encode: Callable[[list[Shot]], object], seconds: float) -> int:
-    took = []
+    took, schedule = [], Schedule.of(data.examples[:1], _BATCH, 0)
     for _ in range(3):
         started = time.monotonic()
         with torch.inference_mode():
-            encode(list(_shots(data, np.zeros(_BATCH, int), range(_BATCH))))
+            encode(list(schedule.shoot(data, range(_BATCH))))
         took.append(time.monotonic() - started)
     return int((seconds - sum(took)) / np.median(took) * _BATCH)
-
-
-def _owners(examples: Sequence[Example], shots: int, seed: int) -> Integers:
-    weights = evening_weights(examples) * [1 if e.ellipses is None else _OUTLINED_WEIGHT for e in examples]
-    is_ear = np.array([example.is_ear for example in examples])
-    if not is_ear.all():
-        weights[~is_ear] *= weights[is_ear].sum() / weights[~is_ear].sum() * _NOT_EAR_SHARE / (1 - _NOT_EAR_SHARE)
-    evenly_spaced = (np.arange(shots) + np.random.default_rng(seed).random()) / shots
-    return np.searchsorted(np.cumsum(weights) / weights.sum(), evenly_spaced).clip(max=len(examples) - 1)
-
-
-def _shots(data: Data, owner: Integers, rows: range) -> Iterator[Shot]:
-    """The shots of a clip take its chosen frames in turn."""
-    assert data.frames is not None
-    for row in rows:
-        if row == rows.start or owner[row] != owner[row - 1]:
-            example, frames = data.examples[owner[row]], data.frames[owner[row]]
-            subjects = [Subject(frame, is_ear=example.is_ear, ellipses=example.ellipses) for frame in frames]
-        yield subjects[row % len(subjects)].shoot(SIZE, np.random.default_rng([data.seed, row]))
 
 
 def _cells(regions: Floats | None) -> Floats:

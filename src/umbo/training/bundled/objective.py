@@ -12,6 +12,7 @@ from torch.nn import functional
 from umbo.arrays import Floats, Mask
 from umbo.training.bundled.bank import Bank
 from umbo.training.bundled.network import VECTOR_WIDTH, WIDTH, Tail
+from umbo.training.bundled.shooting import NO_LESION
 from umbo.training.examples import Example, weights_by_ear
 from umbo.training.loops import Batch, Learner
 from umbo.training.recipe import BaseSettings
@@ -33,16 +34,17 @@ class Lessons:
     """The shots that one fold may learn from, with their targets."""
 
     def __init__(self, bank: Bank, examples: Sequence[Example], taught: Mask) -> None:
-        self.bank = bank
+        self.bank, owner = bank, bank.schedule.owner
+        self.is_real = bank.schedule.lesion == NO_LESION
         own = [example for example, is_taught in zip(examples, taught, strict=True) if is_taught]
         self.classes = tuple(sorted({e.label for e in own if e.label is not None}))
         index: dict[str | None, int] = {label: at for at, label in enumerate(self.classes)}
-        self.is_ear = np.array([example.is_ear for example in examples])[bank.owner]
-        labels = np.array([index.get(example.label, _UNKNOWN) for example in examples])[bank.owner]
+        self.is_ear = np.array([example.is_ear for example in examples])[owner]
+        labels = np.array([index.get(label, _UNKNOWN) for label in bank.schedule.labels(examples)])
         self.labels = np.where(bank.shows_diagnosis > 0, labels, _UNKNOWN)
-        self.weights = (weights_by_ear(examples) * taught)[bank.owner]
+        self.weights = (weights_by_ear(examples) * taught)[owner] * (self.is_real | (labels != _UNKNOWN))
         _, sites = np.unique([example.site for example in examples], return_inverse=True)
-        self.sites = sites[bank.owner]
+        self.sites = sites[owner]
         self.labelled = np.flatnonzero((self.weights > 0) & (self.labels != _UNKNOWN))
 
     def site_offsets(self) -> Floats:
