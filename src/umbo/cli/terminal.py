@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from functools import cache
 from threading import Timer
 from typing import TYPE_CHECKING
@@ -47,7 +48,8 @@ def _console(*, stderr: bool) -> "Console":
 @contextmanager
 def progress(name: str, total: int) -> Iterator[Advance]:
     """A bar with the time left on a terminal, and a line now and then in a log."""
-    done, next_line = 0, time.monotonic() + _LOG_EVERY_S
+    started = time.monotonic()
+    done, next_line = 0, started + _LOG_EVERY_S
     bar: Advance | None = None
 
     def show_bar() -> None:
@@ -62,7 +64,8 @@ def progress(name: str, total: int) -> Iterator[Advance]:
             bar(done)
         elif not sys.stderr.isatty() and (now := time.monotonic()) > next_line:
             next_line = now + _LOG_EVERY_S
-            tell(f"{name}: {done} of {total}" if total else f"{name}: {done}")
+            left = timedelta(seconds=round((now - started) * max(0, total - done) / max(1, done)))
+            tell(f"{name}: {done} of {total}, {left} left" if total else f"{name}: {done}")
 
     with ExitStack() as stack:
         patience = Timer(_PATIENCE_S, show_bar)  # the first step alone may be a long clip
