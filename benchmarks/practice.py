@@ -1,9 +1,11 @@
 """Practice: how often a confused case returns, how well the tests match, and what a step costs the server."""
 
+import json
 import random
 import statistics
 import sys
 import tempfile
+import threading
 import time
 from collections import Counter
 from pathlib import Path
@@ -11,9 +13,13 @@ from pathlib import Path
 from starlette.testclient import TestClient
 
 from benchmarks.measure import DATA, header, row
+from benchmarks.room import served, signed_in
+from benchmarks.study import BURSTS, PACED_TURNS, READERS, Reader, spread, think, timed
 from tests.records.clinic import marked
 from tests.study.sets import CLASSES, synthetic_set
 from tests.web.practice import Course
+from tests.web.studies import links_on, reply
+from umbo.records import Store
 from umbo.study.cases import cases_of
 from umbo.study.importing.run import import_set
 from umbo.study.importing.sources import from_files
@@ -78,6 +84,24 @@ def steps(app, sizes):
             row(f"{size:,} cases, {history:,} answers so far", *medians)
 
 
+def crowd():
+    """Each move is an answer or a request for the next case, by turns."""
+
+    def move(trainee):
+        path, body = ("answer", reply(trainee.step)) if trainee.step["ticket"] else ("act", {"action": "next"})
+        trainee.step = json.loads(trainee.ask(trainee.home + path, body))
+        assert bool(trainee.step["ticket"]) == (path == "act")
+
+    with tempfile.TemporaryDirectory() as folder, served(folder) as link, Store(Path(folder)) as store:
+        owner, names = signed_in(link), [f"Trainee {number}" for number in range(READERS)]
+        course = Course(owner, store, synthetic_set(store, CLASSES * 50)[0], names, test_length=0)
+        trainees = list(map(Reader, links_on(owner, course.url)))
+        header(f"Next case or feedback, with {READERS} trainees", "Median / 95th percentile", "Floor: a static icon")
+        together = threading.Barrier(READERS).wait
+        for name, turns, wait in (("One a second each", PACED_TURNS, think), ("In the same instant", BURSTS, together)):
+            row(name, *(spread(timed(trainees, job, turns, wait)) for job in (move, Reader.fetch_icon)))
+
+
 def _cpu_ms(move, trainee):
     started = time.process_time()
     move(trainee)
@@ -91,6 +115,7 @@ def main():
         if DATA.is_dir():
             matching(app.state.clinic)
         steps(app, [(200, 40), (1000, 200), *([(10_000, 2000)] if "--large" in sys.argv else [])])
+    crowd()
 
 
 if __name__ == "__main__":

@@ -15,8 +15,8 @@ def ids(answer):
 
 
 def test_a_right_answer_gets_the_nearest_other_ears_with_and_without_its_label():
-    assert ids("wax") == [2, 4, 6, 8]
+    assert ids("wax") == [2, 6, 4, 8]
 
 
 def test_a_wrong_answer_gets_the_nearest_of_what_was_answered():
-    assert ids("normal") == [2, 4, 8, 7]
+    assert ids("normal") == [2, 8, 4, 7]

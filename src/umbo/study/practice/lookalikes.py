@@ -11,7 +11,7 @@ _OF_EACH_KIND = 2
 
 
 def look_alikes(card: Card, answer: str, others: Sequence[Card], likeness: Mapping[str, Floats]) -> list[Card]:
-    """The nearest of its own condition, then the nearest of the trainee's wrong answer, or else of any other."""
+    """In turn, the nearest of its own condition and of the trainee's wrong answer, or else of any other."""
     others = [other for other in others if other.ear != card.ear]
     if not others:
         return []
@@ -23,9 +23,7 @@ def look_alikes(card: Card, answer: str, others: Sequence[Card], likeness: Mappi
         [other for other in different if other.label == answer] or different,
     )
     chosen: dict[int, Card] = {}  # by ear
-    for kind in kinds:
-        enough = len(chosen) + _OF_EACH_KIND
-        for other in kind:
-            if len(chosen) < enough:
-                chosen.setdefault(other.ear, other)
+    for kind in kinds * _OF_EACH_KIND:
+        if found := next((other for other in kind if other.ear not in chosen), None):
+            chosen[found.ear] = found
     return list(chosen.values())

@@ -43,7 +43,7 @@ def test_the_teacher_sees_each_trainee_and_the_class(room, records, set_id):
     (missed,) = cy.practise(1, lambda case: "normal" if case.label == "wax" else "wax")
 
     page = room.get(course.url).text
-    assert "Test before 25% 2 of 8 right Test after 100% 8 of 8 right Change, in points +75" in words_of(page)
+    assert "Test before 25% 2 of 8 right Test after 100% 8 of 8 right Change +75 points" in words_of(page)
     assert "=Ada 50% 2/4 3 100% 3/3 100% 4/4 +50" in words_of(page)
     assert "<b>Bo" not in page
     assert f"cases?case={missed.id}" in page
