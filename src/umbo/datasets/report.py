@@ -1,6 +1,5 @@
 """An audit as JSON, and as one self-contained page."""
 
-import base64
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from umbo.datasets.audit import Audit, Entries, Entry
 from umbo.datasets.cases import Split
+from umbo.media.encoding import data_url
 from umbo.pages import write_page
 
 PAGE, MANIFEST, FINDINGS = "audit.html", "manifest.csv", "audit.json"
@@ -56,7 +56,7 @@ def write_report(path: Path, audit: Audit, sources: Sequence[Path]) -> None:
         by_split=_counts(entries, lambda entry: entry.new_split or "left out", order=list(Split)),
         ears=Counter(entry.case.label or "" for entry in one_of_each_ear),
         contrasting=_contrasting,
-        picture=_picture,
+        picture=data_url,
         name=_namer(entries),
     )
 
@@ -79,10 +79,6 @@ def _contrasting(entries: Entries) -> list[Entry]:
     for entry in entries:
         kinds[entry.case.split, entry.case.label].append(entry)
     return [entry for turn in zip_longest(*kinds.values()) for entry in turn if entry]
-
-
-def _picture(jpeg: bytes) -> str:
-    return "data:image/jpeg;base64," + base64.b64encode(jpeg).decode()
 
 
 def _namer(entries: Entries) -> Callable[[Entry], str]:

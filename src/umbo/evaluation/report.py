@@ -1,6 +1,5 @@
 """The report: one HTML file that needs nothing beside it."""
 
-from base64 import b64encode
 from itertools import count
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from umbo.evaluation.results import Results
 from umbo.evaluation.scored import score, score_diagnosis
 from umbo.evaluation.trial import Subject, Trial
 from umbo.media import MediaError, open_media
-from umbo.media.encoding import as_jpeg
+from umbo.media.encoding import as_jpeg, data_url
 from umbo.pages import write_page
 from umbo.parallel import in_order
 from umbo.reading.watching import frames_to_judge
@@ -72,4 +71,4 @@ def _picture(subject: Subject) -> str | None:
             jpeg = as_jpeg(next(frames).rgb(_PICTURE_SIDE), quality=85)
     except (MediaError, StopIteration):
         return None
-    return f"data:image/jpeg;base64,{b64encode(jpeg).decode()}"
+    return data_url(jpeg)
