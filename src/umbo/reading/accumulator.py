@@ -3,10 +3,9 @@
 from collections import Counter
 from collections.abc import Callable
 
-from umbo.media import Frame
 from umbo.model.scout import Scout
 from umbo.reading.gathering import Gathering, Inspection, Obstacle, Stay, inspect
-from umbo.reading.glance import QUICK_SIDE, Glance
+from umbo.reading.glance import Glance
 from umbo.reading.stays import Stays
 
 MOMENT_S = 0.59  # the network sees the best frame of each moment, and the rest share its verdict
@@ -32,17 +31,16 @@ class Accumulator:
         self._verdicts: Counter[Obstacle | None] = Counter()
         self._examples: dict[Obstacle | None, Glance] = {}
 
-    def add(self, frame: Frame) -> Glance:
-        glance = Glance.at(frame, QUICK_SIDE)
-        if self._moment and frame.time_s - self._moment[0][0] >= self._moment_s:
+    def add(self, glance: Glance) -> None:
+        time_s = glance.frame.time_s
+        if self._moment and time_s - self._moment[0][0] >= self._moment_s:
             self._close_moment()
         fault = glance.quality.fault
-        self._moment.append((frame.time_s, Obstacle(fault) if fault else None))
+        self._moment.append((time_s, Obstacle(fault) if fault else None))
         if self._on_good and not fault:
             self._faultless.append(glance)
         if self._best_of_moment is None or glance.quality.score > self._best_of_moment.quality.score:
             self._best_of_moment = glance
-        return glance
 
     @property
     def progress(self) -> float:

@@ -11,7 +11,7 @@ from umbo.media import Frame
 from umbo.model.scout import Scout
 from umbo.reading.accumulator import Accumulator
 from umbo.reading.gathering import Obstacle
-from umbo.reading.glance import Glance
+from umbo.reading.glance import QUICK_SIDE, Glance
 from umbo.reading.shortlist import Shortlist
 from umbo.reading.stays import is_telling
 from umbo.view.quality import Fault
@@ -71,7 +71,8 @@ class Guide:
         self._shaken_until_s = -1.0
 
     def add(self, frame: Frame) -> Guidance:
-        glance = self._accumulator.add(frame)
+        glance = Glance.at(frame, QUICK_SIDE)
+        self._accumulator.add(glance)
         return Guidance(
             cue=self._cue(glance.quality.fault, self._is_shaking(glance)),
             progress=self._accumulator.progress,

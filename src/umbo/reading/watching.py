@@ -10,9 +10,12 @@ from umbo.model.model import load_model
 from umbo.model.scout import Scout
 from umbo.reading.accumulator import MOMENT_S, Accumulator
 from umbo.reading.gathering import Gathering
-from umbo.reading.glance import Glance
+from umbo.reading.glance import QUICK_SIDE, Glance
+from umbo.reading.read_ahead import read_ahead
 from umbo.reading.shots import Pool, Shot, sample
 from umbo.reading.stays import FRAMES_PER_SECOND, STRETCH_S
+
+_GLANCES_AHEAD = 4  # a whole moment, so that decoding goes on while the scout looks at the last one
 
 
 def frames_to_judge(clip: Media) -> Iterator[Frame]:
@@ -31,10 +34,11 @@ def gather_clip(
     """`part` may trim or crop the frames, and must leave one. `on_glance` is shown each frame, good or not."""
     pool = Pool(intake) if intake and intake.needs_a_pool else None
     accumulator = Accumulator(scout, on_good=pool.offer if pool else None)
-    for frame in part(frames_to_judge(clip)):
-        glance = accumulator.add(frame)
-        if on_glance:
-            on_glance(glance)
+    with read_ahead((Glance.at(frame, QUICK_SIDE) for frame in part(frames_to_judge(clip))), _GLANCES_AHEAD) as glances:
+        for glance in glances:
+            accumulator.add(glance)
+            if on_glance:
+                on_glance(glance)
     gathering = accumulator.finish()
     if pool is None:
         return gathering

@@ -1,5 +1,6 @@
 """Find the otoscope's field of view in a frame."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -12,6 +13,7 @@ _ANGLES = np.linspace(0, 2 * np.pi, 48, endpoint=False)
 _UNIT_CIRCLE = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1)
 _GREY_LEVELS_OF_NOISE = 5.0
 _SMALLEST_FIELD = 0.008  # share of the frame's area
+_RIDGE = 1e-6 * np.eye(3)
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,12 +46,12 @@ def find_field(frame: Rgb) -> Field:
     if min(small.shape[:2]) < 16:
         return _borderless(whole)
     surround = _surround_colour(small)
-    contrast = _largest_channel(cv2.absdiff(small, np.append(surround, 0.0)))
     if _looks_like_skin(surround):
         return _borderless(whole)
 
-    peak = float(np.percentile(contrast[::2, ::2], 98))
-    corner_level = float(np.median(_corner_patches(contrast).max(axis=1)))
+    contrast = _largest_channel(cv2.absdiff(small, np.append(surround, 0.0)))
+    peak = _quantile(contrast[::2, ::2], 0.98)
+    corner_level = _quantile(_corner_patches(contrast).max(axis=1))
     faintest = _GREY_LEVELS_OF_NOISE + corner_level
     best, best_support = None, 0.0
     for level in (faintest, 0.15 * peak, 0.3 * peak, 0.45 * peak):
@@ -106,7 +108,7 @@ def _corner_patches(picture: Floats) -> Floats:
 
 
 def _surround_colour(small: Rgb) -> Floats:
-    return np.median(_corner_patches(small).mean(axis=1), axis=0)
+    return np.array([_quantile(channel) for channel in _corner_patches(small).mean(axis=1).T])
 
 
 def _looks_like_skin(colour: Floats) -> bool:
@@ -142,19 +144,19 @@ def _fit_circle(outline: Floats, shape: tuple[int, ...]) -> Circle | None:
     free = cv2.findNonZero(canvas[2:-2, 2:-2])
     if free is None or len(free) < 24:
         return None
-    points = free.reshape(-1, 2) + 2.0
-    design = np.column_stack([2 * points, np.ones(len(points))])
-    squares = (points**2).sum(axis=1)
-    weights = np.ones(len(points))
+    across, down = free.reshape(-1, 2).T + 2.0
+    weights = np.ones(len(across))
+    design = np.array([2 * across, 2 * down, weights])
+    squares = across * across + down * down
     for _ in range(4):
-        weighted = design.T * weights
-        x, y, constant = np.linalg.solve(weighted @ design + 1e-6 * np.eye(3), weighted @ squares)
-        radius = np.sqrt(max(constant + x * x + y * y, 1.0))
-        excess = np.hypot(points[:, 0] - x, points[:, 1] - y) / radius - 1
+        weighted = design * weights
+        x, y, constant = np.linalg.solve(weighted @ design.T + _RIDGE, weighted @ squares).tolist()
+        radius = math.sqrt(max(constant + x * x + y * y, 1.0))
+        excess = np.hypot(across - x, down - y) / radius - 1
         weights = 1 / (1 + (excess / np.where(excess < 0, 0.02, 0.08)) ** 2)
-    if np.median(np.abs(excess)) > 0.06 or radius > 0.7 * max(shape):
+    if _quantile(np.abs(excess)) > 0.06 or radius > 0.7 * max(shape):
         return None
-    return Circle(float(x), float(y), float(radius))
+    return Circle(x, y, radius)
 
 
 def _rim_support(circle: Circle, contrast: Floats, surround: Floats, peak: float) -> float:
@@ -169,9 +171,17 @@ def _rim_support(circle: Circle, contrast: Floats, surround: Floats, peak: float
     deep, inner, outer, far = contrast[rows, columns] + _GREY_LEVELS_OF_NOISE
     # The pedestal keeps the faint outer glow of a soft rim from outscoring the rim itself.
     pedestal = 0.3 * peak
-    step = float(np.median(np.log((inner + pedestal) / (outer + pedestal))))
-    fall = float(np.median(np.log(deep / far)))
+    step = _quantile(np.log((inner + pedestal) / (outer + pedestal)))
+    fall = _quantile(np.log(deep / far))
     # A blown-out canal wall is as white as a slide, but it fades in where a slide's edge is cut.
-    if surround.min() > 200 and np.percentile(np.log(inner / outer), 35) < 1.2:
+    if surround.min() > 200 and _quantile(np.log(inner / outer), 0.35) < 1.2:
         return 0.0
     return step if fall > 0.6 else 0.0
+
+
+def _quantile(values: Floats, share: float = 0.5) -> float:
+    """As `np.quantile`, whose checks take ten times as long as sorting so few values."""
+    ordered = np.sort(values, axis=None)
+    rank, beyond = divmod(share * (len(ordered) - 1), 1)
+    below, above = ordered[int(rank) : int(rank) + 2].tolist()
+    return below + beyond * (above - below)
