@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl.styles import Font
+from openpyxl.worksheet.cell_range import CellRange
 
-from umbo.tables import TableError, TableWriter, is_table, read_table, reader, write_table
+from umbo.tables import TableError, TableWriter, is_table, limits, read_table, write_table
 
 
 @pytest.fixture
@@ -74,7 +75,7 @@ def test_a_bad_table_names_the_cause(read, text, message):
 def test_missing_and_oversized_files_are_refused(read, tmp_path, monkeypatch):
     with pytest.raises(TableError, match="no file at"):
         read_table(tmp_path / "none.csv", required=[])
-    monkeypatch.setattr(reader, "MAX_TABLE_BYTES", 5)
+    monkeypatch.setattr(limits, "MAX_TABLE_BYTES", 5)
     with pytest.raises(TableError, match="too large"):
         read("path,label\n")
 
@@ -155,3 +156,38 @@ def test_what_is_written_reads_back(tmp_path_factory, values):
     write_table(path, ["name", "x"], ({"name": name, "x": x} for name, x in values))
     rows = read_table(path, required=["name", "x"]).rows
     assert [(row.text("name"), row.number_in("x")) for row in rows] == [(n.strip(), x) for n, x in values]
+
+
+@pytest.mark.parametrize("text", ["```csv\npath,label\na.jpg,wax\n```\n", "~~~\npath\na.jpg\n~~~"])
+def test_a_code_fence_is_no_row(read, text):
+    assert [row.text("path") for row in read(text, required=["path"]).rows] == ["a.jpg"]
+
+
+@pytest.mark.parametrize(("part", "count", "limit"), [("\ra", 2_000_001, "lines"), (",a", 16_384, "columns")])
+def test_a_small_file_of_very_many_cells_is_refused(read, part, count, limit):
+    with pytest.raises(TableError, match=f"the limit is .* {limit}"):
+        read("path" + part * count, required=["path"])
+
+
+def test_a_huge_cell_gets_a_short_message(read):
+    with pytest.raises(TableError, match="not a number") as refusal:
+        numbers(read, ["1" * 100_000 + "x"])
+    assert len(str(refusal.value)) < 1000
+
+
+def test_a_merge_over_a_whole_sheet_costs_only_its_filled_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for cells in (["path", "patient"], ["l.jpg", 17], ["r.jpg", None, "covered"]):
+        book.active.append(cells)
+    book.active.merged_cells.ranges.add(CellRange("B2:XFD1048576"))
+    book.save(tmp_path / "ears.xlsx")
+    assert [row.text("patient") for row in read_table(tmp_path / "ears.xlsx", required=["path"]).rows] == ["17", "17"]
+
+
+def test_a_sparse_workbook_is_held_to_its_size_as_csv(tmp_path):
+    book = openpyxl.Workbook()
+    for row in range(1, 6200):
+        book.active.cell(row, 16_384, "x")
+    book.save(tmp_path / "wide.xlsx")
+    with pytest.raises(TableError, match="100 MB as CSV"):
+        read_table(tmp_path / "wide.xlsx", required=["path"])

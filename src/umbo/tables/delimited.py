@@ -8,6 +8,7 @@ from pathlib import Path
 
 import charset_normalizer
 
+from umbo.tables import limits
 from umbo.tables.errors import table_error
 from umbo.tables.header import Header, Record, WantedColumns
 
@@ -25,6 +26,8 @@ def read_delimited(path: Path, data: bytes, wanted: WantedColumns) -> tuple[Head
     ).best()
     if decoded is None or "\0" in (text := str(decoded)):
         raise table_error(path, 'this is not a table of text. Save it as "CSV UTF-8" or as .xlsx.')
+    if max(text.count("\n"), text.count("\r")) > limits.MAX_LINES:
+        raise limits.too_large(path, f"{limits.MAX_LINES:,} lines")
     if hint := _EXCEL_HINT.match(text):
         separators, text = [hint[1]], text[hint.end() :]
     else:
@@ -43,7 +46,7 @@ def read_delimited(path: Path, data: bytes, wanted: WantedColumns) -> tuple[Head
     *records, (number, end) = _records(path, text, separator if len(header.names) > 1 else _NO_SEPARATOR)
     if end:
         raise table_error(path, "a quotation mark opens here and never closes.", number)
-    body = [record for record in records if record[0] > header.number and "".join(record[1]).strip()]
+    body = [record for record in records if record[0] > header.number and _holds_data(record[1])]
     _check_widths(path, header, body, wanted)
     return header, body
 
@@ -54,10 +57,17 @@ def _records(path: Path, text: str, separator: str) -> Iterator[Record]:
     number = 1
     try:
         for cells in reader:
+            if len(cells) > limits.MAX_COLUMNS:
+                raise limits.too_large(path, f"{limits.MAX_COLUMNS:,} columns")
             yield number, cells
             number = reader.line_num + 1
     except csv.Error:
         raise table_error(path, "a cell is too long. Is a closing quotation mark missing?", number) from None
+
+
+def _holds_data(cells: list[str]) -> bool:
+    """A table that was copied from a chat or a wiki may end in a code fence."""
+    return "".join(cells).strip() not in ("", "```", "~~~")
 
 
 def _check_widths(path: Path, header: Header, records: list[Record], wanted: WantedColumns) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
 _DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
-_PLAIN = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?")
+_PLAIN = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(
     r"[+-]?[1-9]\d{0,2}(?P<mark>[., '\u2019])\d{3}((?P=mark)\d{3})*((?!(?P=mark))[.,]\d+)?",
@@ -16,19 +16,25 @@ _GROUPED = re.compile(
 
 def parse_number(text: str, column_has_decimal_commas: Callable[[], bool]) -> float | None:
     """The value, or None for a blank. Raises ValueError with the rest of a sentence about the text."""
+    value = _value_of(text, column_has_decimal_commas)
+    if value is not None and not math.isfinite(value):
+        raise ValueError("is not a number that can be worked with.")
+    return value
+
+
+def _value_of(text: str, column_has_decimal_commas: Callable[[], bool]) -> float | None:
     if not text.isascii():
         text = _normalised(text)
     if _PLAIN.fullmatch(text):
         if _AMBIGUOUS.fullmatch(text) and ("," in text) != column_has_decimal_commas():
             whole = re.sub("[.,]", "", text)
             raise ValueError(f"is ambiguous. Write {whole} for thousands, or {text}0 for a decimal.")
-        if math.isfinite(value := float(text.replace(",", "."))):
-            return value
-    elif text.casefold() in _NO_VALUE:
+        return float(text.replace(",", "."))
+    if text.casefold() in _NO_VALUE:
         return None
-    elif grouped := _GROUPED.fullmatch(text):
+    if grouped := _GROUPED.fullmatch(text):
         return float(text.replace(grouped["mark"], "").replace(",", "."))
-    elif text.endswith("%") and _PLAIN.fullmatch(percent := text[:-1].rstrip()):
+    if text.endswith("%") and _PLAIN.fullmatch(percent := text[:-1].rstrip()):
         return float(percent.replace(",", ".")) / 100
     raise ValueError("is not a number.")
 

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
+from umbo.tables import limits
 from umbo.tables.errors import table_error
 from umbo.tables.header import Header, WantedColumns
 from umbo.tables.margins import data_records
 from umbo.tables.table import Table
-
-MAX_TABLE_BYTES = 100_000_000
 
 # The last two cannot be read; they count as tables so that the error says how to convert them.
 _SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".psv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"})
@@ -56,13 +55,13 @@ def _read_bytes(path: Path) -> bytes:
         if path.is_dir():
             raise table_error(path, "this is a folder, not a table.")
         with path.open("rb") as file:
-            data = file.read(MAX_TABLE_BYTES + 1)
-    except FileNotFoundError:
+            data = file.read(limits.MAX_TABLE_BYTES + 1)
+    except (FileNotFoundError, ValueError):  # the second is for a name that no file can have
         raise table_error(path, f'no file at "{path}".') from None
     except OSError as error:
         raise table_error(path, f"the file cannot be read: {error.strerror}.") from error
-    if len(data) > MAX_TABLE_BYTES:
-        raise table_error(path, f"the table is too large: the limit is {MAX_TABLE_BYTES / 1e6:g} MB.")
+    if len(data) > limits.MAX_TABLE_BYTES:
+        raise limits.too_large(path, f"{limits.MAX_TABLE_BYTES / 1e6:g} MB")
     return data
 
 

@@ -1,6 +1,7 @@
 """A table that has been read, and its rows."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -18,14 +19,16 @@ class Table:
         self.path = path
         self.columns = tuple(dict.fromkeys(name for name in names if name))
         self.rows = tuple(Row(self, number, cells) for number, cells in records)
-        self._keys = [column_key(name) for name in names]
+        self._places: defaultdict[str, list[int]] = defaultdict(list)
+        for place, name in enumerate(names):
+            self._places[column_key(name)].append(place)
         self._positions: dict[str, int | None] = {}
         self._decimal_commas: dict[str, bool] = {}
 
     def position_of(self, column: str) -> int | None:
         """A column that occurs twice is an error only once it is asked for."""
         if column not in self._positions:
-            places = [place for place, key in enumerate(self._keys) if key == column_key(column)]
+            places = self._places[column_key(column)]
             if len(places) > 1:
                 both = f"columns {places[0] + 1} and {places[1] + 1}"
                 raise self.error(f'duplicate column: {both} both mean "{column}". Remove or rename one.')

@@ -1,6 +1,8 @@
 """The rows of the right sheet of an Excel workbook."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from collections.abc import Callable, Sequence
 from datetime import datetime, time
 from io import BytesIO
 from pathlib import Path
@@ -8,11 +10,11 @@ from typing import Any
 from zipfile import ZipFile
 
 import openpyxl
+from openpyxl.worksheet._reader import WorkSheetParser
 
+from umbo.tables import limits
 from umbo.tables.errors import TableError, table_error
 from umbo.tables.header import Header, Record, WantedColumns
-
-MAX_UNPACKED_BYTES = 200_000_000
 
 
 def read_workbook(path: Path, data: bytes, wanted: WantedColumns) -> tuple[Header | None, list[Record]]:
@@ -27,32 +29,63 @@ def read_workbook(path: Path, data: bytes, wanted: WantedColumns) -> tuple[Heade
 def _sheets(path: Path, data: bytes) -> list[list[Record]]:
     try:
         with ZipFile(BytesIO(data)) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-                limit = f"{MAX_UNPACKED_BYTES / 1e6:g} MB"
-                raise table_error(path, f"the workbook is too large: the limit is {limit}, unpacked.")
-        book = openpyxl.load_workbook(BytesIO(data), data_only=True, keep_links=False)
+            if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
+                raise limits.too_large(path, f"{limits.MAX_UNPACKED_BYTES / 1e6:g} MB for a workbook, unpacked")
+        book = openpyxl.load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
         visible = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-        return [_records(sheet) for sheet in sorted(visible, key=lambda sheet: sheet is not book.active)]
+        spend = _allowance(path)
+        return [_records(sheet, spend) for sheet in sorted(visible, key=lambda sheet: sheet is not book.active)]
     except TableError:
         raise
     except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
         raise table_error(path, "the workbook is damaged, or is not .xlsx. Save it as .xlsx or CSV.") from error
 
 
-def _records(sheet: Any) -> list[Record]:
-    rows: defaultdict[int, dict[int, str]] = defaultdict(dict)
-    # The public iterators fill in every empty cell up to the last formatted one, which can be billions.
-    for (row, column), cell in sheet._cells.items():
-        if text := _as_text(cell.value):
-            rows[row][column] = text
+def _allowance(path: Path) -> Callable[[int], None]:
+    """A small workbook can stand for a vast table, so it is held to the size that it would have as CSV."""
+    left = limits.MAX_TABLE_BYTES
+
+    def spend(characters: int) -> None:
+        nonlocal left
+        if (left := left - characters) < 0:
+            raise limits.too_large(path, f"{limits.MAX_TABLE_BYTES / 1e6:g} MB as CSV, over all visible sheets")
+
+    return spend
+
+
+def _records(sheet: Any, spend: Callable[[int], None]) -> list[Record]:
+    rows, merges = _filled_cells(sheet)
+    spend(sum(max(cells) + sum(map(len, cells.values())) for cells in rows.values()))
+    numbers = sorted(rows)
     # A cell merged downwards, such as one patient beside two ears, belongs to each of its rows.
-    for merged in sheet.merged_cells.ranges:
-        if text := rows.get(merged.min_row, {}).get(merged.min_col, ""):
-            for row in rows.keys() & range(merged.min_row, merged.max_row + 1):
-                rows[row][merged.min_col] = text
+    for merged in merges:
+        text = rows.get(merged.min_row, {}).get(merged.min_col, "")
+        for number in numbers[bisect_left(numbers, merged.min_row) : bisect_right(numbers, merged.max_row)]:
+            spend(merged.min_col + len(text) + len(rows[number]))
+            hidden = range(merged.min_col, merged.max_col + 1)  # LibreOffice keeps what a merge covers
+            rows[number] = {at: cell for at, cell in rows[number].items() if at not in hidden} | {merged.min_col: text}
     return [
-        (row, [cells.get(column, "") for column in range(1, max(cells) + 1)]) for row, cells in sorted(rows.items())
+        (number, [cells.get(column, "") for column in range(1, max(cells) + 1)])
+        for number in numbers
+        if any((cells := rows[number]).values())
     ]
+
+
+def _filled_cells(sheet: Any) -> tuple[dict[int, dict[int, str]], Sequence[Any]]:
+    """By row and column, and the merged ranges.
+
+    openpyxl's public ways make an object for each cell that a merge, a link or a format spans, which can be billions.
+    """
+    book, rows = sheet.parent, defaultdict[int, dict[int, str]](dict)
+    with sheet._get_source() as source:
+        parser = WorkSheetParser(
+            source, sheet._shared_strings, True, book.epoch, book._date_formats, book._timedelta_formats
+        )
+        for _, cells in parser.parse():
+            for cell in cells:
+                if text := _as_text(cell["value"]):
+                    rows[cell["row"]][cell["column"]] = text
+    return rows, parser.merged_cells.mergeCell if parser.merged_cells else ()
 
 
 def _as_text(value: object) -> str:
