@@ -51,9 +51,15 @@ def test_another_model_file_is_used_where_it_is_named(tmp_path):
         ("arrays/diagnosis.bias.npy", as_npy(np.full(8, np.nan)), "not finite"),
         ("arrays/diagnosis.bias.npy", as_npy(np.zeros(3)), "no head that fits"),
         ("arrays/diagnosis.weights.npy", as_npy(np.zeros((8, 5))), "does not give the vector"),
+        ("arrays/diagnosis.bias.npy", as_npy(np.full(8, 1e300)), "beyond"),
+        (
+            "arrays/diagnosis.bias.npy",
+            as_npy(np.zeros(8)).replace(b"(8,), }" + b" " * 12, b"(8000000000000,), }"),
+            "damaged",
+        ),
         ("encoder.onnx", b"no graph", "cannot be run"),
     ],
-    ids=range(8),
+    ids=range(10),
 )
 def test_a_faulty_model_is_refused_with_the_cause(tmp_path, member, content, cause):
     with pytest.raises(ModelError, match=cause):
@@ -76,3 +82,21 @@ def test_a_graph_cannot_take_its_weights_from_another_file(tmp_path, monkeypatch
     onnx.save(model, "graph.onnx", save_as_external_data=True, location="weights.bin", size_threshold=0)
     with pytest.raises(ModelError):
         Graph((tmp_path / "graph.onnx").read_bytes()).run(np.ones(512, np.float32))
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize(
+    ("names", "method", "cause"),
+    [
+        (["card.json"], zipfile.ZIP_BZIP2, "another method"),
+        (["card.json", "arrays/a.npy", "arrays/a.npy"], zipfile.ZIP_DEFLATED, "two members"),
+        ([f"arrays/{number}.npy" for number in range(1001)], zipfile.ZIP_STORED, "1,000 members"),
+    ],
+    ids=range(3),
+)
+def test_a_zip_that_could_unpack_without_end_is_refused(tmp_path, names, method, cause):
+    with zipfile.ZipFile(tmp_path / "odd.umbo", "w", method) as archive:
+        for name in names:
+            archive.writestr(name, b"{}")
+    with pytest.raises(ModelError, match=cause):
+        ModelFile.open(tmp_path / "odd.umbo")

@@ -19,6 +19,8 @@ from umbo.model.card import FORMAT_VERSION, Card
 
 MAX_MODEL_BYTES = 1 << 30
 _MAX_CARD_BYTES = 1 << 24
+_MAX_MEMBERS = 1000
+_LARGEST_NUMBER = 1e15  # its square still fits 32 bits
 _CARD, _ARRAYS = "card.json", "arrays/"
 
 
@@ -83,25 +85,51 @@ class ModelFile:
 
     @classmethod
     def _read(cls, archive: zipfile.ZipFile) -> "ModelFile":
-        unpacked = sum(member.file_size for member in archive.infolist())
-        if unpacked > MAX_MODEL_BYTES or archive.getinfo(_CARD).file_size > _MAX_CARD_BYTES:
-            raise ModelError(f"unpacks to more than the limit of {MAX_MODEL_BYTES >> 20} MiB")
-        card = json.loads(archive.read(_CARD))
+        _check_members(archive)
+        card = json.loads(_unpacked(archive, _CARD))
         if card["format_version"] > FORMAT_VERSION:
             raise ModelError("was made by a newer Umbo. Upgrade Umbo to use it")
         arrays = {
-            name.removeprefix(_ARRAYS).removesuffix(".npy"): np.load(io.BytesIO(archive.read(name)))
+            name.removeprefix(_ARRAYS).removesuffix(".npy"): _array(_unpacked(archive, name))
             for name in archive.namelist()
             if name.startswith(_ARRAYS)
         }
-        if not all(array.dtype.kind in "biuf" and np.isfinite(array).all() for array in arrays.values()):
-            raise ModelError("holds numbers that are not finite")
         checked, graphs = Card.model_validate(card), {"encoder": b""}
         for name in _graph_names(checked):
             if f"{name}.onnx" not in archive.namelist():
                 raise ModelError(f'lacks "{name}.onnx", which its card calls for')
-            graphs[name] = archive.read(f"{name}.onnx")
+            graphs[name] = _unpacked(archive, f"{name}.onnx")
         return cls(checked, arrays=arrays, **graphs)
+
+
+def _check_members(archive: zipfile.ZipFile) -> None:
+    members = archive.infolist()
+    if len(members) > _MAX_MEMBERS:
+        raise ModelError(f"has more than the limit of {_MAX_MEMBERS:,} members")
+    if len(set(archive.namelist())) < len(members):
+        raise ModelError("has two members of one name")
+    # zipfile unpacks the other methods whole, whatever size the member claims.
+    if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
+        raise ModelError("is compressed by another method than deflate. Zip it again in the usual way")
+    if sum(member.file_size for member in members) > MAX_MODEL_BYTES:
+        raise ModelError(f"unpacks to more than the limit of {MAX_MODEL_BYTES >> 20} MiB")
+    if archive.getinfo(_CARD).file_size > _MAX_CARD_BYTES:
+        raise ModelError(f"has a card of more than the limit of {_MAX_CARD_BYTES >> 20} MiB")
+
+
+def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
+    """No more than the member claims to hold."""
+    with archive.open(name) as member:
+        return member.read(archive.getinfo(name).file_size)
+
+
+def _array(content: bytes) -> Floats:
+    array = np.load(io.BytesIO(content), allow_pickle=False)
+    if array.dtype.kind not in "biuf":
+        raise ModelError("holds an array that is not of real numbers")
+    if not all(abs(float(end)) <= _LARGEST_NUMBER for end in (array.min(initial=0), array.max(initial=0))):
+        raise ModelError(f"holds numbers that are not finite, or are beyond {_LARGEST_NUMBER:g}")
+    return array
 
 
 def _graph_names(card: Card) -> list[str]:

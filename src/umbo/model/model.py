@@ -24,6 +24,7 @@ CLASS_MEANS = "diagnosis.means"
 Encoding: TypeAlias = dict[str, Floats]
 """The encoder's outputs for one view: `vector` always, and `cells` (rows x columns x width) if it has a map."""
 
+_LARGEST_LOGIT = np.float64(1e300)  # still finite when divided by a temperature
 _loading = threading.Lock()
 
 
@@ -48,7 +49,7 @@ class Model:
         if len({vector.shape for vector in vectors}) > 1:
             raise ModelError("The model's encoder gives vectors of different lengths.")
         logits = self._head.logits(np.stack(vectors))
-        if not all(np.isfinite(scores).all() for scores in logits.values()):
+        if not all((np.abs(scores) < _LARGEST_LOGIT).all() for scores in logits.values()):
             raise ModelError("The model's head gives numbers that are not finite.")
         return logits
 
