@@ -6,7 +6,7 @@ from PIL import Image
 from pydicom import Dataset, uid
 from pydicom.encaps import encapsulate
 
-from umbo.media import MediaError, open_media
+from umbo.media import MediaError, limits, open_media
 
 
 def dataset_of(pixels, photometric="RGB", **elements):
@@ -60,10 +60,11 @@ def test_deep_grey_fills_the_range(read, kind, expected):
     assert frame.rgb()[0, :, 1].tolist() == expected
 
 
-def test_a_palette_is_looked_up(read):
+@pytest.mark.parametrize(("bits", "full"), [(16, 65535), (8, 255)])
+def test_a_palette_is_looked_up(read, bits, full):
     dataset = dataset_of(np.array([[0, 1]], np.uint8), "PALETTE COLOR")
-    for channel, levels in {"Red": [65535, 0], "Green": [0, 0], "Blue": [0, 65535]}.items():
-        dataset.add_new(f"{channel}PaletteColorLookupTableDescriptor", "US", [2, 0, 16])
+    for channel, levels in {"Red": [full, 0], "Green": [0, 0], "Blue": [0, full]}.items():
+        dataset.add_new(f"{channel}PaletteColorLookupTableDescriptor", "US", [2, 0, bits])
         dataset.add_new(f"{channel}PaletteColorLookupTableData", "OW", np.array(levels, "<u2").tobytes())
     assert read(dataset)[0].rgb().tolist() == [[[255, 0, 0], [0, 0, 255]]]
 
@@ -98,3 +99,43 @@ def test_a_loop_can_be_closed_halfway(tmp_path, moving):
         first = next(frames)
     frames.close()
     np.testing.assert_array_equal(first.rgb(), moving[0])
+
+
+@pytest.mark.parametrize(
+    ("tags", "width"),
+    [({"PixelAspectRatio": [2, 3]}, 12), ({"PixelSpacing": [0.2, 0.1]}, 4), ({"PixelAspectRatio": [0, 0]}, 8)],
+)
+def test_pixels_are_made_square(read, tags, width):
+    assert read(dataset_of(np.zeros((6, 8, 3), np.uint8), **tags))[0].rgb().shape == (6, width, 3)
+
+
+@pytest.mark.parametrize("depth", [np.uint8, np.uint16])
+def test_a_window_sets_black_and_white_though_no_pixel_reaches_them(read, depth):
+    dataset = dataset_of(np.array([[70, 130]], depth), "MONOCHROME2", WindowCenter=100.5, WindowWidth=101)
+    assert read(dataset)[0].rgb()[0, :, 0].tolist() == [51, 204]
+
+
+def test_an_empty_window_is_no_window(read):
+    dataset = dataset_of(np.array([[0, 1000]], np.uint16), "MONOCHROME2", WindowCenter=None, WindowWidth=None)
+    assert read(dataset)[0].rgb()[0, :, 0].tolist() == [0, 255]
+
+
+def test_a_lookup_table_of_grey_keeps_its_own_range(read):
+    table = Dataset()
+    table.add_new("LUTDescriptor", "US", [2, 0, 8])
+    table.add_new("LUTData", "US", [51, 204])
+    dataset = dataset_of(np.array([[0, 1]], np.uint16), "MONOCHROME2", VOILUTSequence=[table])
+    assert read(dataset)[0].rgb()[0, :, 0].tolist() == [51, 204]
+
+
+def test_colour_of_fewer_than_eight_bits_fills_the_range(read):
+    dataset = dataset_of(np.array([[[63, 21, 0]] * 2], np.uint8), BitsStored=6, HighBit=5)
+    assert read(dataset)[0].rgb()[0, 0].tolist() == [255, 85, 0]
+
+
+def test_a_deflated_file_is_measured_by_what_it_unpacks_to_and_not_by_its_header(read, monkeypatch):
+    dataset = dataset_of(np.zeros((2, 2, 3), np.uint8), ICCProfile=bytes(100_000))
+    dataset.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
+    monkeypatch.setattr(limits, "MAX_PHOTO_BYTES", 50_000)
+    with pytest.raises(MediaError, match="may unpack to"):
+        read(dataset)

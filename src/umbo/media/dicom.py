@@ -6,14 +6,15 @@ from typing import BinaryIO, cast
 import numpy as np
 from pydicom import Dataset, dcmread
 from pydicom.pixels.decoders.base import get_decoder
-from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply_voi_lut
 from pydicom.pixels.utils import iter_pixels
 from pydicom.uid import UID, MPEGTransferSyntaxes
 
 from umbo.arrays import Floats, Rgb
 from umbo.media import limits
 from umbo.media.base import Media, Still
-from umbo.media.colour import profile_to_srgb, to_bytes
+from umbo.media.colour import profile_to_srgb
+from umbo.media.dicom_deflate import check_inflated_size
+from umbo.media.dicom_display import displayed_size, to_rgb
 from umbo.media.errors import MediaError
 from umbo.media.frame import Frame
 from umbo.media.geometry import Size, resized
@@ -21,6 +22,7 @@ from umbo.media.thinning import DEFAULT_FRAME_S, Thinner
 
 
 def open_dicom(file: BinaryIO) -> Media:
+    check_inflated_size(file)
     header = dcmread(file, stop_before_pixels=True)
     if "Rows" not in header:
         raise MediaError("The DICOM file holds no picture: it is a report or an index, or it is truncated.")
@@ -31,11 +33,11 @@ def open_dicom(file: BinaryIO) -> Media:
         return open_wrapped_video(file)
     _check_decodable(syntax)
     count = int(header.get("NumberOfFrames") or 1)
-    limits.check_pixels(*_size(header), limits.MAX_CLIP_PIXELS if count > 1 else limits.MAX_PHOTO_PIXELS)
+    for width, height in ((header.Columns, header.Rows), displayed_size(header)):
+        limits.check_pixels(width, height, limits.MAX_CLIP_PIXELS if count > 1 else limits.MAX_PHOTO_PIXELS)
     limits.check_length(0, count)
     source: BinaryIO | Dataset = file
     if syntax.is_deflated:  # cannot be read a frame at a time
-        limits.check_bytes(count * header.Rows * header.Columns * 3, limits.MAX_PHOTO_BYTES)
         file.seek(0)
         source = dcmread(file)
     if count > 1:
@@ -50,7 +52,7 @@ class _Loop(Media):
         self._times_s, duration_s = _timing(header, count)
         limits.check_length(duration_s)
         next(iter_pixels(source, indices=[count - 1]))  # a truncated file fails here, not minutes later
-        super().__init__(*_size(header), is_clip=True, duration_s=duration_s)
+        super().__init__(*displayed_size(header), is_clip=True, duration_s=duration_s)
 
     def _frames(self, per_second: float | None) -> Iterator[Frame]:
         thinner = Thinner(per_second)
@@ -74,10 +76,6 @@ def _check_decodable(syntax: UID) -> None:
         )
 
 
-def _size(header: Dataset) -> Size:
-    return header.Columns, header.Rows
-
-
 def _timing(header: Dataset, count: int) -> tuple[Floats, float]:
     """Each frame's start, and the whole length, in seconds."""
     steps_s = np.atleast_1d(np.array(header.get("FrameTimeVector") or [], dtype=float)).clip(min=0) / 1000
@@ -91,22 +89,6 @@ def _timing(header: Dataset, count: int) -> tuple[Floats, float]:
 
 def _frame(values: Floats, header: Dataset, time_s: float) -> Frame:
     def render(size: Size) -> Rgb:
-        return profile_to_srgb(resized(_to_rgb(values, header), size), header.get("ICCProfile"))
+        return profile_to_srgb(resized(to_rgb(values, header), size), header.get("ICCProfile"))
 
-    return Frame(render, _size(header), time_s=time_s)
-
-
-def _to_rgb(values: Floats, header: Dataset) -> Rgb:
-    """pydicom has already turned YBR into RGB."""
-    if header.PhotometricInterpretation == "PALETTE COLOR":
-        colours = apply_color_lut(values, header)[..., :3]
-        return to_bytes(colours, 0, np.iinfo(colours.dtype).max)
-    if values.ndim == 3:
-        return values if values.dtype == np.uint8 else to_bytes(values, 0, 2**header.BitsStored - 1)
-    grey = values
-    if values.dtype != np.uint8:
-        windowed = apply_voi_lut(apply_modality_lut(values, header), header)
-        grey = to_bytes(windowed, float(windowed.min()), float(windowed.max()))
-    if header.PhotometricInterpretation == "MONOCHROME1":
-        grey = 255 - grey
-    return np.dstack([grey] * 3)
+    return Frame(render, displayed_size(header), time_s=time_s)
