@@ -1,7 +1,7 @@
 import pytest
 
 from umbo.errors import UmboError
-from umbo.vocabulary import as_known_to, condition_of, percent, side_of
+from umbo.vocabulary import as_known_to, condition_of, finding_class, identifier_key, percent, side_of
 
 
 @pytest.mark.parametrize(
@@ -36,3 +36,12 @@ def test_a_side_is_never_guessed():
 
 def test_a_probability_never_shows_as_certain():
     assert [percent(p) for p in (0.0, 0.5, 1.0)] == ["<1%", "50%", ">99%"]
+
+
+def test_a_finding_is_read_however_it_was_typed_or_saved():
+    typed = ("Yes.", "\N{FULLWIDTH DIGIT ONE}", "1,0", "0,0", "Bulging.")
+    assert [*map(finding_class, typed)] == ["yes", "yes", "yes", "no", "bulging"]
+
+
+def test_an_identifier_survives_a_spreadsheet():
+    assert [*map(identifier_key, ("007", "7.0", "000", "70", "7.5", "P 007"))] == ["7", "7", "0", "70", "7.5", "p 007"]

@@ -59,8 +59,8 @@ _SYNONYMS: dict[Condition, str] = {
 }
 
 _ANSWERS = {
-    **dict.fromkeys((YES, "y", "true", "present", "positive", "1", "1.0"), YES),
-    **dict.fromkeys((NO, "n", "false", "absent", "negative", "0", "0.0"), NO),
+    **dict.fromkeys((YES, "y", "true", "present", "positive", "1", "1.0", "1,0"), YES),
+    **dict.fromkeys((NO, "n", "false", "absent", "negative", "0", "0.0", "0,0"), NO),
 }
 
 _SIDES = {
@@ -72,6 +72,12 @@ _SIDES = {
 def spelling_key(text: str) -> str:
     """What is left of a name without its case, spaces and punctuation."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def identifier_key(text: str) -> str:
+    """A spreadsheet turns 007 into 7, and pandas turns 7 into 7.0."""
+    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return whole[1].lstrip("0") or "0" if (whole := re.fullmatch(r"(\d+)(?:[.,]0)?", text)) else text
 
 
 _CONDITIONS = {
@@ -87,8 +93,11 @@ def condition_of(label: str) -> str:
     >>> condition_of("Earwax plug"), condition_of("No AOM")
     ('wax', 'no_aom')
     """
-    own_class = re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", label).strip().casefold())
-    return _CONDITIONS.get(spelling_key(label), own_class)
+    return _CONDITIONS.get(spelling_key(label)) or _class_name(label)
+
+
+def _class_name(text: str) -> str:
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().casefold())
 
 
 def title_of(condition: str) -> str:
@@ -114,7 +123,7 @@ def right_answer(label: str, classes: tuple[str, ...] | list[str]) -> str:
 
 def finding_class(text: str) -> str:
     """One spelling for a finding's or a drum feature's answer."""
-    name = re.sub(r"[\s_-]+", "_", text.strip().casefold())
+    name = _class_name(text).removesuffix(".")
     return _ANSWERS.get(name, name)
 
 

@@ -1,3 +1,5 @@
+from itertools import cycle
+
 import pytest
 
 from tests.curves import bell, save_curve
@@ -25,3 +27,10 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, text, cause):
     (tmp_path / "curve.csv").write_text(text)
     with pytest.raises(UmboError, match=cause):
         load_tympanogram(tmp_path / "curve.csv")
+
+
+def test_one_side_in_several_spellings_is_one_ear(tmp_path):
+    header, *rows = save_curve(tmp_path / "curve.csv", bell()).read_text().splitlines()
+    sides = cycle(["L", "Left.", "left ear", "NA", ""])
+    (tmp_path / "curve.csv").write_text("\n".join([f"{header},side", *(f"{row},{next(sides)}" for row in rows)]))
+    assert load_tympanogram(tmp_path / "curve.csv").type == "A"

@@ -2,11 +2,14 @@
 
 from pathlib import Path
 
-from umbo.tables import Table, read_table
+from umbo.errors import UmboError
+from umbo.tables import Row, Table, read_table
 from umbo.tables.columns import ALIASES
 from umbo.tympanometry.curve import type_curve
 from umbo.tympanometry.cutoffs import Cutoffs
+from umbo.tympanometry.sweep import MOST_POINTS
 from umbo.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram, TympanogramError
+from umbo.vocabulary import side_of, spelling_key
 
 _PRESSURE, _ADMITTANCE = "pressure_dapa", "admittance_ml"
 # At 226 Hz, 1 mmho is 1 mL. A millimetre of water is 0.98 daPa, which no cut-off can tell from 1.
@@ -23,6 +26,8 @@ _ALIASES = {
 
 def read_curve(path: Path, source: str, cutoffs: Cutoffs) -> Tympanogram:
     table = read_table(path, required=[_PRESSURE, _ADMITTANCE], aliases=_ALIASES)
+    if len(table.rows) > MOST_POINTS:
+        raise table.error(f"a curve has at most {MOST_POINTS} points, and this has {len(table.rows)} rows.")
     _check_one_trace(table)
     points = [(row.number_in(_PRESSURE), row.number_in(_ADMITTANCE)) for row in table.rows]
     whole = [(pressure, ml) for pressure, ml in points if pressure is not None and ml is not None]
@@ -32,8 +37,16 @@ def read_curve(path: Path, source: str, cutoffs: Cutoffs) -> Tympanogram:
         raise table.error(str(error)) from None
 
 
+def _ear(row: Row) -> str | None:
+    """A device may have its own words for the sides."""
+    try:
+        return side_of(row.text("side"))
+    except UmboError:
+        return spelling_key(row.given("side") or "") or None
+
+
 def _check_one_trace(table: Table) -> None:
-    if "side" in table.columns and len({row.text("side").casefold() for row in table.rows} - {""}) > 1:
+    if "side" in table.columns and len({_ear(row) for row in table.rows} - {None}) > 1:
         raise table.error("the table holds more than one ear. Keep one sweep of one ear in a file.")
     for row in table.rows if "probe_hz" in table.columns else ():
         if (tone := row.text("probe_hz")) and not tone.startswith((str(STANDARD_PROBE_HZ), "220")):

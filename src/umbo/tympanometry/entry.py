@@ -27,6 +27,8 @@ def parse_entry(text: str, cutoffs: Cutoffs = SURVEY) -> Tympanogram:
     """
     if len(text) > LONGEST_ENTRY:
         raise TympanogramError(f"The tympanogram is longer than {LONGEST_ENTRY} characters. Enter type and numbers.")
+    if re.search("[\ud800-\udfff]", text):  # how Python hands over bytes that are not in the terminal's encoding
+        raise TympanogramError("The tympanogram holds bytes that are not text. Type it again.")
     try:
         return _parsed(text, cutoffs)
     except TympanogramError as error:

@@ -1,6 +1,7 @@
 import pytest
 
 from tests.study.report.synthetic import at_random, row
+from umbo.errors import UmboError
 from umbo.tables import TableError
 
 CLEAN = [
@@ -147,3 +148,22 @@ def test_a_drum_feature_is_scored_by_class(report):
     rows = [one | {"position_answer": "neutral", "position_label": labels[one["case"]]} for one in CLEAN]
     found = report(rows).findings["position"].groups[0].aided
     assert (list(found.classes), found.accuracy.value, found.sensitivity.value) == (["bulging", "neutral"], 2 / 3, 0.5)
+
+
+@pytest.mark.parametrize(
+    ("rows", "limit"),
+    [
+        (lambda: [CLEAN[0] | {"reader": number} for number in range(10_001)], "10,001 readers, and the limit"),
+        (lambda: [CLEAN[0] | {f"f{n}_{role}": "no" for n in range(51) for role in ("answer", "label")}], "51 findings"),
+        (
+            lambda: [
+                row(n, n, "aided", n % 50, n % 50, n % 50) | {"reader": n % 30, "group": n % 30} for n in range(40_000)
+            ],
+            "limit is 4 GB",
+        ),
+    ],
+    ids=["readers", "findings", "memory"],
+)
+def test_a_study_past_a_limit_is_refused(report, rows, limit):
+    with pytest.raises(UmboError, match=limit):
+        report(rows())

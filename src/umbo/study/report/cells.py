@@ -1,7 +1,6 @@
 """The columns of a table of answers. They repeat a few texts many times, so each text is read once."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from umbo.arrays import Floats, Integers
 from umbo.stats.classification import NO_ANSWER
 from umbo.study.report.answers import AIDED, UNAIDED
 from umbo.tables import Row, Table
-from umbo.vocabulary import spelling_key
+from umbo.vocabulary import identifier_key, spelling_key
 
 T = TypeVar("T")
 
@@ -23,11 +22,11 @@ _ROUNDS = {
     UNAIDED: re.compile(rf"(un|non|not)(ai)?{_HELPED}|(no|without|before|pre){_AID}|before|pre|initial|baseline|alone"),
     AIDED: re.compile(rf"(ai|model)?{_HELPED}|(with|after|post)?{_AID}|after|post"),
 }
-_CLOCK = re.compile(r"(?:(\d+):)?(\d+):([0-5]\d(?:[.,]\d+)?)")
-_WITH_UNIT = re.compile(r"(\d+(?:[.,]\d+)?) *(?:s|secs?|seconds?)", re.IGNORECASE)
-_WHOLE_NUMBER = re.compile(r"0*(\d+)(?:[.,]0)?")
+_CLOCK = re.compile(r"(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")
+_WITH_UNIT = re.compile(r"(\d{1,9}(?:[.,]\d+)?) *(?:s|secs?|seconds?)", re.IGNORECASE)
 _NO_NAME = frozenset({"", "-", "?", "n/a", "#n/a", "null"})  # not "NA" or "Nan", which may be a reader
 _MOST_LISTED = 8
+_LONGEST_S = 1e9  # below any timestamp of today
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,12 +60,6 @@ def read_names(table: Table, name: str, key_of: Callable[[str], Hashable]) -> tu
     return names, column.mapped(lambda text: numbers.get(key_of(text), NO_ANSWER))
 
 
-def identifier_key(text: str) -> str:
-    """A spreadsheet turns 007 into 7, and pandas turns 7 into 7.0."""
-    text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
-
-
 def group_key(text: str) -> str:
     """Keeps signs, since "<5 years" and ">5 years" are two groups."""
     return re.sub(r"[\s_-]+", "", identifier_key(text)).rstrip(".")
@@ -88,8 +81,9 @@ def seconds_in(row: Row, name: str) -> float:
         return float(with_unit[1].replace(",", "."))
     if means_no_answer(text) or (seconds := row.number_in(name)) is None:
         return np.nan
-    if seconds < 0:
-        raise row.error(f'seconds "{text}" is negative. Leave the cell empty where the time is not known.')
+    if not 0 <= seconds <= _LONGEST_S:
+        fault = "negative" if seconds < 0 else "too large for a duration"
+        raise row.error(f'seconds "{text}" is {fault}. Leave the cell empty where the time is not known.')
     return seconds
 
 

@@ -8,10 +8,12 @@ import numpy as np
 from umbo.arrays import Integers, Mask
 from umbo.stats.classification import NO_ANSWER
 from umbo.study.report.answers import ROUNDS
-from umbo.study.report.cells import group_key, identifier_key, listed, read_column, read_names, round_in
+from umbo.study.report.cells import group_key, listed, read_column, read_names, round_in
 from umbo.tables import Table
+from umbo.vocabulary import identifier_key
 
 MOST_GROUPS = 30
+MOST_READERS = 10_000
 _NO_GROUP = "no group"
 
 
@@ -41,6 +43,8 @@ class Layout:
 
 def layout_of(table: Table, note: Callable[[str], None]) -> Layout:
     readers, reader = _identifiers(table, "reader")
+    if len(readers) > MOST_READERS:
+        raise table.error(f"there are {len(readers):,} readers, and the limit is {MOST_READERS:,}. Check that column.")
     cases, case = _identifiers(table, "case")
     in_round = read_column(table, "round", round_in).mapped(int)
     groups, group = read_names(table, "group", group_key)

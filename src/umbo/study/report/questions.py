@@ -10,7 +10,7 @@ import numpy as np
 from umbo.arrays import Integers, Mask
 from umbo.stats.classification import NO_ANSWER
 from umbo.study.report.answers import AIDED, UNAIDED, Question
-from umbo.study.report.cells import Column, identifier_key, listed, means_no_answer, read_column
+from umbo.study.report.cells import Column, listed, means_no_answer, read_column
 from umbo.study.report.layout import Layout, first_given, one_for_each
 from umbo.study.report.slips import (
     CONDITIONS,
@@ -20,9 +20,10 @@ from umbo.study.report.slips import (
     rows_with,
 )
 from umbo.tables import Row, Table
-from umbo.vocabulary import NO, YES, condition_of, finding_class, right_answer
+from umbo.vocabulary import NO, YES, condition_of, finding_class, identifier_key, right_answer
 
 MOST_CLASSES = 50
+MOST_FINDINGS = 50
 _OF_A_FINDING = (
     re.compile(r"(?P<name>.+)_(?P<role>answer|label|model)"),
     re.compile(r"(?P<role>answer|label|model)_(?P<name>.+)"),
@@ -45,6 +46,8 @@ def finding_columns(table: Table, note: Callable[[str], None]) -> dict[str, Colu
             if first != column:
                 raise table.error(f'the columns "{first}" and "{column}" mean the same. Remove one.')
     whole = {name: roles for name, roles in found.items() if {"answer", "label"} <= roles.keys()}
+    if len(whole) > MOST_FINDINGS:
+        raise table.error(f"there are {len(whole):,} findings, and the limit is {MOST_FINDINGS}. Remove some columns.")
     if unused := [column for name, roles in found.items() if name not in whole for column in roles.values()]:
         note(f"Columns not used, since a finding needs both NAME_answer and NAME_label: {listed(unused)}.")
     return {name: Columns(**{"model": f"{name}_model", **roles}) for name, roles in whole.items()}

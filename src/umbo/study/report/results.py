@@ -7,10 +7,13 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from umbo import __version__
+from umbo.errors import UmboError
 from umbo.stats.classification import NO_ANSWER
 from umbo.stats.crossed import CrossedBootstrap
 from umbo.study.report.analysis import Analysis, analyse
 from umbo.study.report.answers import DIAGNOSIS, ROUNDS, Answers
+
+MOST_BYTES = 4_000_000_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +75,7 @@ class Results:
 
 
 def results_of(answers: Answers, name: str, *, draws: int, seed: int) -> Results:
+    _check_size(answers, draws)
     bootstrap = CrossedBootstrap(answers.reader, answers.case, answers.group_of_reader, draws=draws, seed=seed)
     return Results(
         study=name,
@@ -85,6 +89,20 @@ def results_of(answers: Answers, name: str, *, draws: int, seed: int) -> Results
         notes=answers.notes,
         method=Method(__version__, draws, seed),
     )
+
+
+def _check_size(answers: Answers, draws: int) -> None:
+    """Counts that are each within their limit can still multiply to more than a computer holds."""
+    cases, readers, groups = int(answers.case.max()) + 1, len(answers.readers), len(answers.groups)
+    classes = max(len(question.classes) for question in (answers.diagnosis, *answers.findings.values()))
+    columns = 8 * (classes + 2)  # both rounds' tallies, and the events
+    picks = draws * (3 * cases + 8 * readers)
+    sums = 8 * (groups + 2) * (2 * draws + cases + readers) * columns
+    if (needed := picks + sums + 3 * len(answers.case) * columns) > MOST_BYTES:
+        raise UmboError(
+            f"The study is too large: {cases:,} cases, {groups} groups, {classes} classes and {draws:,} draws need "
+            f"about {needed / 1e9:.1f} GB of memory, and the limit is {MOST_BYTES / 1e9:g} GB. Use fewer of them."
+        )
 
 
 def _times(answers: Answers) -> Iterator[Times]:
