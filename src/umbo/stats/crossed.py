@@ -46,7 +46,7 @@ class CrossedBootstrap:
     def sums(self, values: Floats) -> Floats:
         """Items x columns, summed to groups x views x columns. Sums of booleans are exact."""
         sums = np.zeros((int(self._group_of.max()) + 1, self._readers.stop, values.shape[1]))
-        precision = np.float32 if values.dtype == bool else np.float64
+        precision: type[np.floating] = np.float32 if values.dtype == bool else np.float64
         for reader, group in enumerate(self._group_of.tolist()):
             items = slice(*self._starts[reader : reader + 2])
             cases, own = self._case[items], values[items].astype(precision)
@@ -80,7 +80,7 @@ class CrossedBootstrap:
 
     def estimate(self, statistic: Floats, *trials: Floats, lowest: float = 0) -> CrossedEstimate | None:
         """Percentile intervals for a statistic from `lowest` to 1. `trials` are the sums that it was divided by."""
-        cases = min(np.count_nonzero(self.by_case(one)) for one in trials)
+        cases = min(int(np.count_nonzero(self.by_case(one))) for one in trials)
         if (found := _interval(statistic[self._over_cases], cases, lowest)) is None:
             return None
         readers = min(np.count_nonzero(self.by_reader(one)[self._has_peers]) for one in trials)
