@@ -1,103 +1,99 @@
-"""Time `analyze` beside the usual way, or with --large measure its memory. Needs the train extra and a quiet machine.
+"""Reading each kind of file, and a folder, beside bare decoding and beside the usual way."""
 
-python -m benchmarks.analyze_speed [--large]
-"""
+from functools import partial
 
-import shutil
-import sys
-import tempfile
-from itertools import cycle, islice
-from pathlib import Path
-
-import av
-import cv2
 import numpy as np
 
 import umbo
-from benchmarks import usual_way
-from benchmarks.measure import DATA, UMBO, command, header, row, side_by_side, time_and_peak
-from umbo.demo import write_clip
-from umbo.media import open_media
+from benchmarks import inputs
+from benchmarks.floors import decode
+from benchmarks.interfaces import clinic, compare, heading, in_turns, python_command, scratch, umbo_command
+from benchmarks.measure import LARGE, UMBO, duration, header, row, time_and_peak
+from tests.web.sending import after, upload
+from umbo.model.model import load_model
+from umbo.model.runtime import on_all_cores
+from umbo.reading.filmstrip import filmstrip
 
-UNSEEN = sorted((DATA / "other-cameras").glob("*.jpg"))
-
-
-def ten_seconds_of_1080p(path):
-    """A real clip, enlarged, with a sensor's grain so that it costs as much to decode as a camera's."""
-    grain = np.random.default_rng(0).integers(0, 8, (1200, 1920, 3), np.uint8)
-    with open_media(DATA / "video/drum.mp4") as media:
-        frames = enumerate(islice(media.frames(), 300))
-        write_clip(
-            path, (cv2.add(cv2.resize(f.rgb(), (1920, 1080)), grain[at * 37 % 120 :][:1080]) for at, f in frames)
-        )
-    return path
+PHOTOS = 960 if LARGE else 192
 
 
-def repeated(clip, path, times):
-    """The same packets over and over, without encoding them again."""
-    with av.open(path, "w") as target:
-        stream = None
-        for turn in range(times):
-            with av.open(clip) as source:
-                video = source.streams.video[0]
-                stream = stream or target.add_stream_from_template(video)
-                for packet in (packet for packet in source.demux(video) if packet.dts is not None):
-                    packet.pts, packet.dts = packet.pts + turn * video.duration, packet.dts + turn * video.duration
-                    packet.stream = stream
-                    target.mux(packet)
-    return path
-
-
-def decode(path):
-    with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
-        return sum(1 for _ in container.decode(video=0))
-
-
-def folder_of(photos, count, path):
-    path.mkdir()
-    return [shutil.copyfile(p, path / f"{at:05}.jpg") for at, p in enumerate(islice(cycle(photos), count))]
-
-
-def main(scratch):
-    network, clip = usual_way.load_network(), ten_seconds_of_1080p(scratch / "ten-seconds.mp4")
-    photos = folder_of(UNSEEN, 192, scratch / "photos")
-
-    header("Job", "Umbo", "The usual way", "Ratio")
-    ours, usual, floor = side_by_side(
-        lambda: umbo.analyze(clip), lambda: usual_way.read_clip(network, clip), lambda: decode(clip)
-    )
-    row(
-        "10 s 1080p clip, warm",
-        f"{ours:.2f} s (bare decoding: {floor:.2f} s)",
-        f"{usual:.2f} s",
-        f"{usual / ours:.1f}x",
-    )
-    ours, usual = side_by_side(
-        command(*UMBO, "analyze", photos[0]), command(sys.executable, usual_way.__file__, photos[0]), repeats=5
-    )
-    row("One photo, from the shell", f"{ours:.2f} s", f"{usual:.2f} s", f"{usual / ours:.1f}x")
-    ours, usual = side_by_side(
-        lambda: list(umbo.analyze_many(scratch / "photos")), lambda: usual_way.read_photos(network, photos)
-    )
-    each = [f"{1000 * seconds / len(photos):.1f} ms a photo" for seconds in (ours, usual)]
-    row("Folder of photos, warm", *each, f"{usual / ours:.1f}x")
-
-
-def large(scratch):
-    clip = ten_seconds_of_1080p(scratch / "ten-seconds.mp4")
-    header("`umbo analyze --out` on", "Time", "Peak memory")
-    inputs = {
-        f"{minutes}-minute 1080p clip": repeated(clip, scratch / f"{minutes}.mp4", 6 * minutes) for minutes in (1, 10)
+def files():
+    seconds = 30 if LARGE else 3
+    named = {
+        "Otoscope photo": inputs.UNSEEN[0],
+        "12-megapixel JPEG": inputs.large_photo(),
+        "12-megapixel HEIC, not of an ear": inputs.HEIC,
+        "19 s real clip, 960 x 540": inputs.REAL_CLIP,
+        "10 s of 1080p H.264": inputs.clip_1080p(),
+        f"{seconds} s of 4K HEVC": inputs.clip_4k(seconds),
+        f"{seconds} s of 1080p HDR HEVC": inputs.clip_hdr(seconds),
+        f"{seconds} s of 720p multi-frame DICOM": inputs.dicom_loop(seconds),
     }
-    for count in (1000, 10_000):
-        folder_of(UNSEEN, count, scratch / str(count))
-        inputs[f"{count:,} photos"] = scratch / str(count)
-    for name, path in inputs.items():
-        seconds, megabytes = time_and_peak(*UMBO, "analyze", path, "--json", "--out", f"{path}-out")
-        row(name, f"{seconds:.0f} s", f"{megabytes:.0f} MB")
+    if LARGE:
+        named["10 minutes of 1080p H.264"] = inputs.long_clip(10)
+    with clinic() as (client, store):
+
+        def send(path):
+            with path.open("rb") as file:
+                return after(upload(client, file, name=path.name))["visit"]
+
+        for path in (inputs.UNSEEN[0], inputs.SHORT_CLIP):
+            _read(path)
+            visit = store.visits.get(send(path))
+        heading("Read")
+        for name, path in named.items():
+            compare(
+                name,
+                "decoding alone",
+                python=partial(_read, path),
+                beside=partial(decode, path),
+                http=partial(send, path),
+                shell=umbo_command("analyze", path, "--json"),
+                shell_beside=python_command("-m", "benchmarks.floors", path),
+            )
+        compare(
+            "Filmstrip of a 2 s real clip",
+            "decoding alone",
+            python=partial(filmstrip, inputs.SHORT_CLIP),
+            beside=partial(decode, inputs.SHORT_CLIP),
+            http=lambda: client.get(f"/captures/{visit.captures[0].id}/filmstrip").raise_for_status(),
+        )
 
 
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        (large if "--large" in sys.argv else main)(Path(folder))
+def _read(path):
+    reading = umbo.analyze(path)
+    assert reading.status != "error", reading.reason
+
+
+def against_the_usual_way():
+    from benchmarks import usual_way  # needs the train extra
+
+    network, clip, folder = usual_way.load_network(), inputs.clip_1080p(), inputs.photos(PHOTOS)
+    photos, model = sorted(folder.iterdir()), load_model()
+    views = [np.zeros((model.card.size, model.card.size, 3), np.uint8)] * len(photos) * (1 + model.card.second_look)
+    usual_way.read_photos(network, photos[: usual_way.BATCH])
+    _read(inputs.SHORT_CLIP)
+
+    def times(name, ours, usual, count=1):
+        row(name, duration(ours / count), duration(usual / count), f"{usual / ours:.1f}x")
+
+    header("Job", "Umbo", "The usual way", "Umbo is faster by")
+    times("10 s of 1080p H.264, warm", *in_turns(partial(_read, clip), partial(usual_way.read_clip, network, clip)))
+    from_the_shell = umbo_command("analyze", photos[0]), python_command(usual_way.__file__, photos[0])
+    times("One photo, from the shell", *in_turns(*from_the_shell))
+    ours, floor, usual = in_turns(
+        lambda: list(umbo.analyze_many(folder)),
+        lambda: list(on_all_cores(model.encode, views)),
+        partial(usual_way.read_photos, network, photos),
+    )
+    times(f"Each of {PHOTOS} photos in a folder", ours, usual, PHOTOS)
+    times("Its floor: the network's passes alone", floor, usual, PHOTOS)
+
+
+def memory():
+    clips = {"1 minute of 1080p": inputs.long_clip(1), "10 minutes of 1080p": inputs.long_clip(10)}
+    header("`umbo analyze --out`", "Time", "Peak memory")
+    with scratch() as new:
+        for name, path in (clips | {"30 s of 4K": inputs.clip_4k(30)}).items():
+            seconds, megabytes = time_and_peak(*UMBO, "analyze", path, "--json", "--out", new())
+            row(name, duration(seconds), f"{megabytes:.0f} MB")

@@ -1,5 +1,6 @@
 """Timing, memory and table printing that the benchmarks share."""
 
+import math
 import statistics
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 UMBO = [sys.executable, "-m", "umbo"]
+LARGE = "--large" in sys.argv
 
 _PEAK = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True);"
@@ -15,15 +17,27 @@ _PEAK = (
 )
 
 
-def side_by_side(*jobs, repeats=3):
-    """Each job's median seconds, after one run to warm up. The jobs take turns, so that noise hits all alike."""
-    times = [[] for _ in jobs]
-    for _ in range(repeats + 1):
-        for job, taken in zip(jobs, times, strict=True):
-            started = time.perf_counter()
-            job()
-            taken.append(time.perf_counter() - started)
-    return [statistics.median(taken[1:]) for taken in times]
+def side_by_side(*jobs, repeats=3, patience_s=math.inf):
+    """Each job's median seconds, after one run to warm up. The jobs take turns, so that noise hits all alike.
+
+    No round begins after `patience_s`. If that leaves only the first, it counts.
+    """
+    rounds = []
+    while len(rounds) <= repeats and sum(map(sum, rounds)) < patience_s:
+        rounds.append([_seconds_of(job) for job in jobs])
+    return [statistics.median(taken) for taken in zip(*rounds[1:] or rounds, strict=True)]
+
+
+def _seconds_of(job):
+    started = time.perf_counter()
+    job()
+    return time.perf_counter() - started
+
+
+def duration(seconds):
+    if seconds < 1:
+        return f"{1000 * seconds:.2g} ms" if seconds < 0.01 else f"{1000 * seconds:.0f} ms"
+    return f"{seconds:.{2 if seconds < 10 else 0}f} s"
 
 
 def command(*arguments):

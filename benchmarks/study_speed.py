@@ -1,0 +1,70 @@
+"""One person's steps through a reader study and a practice deck, and the study's report."""
+
+import contextlib
+import io
+import json
+import random
+from functools import partial
+
+from benchmarks import study_report_baseline
+from benchmarks.interfaces import clinic, compare, heading, python_command, scratch, umbo_command
+from benchmarks.measure import duration, header, row, side_by_side
+from benchmarks.study import Reader
+from tests.study.sets import CLASSES, says, synthetic_set
+from tests.web.practice import Course
+from tests.web.studies import links_on, new_trial, reply
+from umbo.study.report.run import report_study
+
+READERS, CASES = 4, 40
+_TURNS = 15
+
+
+def steps():
+    with clinic() as (client, store):
+        url, _ = new_trial(client, store, CLASSES * 25)
+        reader = Reader(links_on(client, url)[0])
+        (trainee,) = Course(client, store, synthetic_set(store, CLASSES * 25)[0], test_length=0).trainees
+        jobs = {
+            "Reader study: an answer and the next case": reader.answer,
+            "Practice: the next case": partial(trainee.act, "next"),
+            "Practice: an answer and its feedback": partial(trainee.answer, "wax"),
+        }
+        *times, floor = side_by_side(*jobs.values(), reader.fetch_icon, repeats=_TURNS)
+    header("One person, 100 cases", "HTTP", "Floor: a static icon")
+    for name, seconds in zip(jobs, times, strict=True):
+        row(name, duration(seconds), duration(floor))
+
+
+def report():
+    with clinic() as (client, store), scratch() as new:
+        cases = [{"label": CLASSES[at % 4], "model": says(CLASSES[at % 12 // 3])} for at in range(CASES)]
+        url, _ = new_trial(client, store, cases, [f"Reader {number}" for number in range(READERS)])
+        for seed, link in enumerate(links_on(client, url)):
+            _answer_both_rounds(Reader(link), random.Random(seed))
+        table = new(".csv")
+        table.write_bytes(client.get(f"{url}/answers.csv").raise_for_status().content)
+
+        def with_pandas():
+            with contextlib.redirect_stdout(io.StringIO()):
+                study_report_baseline.main(table)
+
+        heading("Report on")
+        compare(
+            f"{READERS} readers x {CASES} cases",
+            "pandas and statsmodels, with no intervals, charts or page",
+            python=lambda: report_study(table, out=new()),
+            beside=with_pandas,
+            http=lambda: client.get(f"{url}/report.html").raise_for_status(),
+            shell=umbo_command("study", "report", table, "--out", new),
+            shell_beside=python_command("-m", "benchmarks.study_report_baseline", table),
+        )
+
+
+def _answer_both_rounds(reader, rng):
+    def send(path, body):
+        return json.loads(reader.ask(reader.home + path, body))
+
+    for _ in range(2):
+        step = send("act", {"action": "begin"})
+        while step["ticket"]:
+            step = send("answer", reply(step, rng.choice(CLASSES)))
