@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from tests.pictures import in_speculum
+from umbo.errors import UmboError
 from umbo.training.augment.framing import Subject
 from umbo.training.outlines import Ellipse, Outlines
 from umbo.view.regions import Region
@@ -38,3 +39,10 @@ def test_outlines_belong_to_the_photo_whose_path_ends_as_theirs(tmp_path):
     assert outlines.of(tmp_path / "a/1.jpg") == (Ellipse(Region.DRUM, 0.5, 0.5, 0.2, 0.1),)
     assert outlines.of(tmp_path / "a/2.jpg") == ()
     assert outlines.of(tmp_path / "b/1.jpg") is None
+
+
+@pytest.mark.parametrize("row", ["a.jpg,drum,320,240,100,100", "a.jpg,drum,.5,.5,-.2,.1", "a.jpg,drum,.5,.5,0,.1", ""])
+def test_outlines_in_pixels_or_without_a_size_are_refused(tmp_path, row):
+    (tmp_path / "o.csv").write_text(f"path,region,x,y,rx,ry\n{row}\n")
+    with pytest.raises(UmboError, match="fractions" if row else "no outline|no rows"):
+        Outlines(tmp_path / "o.csv")

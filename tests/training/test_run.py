@@ -131,3 +131,11 @@ def test_five_folds_vote_on_findings_that_some_rows_lack_and_the_test_patient_st
     report = json.loads((tmp_path / "own.umbo.report/evaluation.json").read_text())
     assert (report["n"], report["findings"]["unlabelled"]) == (14, {"tube": 1})
     assert (tmp_path / "own.umbo.report/test/report.html").exists()
+
+
+def test_pretrained_weights_on_disk_are_used_without_asking_the_hub(monkeypatch):
+    from umbo.training.layers import backbone
+
+    first = backbone("resnet18.a1_in1k")
+    monkeypatch.delattr("timm.models._hub.hf_hub_download")
+    assert (backbone("resnet18.a1_in1k").conv1.weight == first.conv1.weight).all()

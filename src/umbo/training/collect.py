@@ -19,7 +19,7 @@ from umbo.training.labels import finding_names
 from umbo.training.outlines import Outlines
 from umbo.training.plan import Plan
 from umbo.training.recipe import Recipe
-from umbo.vocabulary import condition_of
+from umbo.vocabulary import condition_of, spelling_key
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +68,7 @@ def _not_ears(folder: Path | None) -> Iterator[Item]:
 
 def credits_in(table: Path | None) -> dict[str, str]:
     rows = read_table(table, required=["source", "credit"]).rows if table else ()
-    return {row.text("source"): row.text("credit") for row in rows}
+    return {spelling_key(row.text("source")): row.text("credit") for row in rows}
 
 
 def sources_of(examples: Sequence[Example], credits: dict[str, str]) -> tuple[Source, ...]:
@@ -76,4 +76,6 @@ def sources_of(examples: Sequence[Example], credits: dict[str, str]) -> tuple[So
     for one in examples:
         source, kind = (one.site, one.label or "findings only") if one.is_ear else ("not-ear", one.site)
         counts.setdefault(source, Counter())[kind] += 1
-    return tuple(Source(name=name, credit=credits.get(name), counts=dict(c)) for name, c in counts.items())
+    return tuple(
+        Source(name=name, credit=credits.get(spelling_key(name)), counts=dict(c)) for name, c in counts.items()
+    )

@@ -5,6 +5,7 @@ from typing import Any
 
 import timm
 import torch
+from huggingface_hub import try_to_load_from_cache
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
 from torch.nn import functional
@@ -15,16 +16,24 @@ from umbo.model.heads import head_names
 from umbo.training.recipe import UNKNOWN
 
 
-def backbone(name: str, *, pretrained: bool = True) -> Any:
-    """A timm network that gives its pooled features."""
+def backbone(name: str, *, pretrained: bool = True, **options: Any) -> Any:
+    """A timm network that gives its pooled features. Once its weights are on disk, the hub is not asked again."""
     if not timm.is_model(name):
         raise UsageError(f'timm has no network "{name}".')
     try:
-        return timm.create_model(name, pretrained=pretrained, num_classes=0)
+        if pretrained and (kept := _kept_weights(name)):
+            options["pretrained_cfg_overlay"] = {"file": kept}
+        return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
     except (OSError, RuntimeError) as error:
         raise UmboError(
             f'The pretrained weights "{name}" cannot be loaded. The first run needs huggingface.co. ({error})'
         ) from error
+
+
+def _kept_weights(name: str) -> str | None:
+    repository = getattr(timm.get_pretrained_cfg(name), "hf_hub_id", None)
+    kept = try_to_load_from_cache(repository, "model.safetensors") if repository else None
+    return kept if isinstance(kept, str) else None
 
 
 def normalise(pixels: Tensor) -> Tensor:

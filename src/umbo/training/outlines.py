@@ -8,9 +8,11 @@ import cv2
 import numpy as np
 
 from umbo.arrays import Floats
+from umbo.errors import UmboError
 from umbo.tables import read_table
 from umbo.view.field import Circle
 from umbo.view.regions import Region
+from umbo.vocabulary import spelling_key
 
 _NUMBERS = ("x", "y", "rx", "ry")
 
@@ -33,14 +35,18 @@ class Outlines:
         self._by_ending: dict[tuple[str, ...], list[Ellipse]] = defaultdict(list)
         for row in read_table(table, required=("path", "region", *_NUMBERS)).rows:
             ellipses = self._by_ending[PurePosixPath(row.text("path").replace("\\", "/")).parts]
-            name = row.text("region").upper()
+            name = spelling_key(row.text("region")).upper()
             if name == "NONE":
                 continue
             numbers = [number for column in _NUMBERS if (number := row.number_in(column)) is not None]
             if name not in Region.__members__ or len(numbers) < len(_NUMBERS):
                 known = ", ".join(Region.__members__).lower()
                 raise row.error(f"a row needs x, y, rx, ry and one of {known}, or the region none")
+            if not all(0 <= number <= 1 for number in numbers) or 0 in numbers[2:]:
+                raise row.error("x, y, rx and ry are fractions of the photo's width and height, and rx and ry above 0")
             ellipses.append(Ellipse(Region[name], *numbers))
+        if not self._by_ending:
+            raise UmboError(f'"{table}" has no outline.')
 
     def of(self, photo: Path) -> tuple[Ellipse, ...] | None:
         """None for a photo that nobody outlined, and empty for one that shows no region."""

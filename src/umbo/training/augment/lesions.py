@@ -27,7 +27,7 @@ class _Drum(NamedTuple):
     @classmethod
     def of(cls, picture: Floats, mask: Floats, rng: Generator) -> "_Drum":
         rows, columns = np.nonzero(mask > 0.5)
-        y, x = np.indices(mask.shape, np.float32)
+        y, x = np.mgrid[: len(mask), : len(mask)].astype(np.float32)
         x = (x - float(columns.mean())) / (2 * float(columns.std()))
         y = (y - float(rows.mean())) / (2 * float(rows.std()))
         angle = rng.uniform(0, 2 * np.pi)
@@ -56,7 +56,7 @@ def _texture(picture: Floats, rng: Generator) -> Floats:
     top, left = rng.integers(size // 5, size - size // 5 - side + 1, 2)
     part = picture[top : top + side, left : left + side] + 0.1
     detail = part / cv2.blur(part, (side // 5, side // 5))
-    return np.rot90(cv2.resize(detail.clip(0.6, 1.5), (size, size)), rng.integers(1, 4))
+    return np.rot90(cv2.resize(detail.clip(0.6, 1.5), (size, size)), int(rng.integers(1, 4)))
 
 
 def with_hole(picture: Floats, regions: Floats, rng: Generator) -> Floats:
