@@ -47,10 +47,8 @@ def test_a_loop_is_timed_and_thinned(read, moving, syntax):
 
 
 def test_jpeg_in_ybr_is_converted_once(read, quadrants, assert_looks_like):
-    jpeg = BytesIO()
-    Image.fromarray(quadrants).save(jpeg, "JPEG")
     dataset = dataset_of(quadrants, PhotometricInterpretation="YBR_FULL_422")
-    (frame,) = read(with_fragments(dataset, uid.JPEGBaseline8Bit, [jpeg.getvalue()]))
+    (frame,) = read(with_fragments(dataset, uid.JPEGBaseline8Bit, [jpeg_of(quadrants)]))
     assert_looks_like(frame.rgb(), quadrants)
 
 
@@ -101,14 +99,6 @@ def test_a_loop_can_be_closed_halfway(tmp_path, moving):
     np.testing.assert_array_equal(first.rgb(), moving[0])
 
 
-@pytest.mark.parametrize(
-    ("tags", "width"),
-    [({"PixelAspectRatio": [2, 3]}, 12), ({"PixelSpacing": [0.2, 0.1]}, 4), ({"PixelAspectRatio": [0, 0]}, 8)],
-)
-def test_pixels_are_made_square(read, tags, width):
-    assert read(dataset_of(np.zeros((6, 8, 3), np.uint8), **tags))[0].rgb().shape == (6, width, 3)
-
-
 @pytest.mark.parametrize("depth", [np.uint8, np.uint16])
 def test_a_window_sets_black_and_white_though_no_pixel_reaches_them(read, depth):
     dataset = dataset_of(np.array([[70, 130]], depth), "MONOCHROME2", WindowCenter=100.5, WindowWidth=101)
@@ -138,4 +128,29 @@ def test_a_deflated_file_is_measured_by_what_it_unpacks_to_and_not_by_its_header
     dataset.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
     monkeypatch.setattr(limits, "MAX_PHOTO_BYTES", 50_000)
     with pytest.raises(MediaError, match="may unpack to"):
+        read(dataset)
+
+
+def jpeg_of(pixels, **options):
+    Image.fromarray(pixels).save(jpeg := BytesIO(), "JPEG", **options)
+    return jpeg.getvalue()
+
+
+def test_a_jpeg_with_adobes_marker_is_converted_once(read, quadrants, assert_looks_like):
+    jpeg = jpeg_of(quadrants, extra=b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x01")
+    dataset = dataset_of(quadrants, PhotometricInterpretation="YBR_FULL_422")
+    assert_looks_like(read(with_fragments(dataset, uid.JPEGBaseline8Bit, [jpeg]))[0].rgb(), quadrants)
+
+
+@pytest.mark.filterwarnings("ignore:The end of the encapsulated")
+@pytest.mark.parametrize("options", [{}, {"has_bot": False}, {"has_bot": False, "fragments_per_frame": 2}])
+def test_a_loop_of_jpegs_is_thinned_and_checked(read, options):
+    greys = np.stack([np.full((32, 48, 3), level, np.uint8) for level in range(0, 200, 20)])
+    dataset = dataset_of(greys, PhotometricInterpretation="YBR_FULL_422", FrameTime=100)
+    with_fragments(dataset, uid.JPEGBaseline8Bit, [*map(jpeg_of, greys)], **options)
+    assert [frame.rgb(12).mean() for frame in read(dataset, 2)] == pytest.approx([0, 100], abs=1)
+    with pytest.raises(MediaError, match="truncated"):
+        read(dataset, cut=True)
+    dataset.Rows = 8
+    with pytest.raises(MediaError, match="damaged"):
         read(dataset)

@@ -1,6 +1,7 @@
 """DICOM stills, multi-frame loops and wrapped video."""
 
 from collections.abc import Generator, Iterator
+from contextlib import closing
 from typing import BinaryIO, cast
 
 import numpy as np
@@ -14,7 +15,8 @@ from umbo.media import limits
 from umbo.media.base import Media, Still
 from umbo.media.colour import profile_to_srgb
 from umbo.media.dicom_deflate import check_inflated_size
-from umbo.media.dicom_display import displayed_size, to_rgb
+from umbo.media.dicom_display import to_rgb
+from umbo.media.dicom_jpeg import Decode, Jpegs, is_colour_jpeg
 from umbo.media.errors import MediaError
 from umbo.media.frame import Frame
 from umbo.media.geometry import Size, resized
@@ -33,35 +35,50 @@ def open_dicom(file: BinaryIO) -> Media:
         return open_wrapped_video(file)
     _check_decodable(syntax)
     count = int(header.get("NumberOfFrames") or 1)
-    for width, height in ((header.Columns, header.Rows), displayed_size(header)):
-        limits.check_pixels(width, height, limits.MAX_CLIP_PIXELS if count > 1 else limits.MAX_PHOTO_PIXELS)
+    limits.check_pixels(*_size(header), limits.MAX_CLIP_PIXELS if count > 1 else limits.MAX_PHOTO_PIXELS)
     limits.check_length(0, count)
-    source: BinaryIO | Dataset = file
-    if syntax.is_deflated:  # cannot be read a frame at a time
+    pictures = Jpegs(file, header, count) if is_colour_jpeg(header) else _Arrays(file, header, count)
+    last = pictures.last()  # a truncated file fails here, not minutes later
+    return _Loop(pictures, header, count) if count > 1 else Still(_frame(last, header, 0.0))
+
+
+class _Arrays:
+    """The frames as pydicom decodes them."""
+
+    def __init__(self, file: BinaryIO, header: Dataset, count: int) -> None:
+        self._header, self._count = header, count
         file.seek(0)
-        source = dcmread(file)
-    if count > 1:
-        return _Loop(source, header, count)
-    return Still(_frame(next(iter_pixels(source)), header, 0.0))
+        # A deflated file cannot be read a frame at a time.
+        self._source = dcmread(file) if header.file_meta.TransferSyntaxUID.is_deflated else file
+
+    def at(self, indices: list[int]) -> Generator[Decode, None, None]:
+        decoded = iter_pixels(self._source, indices=None if len(indices) == self._count else indices)
+        with closing(cast(Generator[Floats, None, None], decoded)):
+            yield from map(self._decoder_of, decoded)
+
+    def last(self) -> Decode:
+        with closing(self.at([self._count - 1])) as only:
+            return next(only)
+
+    def _decoder_of(self, values: Floats) -> Decode:
+        return lambda _: to_rgb(values, self._header)
 
 
 class _Loop(Media):
-    def __init__(self, source: BinaryIO | Dataset, header: Dataset, count: int) -> None:
-        self._source = source
+    def __init__(self, pictures: Jpegs | _Arrays, header: Dataset, count: int) -> None:
+        self._pictures = pictures
         self._header = header
         self._times_s, duration_s = _timing(header, count)
         limits.check_length(duration_s)
-        next(iter_pixels(source, indices=[count - 1]))  # a truncated file fails here, not minutes later
-        super().__init__(*displayed_size(header), is_clip=True, duration_s=duration_s)
+        super().__init__(*_size(header), is_clip=True, duration_s=duration_s)
 
     def _frames(self, per_second: float | None) -> Iterator[Frame]:
         thinner = Thinner(per_second)
         kept = [index for index, time_s in enumerate(self._times_s) if thinner.accepts(time_s)]
-        decoded = iter_pixels(self._source, indices=None if len(kept) == len(self._times_s) else kept)
         # pydicom's generator rewinds the file as it ends, so it must end before the file is closed.
-        self.resources.callback(cast(Generator[Floats, None, None], decoded).close)
-        for index, values in zip(kept, decoded, strict=False):
-            yield _frame(values, self._header, float(self._times_s[index]))
+        decoders = self.resources.enter_context(closing(self._pictures.at(kept)))
+        for index, decode in zip(kept, decoders, strict=False):
+            yield _frame(decode, self._header, float(self._times_s[index]))
 
 
 def _check_decodable(syntax: UID) -> None:
@@ -76,6 +93,10 @@ def _check_decodable(syntax: UID) -> None:
         )
 
 
+def _size(header: Dataset) -> Size:
+    return header.Columns, header.Rows
+
+
 def _timing(header: Dataset, count: int) -> tuple[Floats, float]:
     """Each frame's start, and the whole length, in seconds."""
     steps_s = np.atleast_1d(np.array(header.get("FrameTimeVector") or [], dtype=float)).clip(min=0) / 1000
@@ -87,8 +108,8 @@ def _timing(header: Dataset, count: int) -> tuple[Floats, float]:
     return np.arange(count) * step_s, count * step_s
 
 
-def _frame(values: Floats, header: Dataset, time_s: float) -> Frame:
+def _frame(decode: Decode, header: Dataset, time_s: float) -> Frame:
     def render(size: Size) -> Rgb:
-        return profile_to_srgb(resized(to_rgb(values, header), size), header.get("ICCProfile"))
+        return profile_to_srgb(resized(decode(size), size), header.get("ICCProfile"))
 
-    return Frame(render, displayed_size(header), time_s=time_s)
+    return Frame(render, _size(header), time_s=time_s)

@@ -1,4 +1,4 @@
-"""How the DICOM standard says stored values are shown: their shape, their colours and their window."""
+"""How the DICOM standard says stored values are shown: their colours and their window."""
 
 import numpy as np
 from pydicom import Dataset
@@ -6,19 +6,8 @@ from pydicom.pixels.processing import apply_color_lut, apply_modality_lut, apply
 
 from umbo.arrays import Floats, Rgb
 from umbo.media.colour import to_bytes
-from umbo.media.geometry import Size
 
-_MOST_STRETCH = 4  # beyond it, the tag is taken to be wrong
 _FAR = 2.0**40  # outside any window
-
-
-def displayed_size(header: Dataset) -> Size:
-    """With square pixels. Both tags give a pixel's height, then its width (PS3.3 C.7.6.3.1.7)."""
-    sides = np.array(header.get("PixelAspectRatio") or header.get("PixelSpacing") or (), float)
-    stretch = sides[1] / sides[0] if sides.shape == (2,) and sides[0] > 0 else 1
-    if not 1 / _MOST_STRETCH <= stretch <= _MOST_STRETCH:
-        stretch = 1
-    return max(1, round(header.Columns * stretch)), header.Rows
 
 
 def to_rgb(values: Floats, header: Dataset) -> Rgb:

@@ -9,16 +9,17 @@ from typing import Any, BinaryIO
 from pydicom.encaps import parse_basic_offsets, parse_fragments
 
 from umbo.media.base import Media
+from umbo.media.dicom_jpeg import ELEMENT_HEADER_BYTES
 from umbo.media.errors import DAMAGED, TRUNCATED, MediaError
 from umbo.media.formats import HEAD_BYTES, ClipFormat, format_of
 from umbo.media.video import Video
 
-_ELEMENT_HEADER_BYTES, _ITEM_HEADER_BYTES = 12, 8
+_ITEM_HEADER_BYTES = 8
 
 
 def open_wrapped_video(file: BinaryIO) -> Media:
     """`file` stands at its Pixel Data element."""
-    file.seek(_ELEMENT_HEADER_BYTES, os.SEEK_CUR)
+    file.seek(ELEMENT_HEADER_BYTES, os.SEEK_CUR)
     parse_basic_offsets(file)
     clip = io.BufferedReader(_Fragments(file, parse_fragments(file)[1]))
     kind = format_of(clip.read(HEAD_BYTES))
