@@ -1,7 +1,9 @@
 import io
 import json
+import os
 import zipfile
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -100,3 +102,11 @@ def test_a_zip_that_could_unpack_without_end_is_refused(tmp_path, names, method,
             archive.writestr(name, b"{}")
     with pytest.raises(ModelError, match=cause):
         ModelFile.open(tmp_path / "odd.umbo")
+
+
+def test_only_a_file_within_the_limit_is_opened(monkeypatch):
+    with pytest.raises(ModelError, match="not a file"):
+        ModelFile.open(Path(os.devnull))
+    monkeypatch.setattr("umbo.model.file.MAX_MODEL_BYTES", 1 << 20)
+    with pytest.raises(ModelError, match="larger than the limit of 1 MiB"):
+        ModelFile.open(BUNDLED)

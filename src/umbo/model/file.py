@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+import stat
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -70,6 +71,7 @@ class ModelFile:
     @classmethod
     def open(cls, path: Path) -> "ModelFile":
         try:
+            _check_file(path)
             with zipfile.ZipFile(path) as archive:
                 return cls._read(archive)
         except OSError as error:
@@ -100,6 +102,15 @@ class ModelFile:
                 raise ModelError(f'lacks "{name}.onnx", which its card calls for')
             graphs[name] = _unpacked(archive, f"{name}.onnx")
         return cls(checked, arrays=arrays, **graphs)
+
+
+def _check_file(path: Path) -> None:
+    """zipfile would read a device without end, and a large file's whole directory."""
+    found = path.stat()
+    if not stat.S_ISREG(found.st_mode):
+        raise ModelError("is a folder or a device, not a file")
+    if found.st_size > MAX_MODEL_BYTES:
+        raise ModelError(f"is larger than the limit of {MAX_MODEL_BYTES >> 20} MiB")
 
 
 def _check_members(archive: zipfile.ZipFile) -> None:
