@@ -37,6 +37,15 @@ def test_exif_orientation_agrees_with_pillow(quadrants, assert_looks_like, kind,
     assert_looks_like(frame.rgb(48), expected[::2, ::2])
 
 
+def test_a_png_whose_exif_follows_its_pixels_is_turned_too(quadrants, assert_looks_like):
+    image = Image.fromarray(quadrants)
+    image.getexif()[0x0112] = 6
+    data = encoded(image, "PNG", exif=image.getexif())
+    exif, pixels, end = (data.index(name) - 4 for name in (b"eXIf", b"IDAT", b"IEND"))
+    moved = data[:exif] + data[pixels:end] + data[exif:pixels] + data[end:]
+    assert_looks_like(decode_picture(moved).rgb(), np.rot90(quadrants, -1))
+
+
 def test_sizes_come_in_any_order_and_are_never_enlarged(quadrants):
     frame = decode_picture(encoded(Image.fromarray(quadrants), "JPEG"))
     small = frame.rgb(12)
@@ -96,6 +105,14 @@ def test_an_animation_is_a_clip_with_its_own_timing(tmp_path, kind):
     assert media.is_clip
     assert [(frame.time_s, frame.rgb()[0, 0, 0]) for frame in frames] == [(0, 0), (0.04, 100), (0.54, 200)]
     assert [frame.time_s for frame in thinned] == [0, 0.54]
+
+
+def test_an_animated_png_s_stand_in_is_not_one_of_its_frames(tmp_path):
+    stand_in, *played = (Image.new("RGB", (8, 8), (level,) * 3) for level in (0, 100, 200))
+    stand_in.save(tmp_path / "loop.png", save_all=True, default_image=True, append_images=played, duration=40)
+    with open_media(tmp_path / "loop.png") as media:
+        for _ in range(2):
+            assert [(frame.time_s, frame.rgb()[0, 0, 0]) for frame in media.frames()] == [(0, 100), (0.04, 200)]
 
 
 def test_a_header_of_200_megapixels_passes_and_one_of_3600_does_not(quadrants):

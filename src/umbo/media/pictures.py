@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterator
 from importlib import import_module
 from io import BytesIO
+from itertools import islice
 
 import numpy as np
 from PIL import ExifTags, Image, ImageSequence
@@ -41,6 +42,7 @@ _EXIF_ORIENTATIONS = {
     7: Orientation(transpose=True, mirror=True, upside_down=True),
     8: Orientation(transpose=True, upside_down=True),
 }
+_PNG_EXIF_MARKS = (b"eXIf", b"Raw profile type exif")
 _KEPT_PIXELS = 16_000_000  # a larger picture is decoded again rather than held
 _DEFAULT_DELAY_MS = 100  # as in browsers
 
@@ -48,7 +50,7 @@ _DEFAULT_DELAY_MS = 100  # as in browsers
 def open_picture(data: bytes, kind: PictureFormat) -> Media:
     image = _read_header(data, kind)
     limits.check_pixels(*image.size, limits.MAX_PHOTO_PIXELS)
-    orientation = UPRIGHT if kind in _TURNED_BY_DECODER else _exif_orientation(image)
+    orientation = UPRIGHT if kind in _TURNED_BY_DECODER else _exif_orientation(image, data)
     if kind in _MAY_BE_ANIMATED and getattr(image, "is_animated", False):
         if kind is PictureFormat.GIF and not data.rstrip(b"\0").endswith(b";"):
             raise MediaError(TRUNCATED)
@@ -61,9 +63,13 @@ def _read_header(data: bytes, kind: PictureFormat) -> Image.Image:
     return getattr(import_module(module), name)(BytesIO(data))
 
 
-def _exif_orientation(image: Image.Image) -> Orientation:
+def _exif_orientation(image: Image.Image, data: bytes) -> Orientation:
     try:
-        # The base method reads the header only; PNG's own decodes the whole picture.
+        if image.format == "PNG" and "exif" not in image.info and any(mark in data for mark in _PNG_EXIF_MARKS):
+            # It may follow the pixels, and Pillow finds it only by decoding them.
+            image = _read_header(data, PictureFormat.PNG)
+            image.load()
+        # The base method reads what is known so far; PNG's own decodes every picture that has no EXIF.
         return _EXIF_ORIENTATIONS.get(Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1), UPRIGHT)
     except (SyntaxError, ValueError, OSError, struct.error):
         return UPRIGHT  # broken metadata does not spoil the pixels
@@ -114,11 +120,13 @@ class _Animation(Media):
         limits.check_pixels(*image.size, limits.MAX_CLIP_PIXELS)
         super().__init__(*orientation.turn_size(image.size), is_clip=True)
         self._image = image
+        # An animated PNG may begin with a stand-in for viewers that cannot play it.
+        self._first = int(bool(image.info.get("default_image")))
         self._orientation = orientation
 
     def _frames(self, per_second: float | None) -> Iterator[Frame]:
         thinner, time_ms = Thinner(per_second), 0.0
-        for count, image in enumerate(ImageSequence.Iterator(self._image), start=1):
+        for count, image in enumerate(islice(ImageSequence.Iterator(self._image), self._first, None), start=1):
             limits.check_length(time_ms / 1000, count)
             limits.check_pixels(*image.size, limits.MAX_CLIP_PIXELS)
             image.load()
