@@ -127,7 +127,9 @@ def test_frames_that_umbo_refuses_count_against_a_clip_for_that_filter(tmp_path)
 
 def test_a_card_can_ask_for_the_segmentations_outline(tmp_path):
     ear = drawn_ear().copy()
-    cv2.circle(ear, (300, 200), 60, (150, 90, 15), cv2.FILLED)
+    plug = cv2.circle(np.zeros(ear.shape[:2], np.uint8), (300, 200), 60, 1, cv2.FILLED) > 0
+    flakes = np.random.default_rng(0).uniform(0.6, 1.4, (120, 120, 1)).repeat(4, 0).repeat(4, 1)  # wax is rough
+    ear[plug] = flakes[plug] * (150, 90, 15)
     picture, wax_at = in_speculum(ear), (320 + 60 * 220 / 240, 240 - 40 * 220 / 240)
     by_maps, segmented = (
         umbo.analyze(picture, model=saved(tiny_model(crop="hough", size=380, outline=kind), tmp_path)).outline
