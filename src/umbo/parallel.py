@@ -18,6 +18,11 @@ def worker_count() -> int:
     return min(cores, _MOST_WORKERS)
 
 
+def look_ahead() -> int:
+    """How many items keep every core busy while one is slow."""
+    return _AHEAD * worker_count()
+
+
 def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map` on one thread for each core, a few items ahead of the caller."""
     executor: Executor = ThreadPoolExecutor(worker_count())
@@ -25,7 +30,7 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
     try:
         for item in items:
             pending.append(executor.submit(work, item))
-            if len(pending) > _AHEAD * worker_count():
+            if len(pending) > look_ahead():
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()

@@ -82,7 +82,7 @@ def test_nothing_to_read_is_an_error(cli, clinic, path):
 def test_out_keeps_a_log_and_sums_up_each_file_once(cli, clinic):
     first, second = (cli("analyze", "in", "--json", "--out", "in/results") for _ in range(2))
     assert first.out == second.out
-    assert (clinic / "in/results/readings.jsonl").read_text() == first.out + second.out
+    assert (clinic / "in/results/readings.jsonl").read_text() == first.out
     rows = read_table(clinic / "in/results/readings.csv", required=["source", "status", "prob_normal"]).rows
     assert [row.text("status") for row in rows] == [reading["status"] for reading in first.json]
     assert (clinic / "in/results/index.html").read_text(encoding="utf-8").count("<article") == 4

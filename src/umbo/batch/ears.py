@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
+from umbo.batch.spool import Spool
 from umbo.errors import UmboError, UsageError
 from umbo.media import find_media
 from umbo.media.folders import holds_media
@@ -31,14 +33,14 @@ def find_ears(
     cutoffs: Cutoffs = SURVEY,
     rule: Rule = Rule.SAFE,
     skipping: Path | None = None,
-) -> list[Ear]:
+) -> Spool[Ear]:
     """Each file, each file below a folder, and each row of a table, in order.
 
     `skipping` is a folder of Umbo's own output, which is no input unless it is named itself.
     """
-    ears = [ear for path in paths for ear in _ears_at(path, cutoffs, skipping)]
+    ears = Spool(replace(ear, rule=rule) for path in paths for ear in _ears_at(path, cutoffs, skipping))
     if one_ear and len(ears) > 1:
-        ears = [_joined(paths[0], ears)]
+        ears = Spool([replace(_joined(paths[0], list(ears)), rule=rule)])
     for option, value in {"side": side, "age": age_months, "tympanogram": tympanogram}.items():
         if value is not None and len(ears) > 1:
             raise UsageError(
@@ -46,8 +48,8 @@ def find_ears(
                 f"Add --one-ear if they are all the same ear, or give a table with the columns path and {option}."
             )
     if len(ears) == 1:
-        ears = [_described(ears[0], side, age_months, tympanogram, cutoffs)]
-    return [replace(ear, rule=rule) for ear in ears]
+        ears = Spool(_described(ear, side, age_months, tympanogram, cutoffs) for ear in ears)
+    return ears
 
 
 def _described(ear: Ear, side: Side | None, age_months: float | None, tympanogram: str | None, cutoffs: Cutoffs) -> Ear:
@@ -70,16 +72,19 @@ def _ears_at(given: str, cutoffs: Cutoffs, skipping: Path | None) -> Iterator[Ea
     path = Path(given)
     if os.path.isdir(given):  # noqa: PTH112 - Path.is_dir can raise
         skipped = skipping.resolve() if skipping and skipping.resolve() != path.resolve() else None
-        files = [file for file in find_media(path) if skipped is None or file.parent.resolve() != skipped]
-        yield from (Ear(os.path.join(given, file.relative_to(path)), (file,)) for file in files)  # noqa: PTH118
-        if not files:
+        is_empty = True
+        for folder, files in groupby(find_media(path), key=lambda file: file.parent):
+            if skipped is None or folder.resolve() != skipped:
+                is_empty = False
+                yield from (Ear(os.path.join(given, file.relative_to(path)), (file,)) for file in files)  # noqa: PTH118
+        if is_empty:
             yield Ear(given, (), problem="The folder holds no photo or clip.")
     elif is_table(path) and not holds_media(path):
         try:
             table = read_table(path, required=["path"], aliases=ALIASES)
-            yield from [_ear_in(row, cutoffs) for row in table.rows] or [
-                Ear(given, (), problem="The table has no rows.")
-            ]
+            yield from (_ear_in(row, cutoffs) for row in table.rows)
+            if not table.rows:
+                yield Ear(given, (), problem="The table has no rows.")
         except TableError as error:
             yield Ear(given, (), problem=str(error))
     else:
@@ -90,10 +95,9 @@ def _ear_in(row: Row, cutoffs: Cutoffs) -> Ear:
     """A faulty row is one ear's error, and the other rows go on."""
     ear, side = Ear(row.text("path"), ()), row.given("side")
     try:
+        ear = replace(ear, sources=(row.path("path"),))
         ear = replace(ear, side=side_of(side) if side else None)
-        return replace(
-            ear, sources=(row.path("path"),), age_months=months_in(row), tympanogram=tympanogram_in(row, cutoffs)
-        )
+        return replace(ear, age_months=months_in(row), tympanogram=tympanogram_in(row, cutoffs))
     except UmboError as error:
         return replace(ear, problem=str(error if isinstance(error, TableError) else row.error(str(error))))
 

@@ -1,84 +1,85 @@
-"""The folder that `--out` names: a log of readings, their pictures, and the summaries made from them."""
+"""The folder that `--out` names: one run at a time adds to its log, and skips what the log already holds."""
 
-import json
-import os
-from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple
 
-from umbo.batch.naming import picture_name
-from umbo.batch.picture import side_by_side
-from umbo.media import Frame
-from umbo.media.encoding import as_jpeg
-from umbo.reading.reading import Reading
-from umbo.tympanometry.tympanogram import Tympanogram
+from filelock import FileLock, Timeout
 
-LOG = "readings.jsonl"
-PICTURES = "best-frames"
-TABLE = "readings.csv"
-CONTACT_SHEET = "index.html"
+from umbo.batch.contact_sheet import write_contact_sheet
+from umbo.batch.fingerprint import fingerprint_of, place_of
+from umbo.batch.job import Job
+from umbo.batch.layout import LOCK, LOG, PICTURES, TABLE
+from umbo.batch.log import Log, LoggedReading
+from umbo.batch.picture import has_its_pictures
+from umbo.batch.spool import Spool
+from umbo.batch.table import write_readings_table
+from umbo.errors import UmboError
+from umbo.progress import Progress
+from umbo.reading.ear import Ear
+from umbo.reading.reading import Reading, Status
 
 
-class OutputFolder:
-    """Adds to what earlier runs left. On closing, even when interrupted, it sums up the whole log."""
+class _Step(NamedTuple):
+    source: str
+    ear_id: str
+    fingerprint: str
+    is_done: bool
 
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        (path / PICTURES).mkdir(parents=True, exist_ok=True)
-        self._log = (path / LOG).open("a+b")
-        if self._log.tell():
-            self._log.seek(-1, os.SEEK_END)
-            if self._log.read(1) != b"\n":  # a run was killed in the middle of a line
-                self._log.write(b"\n")
-        self._start = self._log.tell()
 
-    def with_picture(self, reading: Reading, best: Frame) -> Reading:
-        """Save the best frame, under a name that no different picture gets."""
-        name = self._saved(as_jpeg(side_by_side(best, reading)), reading.source, "jpg")
-        return reading.model_copy(update={"picture": name})
+def read_into(
+    folder: Path,
+    ears: Spool[Ear],
+    job: Job,
+    read: Callable[[Spool[Ear]], Generator[Reading, None, None]],
+    progress: Progress,
+    tell: Callable[[str], None],
+) -> Generator[Reading, None, None]:
+    """Every ear's reading, in order: from the log, or else from `read`, and then logged before it is passed on."""
+    with _opened(folder) as log:
+        steps, unread = Spool[_Step](), Spool[Ear]()
+        with progress("Checking", len(ears)) as advance:
+            for ear in ears:
+                ear_id, fingerprint = log.new_id(place_of(ear)), fingerprint_of(ear, job.edition)
+                earlier = log.find(ear_id)
+                is_done = bool(earlier and earlier.fingerprint == fingerprint and _stands(earlier, ear, job, folder))
+                steps.append(_Step(ear.name, ear_id, fingerprint, is_done))
+                if not is_done:
+                    unread.append(ear)
+                advance(1)
+        if len(unread) < len(ears):
+            tell(f"Resuming: {len(ears) - len(unread):,} of {len(ears):,} already read.")
+        with closing(read(unread)) as fresh:
+            for step in steps:
+                earlier = log.find(step.ear_id)
+                if earlier and step.is_done:
+                    yield earlier.model_copy(update={"source": step.source})
+                    continue
+                reading = LoggedReading(**dict(next(fresh)), ear_id=step.ear_id, fingerprint=step.fingerprint)
+                if earlier is None or earlier.model_copy(update={"source": step.source}) != reading:
+                    log.append(reading)
+                yield reading
 
-    def with_plot(self, reading: Reading, tympanogram: Tympanogram) -> Reading:
-        from umbo.tympanometry.plot import plot_png  # Matplotlib is slow to import
 
-        name = self._saved(plot_png(tympanogram, reading.age_months), tympanogram.source, "png")
-        return reading.model_copy(update={"plot": name})
+def _stands(earlier: Reading, ear: Ear, job: Job, folder: Path) -> bool:
+    """An error may pass, as when a drive comes back, and is quick to find again. A crash or a hang is not."""
+    if earlier.status is Status.ERROR:
+        return earlier.reason == job.fatal(ear).reason
+    return has_its_pictures(earlier, folder)
 
-    def _saved(self, picture: bytes, source: str, suffix: str) -> str:
-        name = f"{PICTURES}/{picture_name(picture, source, suffix)}"
-        (self._path / name).write_bytes(picture)
-        return name
 
-    def append(self, reading: Reading) -> None:
-        self._log.write(reading.to_json().encode() + b"\n")
-        self._log.flush()
-
-    def latest(self) -> Iterator[Reading]:
-        """Each source and side in the order first read: all its readings of this run, or else its last one.
-
-        One run may read a name twice, as when two clinics' tables both list `1.jpg`.
-        """
-        offsets: dict[tuple[str, str | None], list[int]] = {}
-        offset = 0
-        with (self._path / LOG).open("rb") as log:
-            for line in log:
-                with suppress(json.JSONDecodeError):
-                    reading = json.loads(line)
-                    kept = offsets.setdefault((reading["source"], reading["side"]), [])
-                    if kept and kept[-1] < self._start:
-                        kept.clear()
-                    kept.append(offset)
-                offset += len(line)
-            for offset in chain.from_iterable(offsets.values()):
-                log.seek(offset)
-                yield Reading.model_validate(json.loads(log.readline()))
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        from umbo.batch.summary import write_summaries  # Jinja is slow to import
-
-        self._log.close()
-        write_summaries(self._path, self.latest)
+@contextmanager
+def _opened(folder: Path) -> Iterator[Log]:
+    """On closing, even when interrupted, the whole log is summed up."""
+    (folder / PICTURES).mkdir(parents=True, exist_ok=True)
+    try:
+        lock = FileLock(folder / LOCK, thread_local=False).acquire(blocking=False)  # the system frees it on a kill
+    except Timeout:
+        raise UmboError(f'Another run is writing to "{folder}". Let it finish, or choose another --out.') from None
+    with lock, closing(Log(folder / LOG)) as log:
+        try:
+            yield log
+        finally:
+            write_contact_sheet(folder, log)
+            write_readings_table(folder / TABLE, log.latest)

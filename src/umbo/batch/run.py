@@ -1,17 +1,21 @@
-"""Read many ears on all cores, in input order."""
+"""Read many ears on all cores or on a cluster, in input order."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from umbo.batch.ears import find_ears
-from umbo.batch.output import PICTURES, OutputFolder
-from umbo.model.model import load_model
+from umbo.batch.job import Errand, Job, edition_of
+from umbo.batch.layout import PICTURES
+from umbo.batch.spool import Spool
+from umbo.batch.watchdog import LONGEST_TIMEOUT_S, TIMEOUT_S
+from umbo.errors import UmboError, UsageError
+from umbo.model.file import ModelFile
+from umbo.model.model import BUNDLED, load_model
 from umbo.model.runtime import on_all_cores
 from umbo.progress import Progress, silently
-from umbo.reading.ear import Ear, read_ear
-from umbo.reading.reader import Reader
+from umbo.reading.ear import Ear
 from umbo.reading.reading import Reading, Rule, rule_named
 from umbo.tympanometry.cutoffs import SURVEY, cutoffs_named
 
@@ -25,46 +29,77 @@ def analyze_many(
     out: Pathlike | None = None,
     rule: str = Rule.SAFE,
     cutoffs: str = SURVEY.name,
+    scheduler: str | None = None,
+    timeout_s: float = TIMEOUT_S,
 ) -> Iterator[Reading]:
     """Read files, folders and tables as `umbo analyze` does: each file is one ear.
 
-    for reading in umbo.analyze_many("archive/"):
-        print(reading.source, reading.status, reading.diagnosis)
+    With `out`, a second call resumes the first. `scheduler` is the address of a Dask cluster.
+
+        for reading in umbo.analyze_many("archive/", out="results/"):
+            print(reading.source, reading.status, reading.diagnosis)
     """
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     folder = Path(out) if out else None
     ears = find_ears(
         names, rule=rule_named(rule), cutoffs=cutoffs_named(cutoffs), skipping=folder / PICTURES if folder else None
     )
-    return read_all(ears, Reader(load_model(model)), folder)
+    return read_all(ears, None if model is None else Path(model), folder, scheduler=scheduler, timeout_s=timeout_s)
 
 
 def read_all(
-    ears: Sequence[Ear], reader: Reader, out: Path | None = None, progress: Progress = silently
-) -> Iterator[Reading]:
-    if out is None:
-        yield from _readings(ears, reader, None, progress)
-        return
-    with OutputFolder(out) as folder:
-        for reading in _readings(ears, reader, folder, progress):
-            folder.append(reading)
-            yield reading
+    ears: Spool[Ear],
+    model: Path | None = None,
+    out: Path | None = None,
+    *,
+    scheduler: str | None = None,
+    timeout_s: float = TIMEOUT_S,
+    progress: Progress = silently,
+    tell: Callable[[str], None] = lambda message: None,
+) -> Generator[Reading, None, None]:
+    """A faulty model or option is refused at once. The reading starts when the first answer is asked for."""
+    if not 0 < timeout_s <= LONGEST_TIMEOUT_S:
+        raise UsageError(f"The timeout is {timeout_s:g} s. Give more than 0 and at most {LONGEST_TIMEOUT_S}.")
+    if scheduler is not None and not scheduler.strip():
+        raise UsageError("The scheduler's address is empty. Give one such as tcp://host:8786.")
+    # A second process takes as long to start as one photo takes to read, so it is kept for archives.
+    is_apart = scheduler is not None or (out is not None and len(ears) > 1)
+    job = Job(model and model.absolute(), out and out.absolute(), _edition(model, is_apart), timeout_s)
+    read = partial(_read, job=job, is_apart=is_apart, scheduler=scheduler, progress=progress)
+    if job.out is None:
+        return read(ears)
+    from umbo.batch.output import read_into  # Jinja is slow to import
+
+    return read_into(job.out, ears, job, read, progress, tell)
 
 
-def _readings(
-    ears: Sequence[Ear], reader: Reader, folder: OutputFolder | None, progress: Progress
-) -> Iterator[Reading]:
-    if len(ears) == 1:
-        yield _read(ears[0], reader, folder, progress)
+def _edition(model: Path | None, is_apart: bool) -> str:
+    if not is_apart:
+        return edition_of(load_model(model).file, load_model().file)
+    bundled = ModelFile.open(BUNDLED)  # not kept: only the workers need the weights
+    return edition_of(ModelFile.open(model) if model else bundled, bundled)
+
+
+def _read(
+    ears: Spool[Ear], job: Job, is_apart: bool, scheduler: str | None, progress: Progress
+) -> Generator[Reading, None, None]:
+    if len(ears) == 1 and not is_apart:
+        yield from (job.read(ear, progress) for ear in ears)
         return
     with progress("Reading", len(ears)) as advance:
-        for reading in on_all_cores(partial(_read, reader=reader, folder=folder), ears):
+        for reading in _read_apart(ears, job, scheduler) if is_apart else on_all_cores(job.read, ears):
             advance(1)
             yield reading
 
 
-def _read(ear: Ear, reader: Reader, folder: OutputFolder | None, progress: Progress = silently) -> Reading:
-    reading, examination = read_ear(ear, reader, progress)
-    if folder and reading.tympanogram and ear.tympanogram and ear.tympanogram.curve:
-        reading = folder.with_plot(reading, ear.tympanogram)
-    return folder.with_picture(reading, examination.best.frame) if folder and examination else reading
+def _read_apart(ears: Iterable[Ear], job: Job, scheduler: str | None) -> Iterator[Reading]:
+    from umbo.batch.cluster import cluster_workers
+    from umbo.batch.workers import local_workers
+
+    with local_workers() if scheduler is None else cluster_workers(scheduler) as workers:
+        list(workers.map(Job.try_out, [job], _cannot_start))  # or else every file would be blamed
+        yield from workers.map(job.run, map(Errand.of, ears), lambda errand: job.fatal(errand.ear))
+
+
+def _cannot_start(_job: Job) -> None:
+    raise UmboError("The process that reads the files dies before it opens one. Check the free memory and the model.")

@@ -1,9 +1,12 @@
 """`umbo analyze`"""
 
+from contextlib import closing
 from typing import Annotated
 
 import typer
 
+from umbo.batch.layout import CONTACT_SHEET, PICTURES
+from umbo.batch.watchdog import TIMEOUT_S
 from umbo.cli.options import Json, ModelPath, OutFolder
 from umbo.cli.terminal import progress, tell
 from umbo.cli.tympanogram import Age, CutoffsName, months_from
@@ -29,15 +32,18 @@ def analyze(
     rule: Annotated[
         str, typer.Option(metavar="safe|lu-2026", help="How to combine the two. lu-2026 is for research only.")
     ] = "safe",
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Read on this Dask cluster. Needs the cluster extra.")
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="In an archive, give up a file that gives no picture for so long.")
+    ] = TIMEOUT_S,
 ) -> None:
-    """Read ears from photos and clips. Each file is one ear."""
+    """Read ears from photos and clips. Each file is one ear. With --out, a second run resumes the first."""
     from umbo.batch.ears import find_ears
-    from umbo.batch.output import CONTACT_SHEET, PICTURES
     from umbo.batch.run import read_all
     from umbo.cli.readings import show
     from umbo.media.interruption import interruptible
-    from umbo.model.model import load_model
-    from umbo.reading.reader import Reader
     from umbo.reading.reading import rule_named
     from umbo.tympanometry.cutoffs import cutoffs_named
 
@@ -51,8 +57,8 @@ def analyze(
         rule=rule_named(rule),
         skipping=out / PICTURES if out else None,
     )
-    readings = read_all(ears, Reader(load_model(model)), out, progress)
-    with interruptible():
+    readings = read_all(ears, model, out, scheduler=scheduler, timeout_s=timeout, progress=progress, tell=tell)
+    with interruptible(), closing(readings):
         all_answered = show(readings, count=len(ears), as_json=as_json)
     if out:
         tell(f"Pictures and results: {out / CONTACT_SHEET}")

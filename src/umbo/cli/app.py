@@ -14,6 +14,7 @@ from umbo.cli.backup import backup
 from umbo.cli.demo import demo
 from umbo.cli.evaluate import evaluate
 from umbo.cli.export import export
+from umbo.cli.pipes import quiet_on_closed_pipes
 from umbo.cli.restore import restore
 from umbo.cli.serve import serve
 from umbo.cli.study import study
@@ -47,12 +48,13 @@ def _umbo(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a file's name may not fit the console's code page
-    try:
-        app(prog_name="umbo")
-    except UmboError as error:
-        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
-    except OSError as error:
-        _fail(f'"{error.filename}": {error.strerror}.' if error.filename else f"{error.strerror or error}.", 1)
+    with quiet_on_closed_pipes():
+        try:
+            app(prog_name="umbo")
+        except UmboError as error:
+            _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+        except OSError as error:
+            _fail(f'"{error.filename}": {error.strerror}.' if error.filename else f"{error.strerror or error}.", 1)
 
 
 def _fail(message: str, status: int) -> None:

@@ -1,12 +1,9 @@
-"""The table and the contact sheet of a folder of readings."""
+"""Readings as a table."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from umbo.batch.output import CONTACT_SHEET, TABLE
-from umbo.pages import write_page
-from umbo.reading.reading import Reading, Status
+from umbo.reading.reading import Reading
 from umbo.tables import write_table
 
 _COLUMNS = (
@@ -19,33 +16,22 @@ _FUSION_COLUMNS = (
 )
 
 
-def write_summaries(folder: Path, readings: Callable[[], Iterator[Reading]]) -> None:
+def write_readings_table(path: Path, readings: Callable[[], Iterator[Reading]]) -> None:
     """`readings` is called for each pass, so that none of them holds every reading at once."""
-    statuses: Counter[Status] = Counter()
     conditions: set[str] = set()
     finding_columns: dict[str, object] = {}
     any_fused = False
     for reading in readings():
         any_fused |= reading.fusion is not None
-        statuses[reading.status] += 1
         conditions.update(reading.probabilities or ())
         finding_columns |= _finding_cells(reading)
-    counts = {status.value: statuses[status] for status in Status if statuses[status]}
-    write_page(
-        folder / CONTACT_SHEET,
-        "umbo.batch",
-        "contact_sheet.html",
-        readings=readings(),
-        counts=counts,
-        table=TABLE,
-    )
     columns = [
         *_COLUMNS,
         *(_FUSION_COLUMNS if any_fused else ()),
         *(f"prob_{condition}" for condition in sorted(conditions)),
         *finding_columns,
     ]
-    write_table(folder / TABLE, columns, map(_row, readings()))
+    write_table(path, columns, map(_row, readings()))
 
 
 def _row(reading: Reading) -> dict[str, object]:

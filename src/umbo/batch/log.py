@@ -1,0 +1,87 @@
+"""The log of readings. It is a run's only state, so no kill can leave two files at odds."""
+
+import json
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from umbo.reading.reading import Reading
+
+_INDEX = """
+CREATE TABLE latest (ear TEXT UNIQUE, start INTEGER, answer TEXT);
+CREATE INDEX by_answer ON latest (answer);
+CREATE TABLE met (place TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
+"""
+
+
+class LoggedReading(Reading):
+    ear_id: str
+    """Stays when the ear is read again. The last line with an id is that ear's reading."""
+    fingerprint: str
+    """Of the files, the options and the model that gave this reading."""
+
+
+class Log:
+    """Lines are only added. Their index is built on opening, in a temporary file, so memory does not grow."""
+
+    def __init__(self, path: Path) -> None:
+        self._file = path.open("a+b")
+        self._index = sqlite3.connect("", check_same_thread=False)
+        self._index.executescript(_INDEX)
+        self._file.seek(0)
+        start = 0
+        for line in self._file:
+            if not line.endswith(b"\n"):  # a run was killed while it wrote this
+                self._file.truncate(start)
+                break
+            with suppress(ValueError):  # the ear of a damaged line is read again
+                self._note(_parsed(line), start)
+            start += len(line)
+
+    def new_id(self, place: str) -> str:
+        """A run may meet a file twice, as when two rows give it different tympanograms. Each is an ear."""
+        [(times,)] = self._index.execute(
+            "INSERT INTO met VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times", [place]
+        )
+        return place if times == 1 else f"{place}-{times}"
+
+    def find(self, ear_id: str) -> LoggedReading | None:
+        found = self._index.execute("SELECT start FROM latest WHERE ear = ?", [ear_id]).fetchone()
+        return self._at(*found) if found else None
+
+    def append(self, reading: LoggedReading) -> None:
+        start = self._file.seek(0, os.SEEK_END)
+        self._file.write(reading.to_json().encode() + b"\n")
+        self._file.flush()
+        self._note(reading, start)
+
+    def answers(self) -> dict[str, int]:
+        """How many ears have each answer, which is a status with its diagnosis, if any."""
+        return dict(self._index.execute("SELECT answer, count(*) FROM latest GROUP BY answer ORDER BY 2 DESC, 1"))
+
+    def latest(self, answer: str | None = None) -> Iterator[LoggedReading]:
+        """Each ear's last reading, in the order in which the ears were first read."""
+        where, values = ("", []) if answer is None else ("WHERE answer = ?", [answer])
+        for (start,) in self._index.execute(f"SELECT start FROM latest {where} ORDER BY rowid", values):
+            yield self._at(start)
+
+    def close(self) -> None:
+        self._index.close()
+        self._file.close()
+
+    def _at(self, start: int) -> LoggedReading:
+        self._file.seek(start)
+        return _parsed(self._file.readline())
+
+    def _note(self, reading: LoggedReading, start: int) -> None:
+        self._index.execute(
+            "INSERT INTO latest VALUES (?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET start = excluded.start, answer = excluded.answer",
+            [reading.ear_id, start, f"{reading.status} {reading.diagnosis}"],
+        )
+
+
+def _parsed(line: bytes) -> LoggedReading:
+    return LoggedReading.model_validate(json.loads(line))  # Pydantic's own parser refuses some file names
