@@ -5,17 +5,29 @@ import subprocess
 import sys
 import time
 import webbrowser
+from pathlib import Path
 
 import pytest
 
 from tests.models import MEAN_COLOUR, saved, tiny_model
 from tests.web.serving.small_app import client
 
+BY_RUN_PY = f"""
+import sys
+sys.path.insert(0, {str(Path(__file__).parents[2])!r})
+import run
+run.PYTHON = sys.executable
+sys.exit(run.hand_over("umbo", *sys.argv[1:]))
+"""
+
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals")
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_the_printed_link_works_at_once_and_the_server_stops_cleanly(tmp_path, stop):
-    command = [sys.executable, "-m", "umbo", "serve", "--port", "0", "--data", tmp_path / "data", "--no-browser"]
+@pytest.mark.parametrize(
+    ("start", "stop"),
+    [(("-m", "umbo"), signal.SIGINT), (("-m", "umbo"), signal.SIGTERM), (("-c", BY_RUN_PY), signal.SIGINT)],
+)
+def test_the_printed_link_works_at_once_and_the_server_stops_cleanly(tmp_path, start, stop):
+    command = [sys.executable, *start, "serve", "--port", "0", "--data", tmp_path / "data", "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as umbo, client() as tab:
         try:
             link = umbo.stdout.readline().strip()
