@@ -74,3 +74,15 @@ def test_too_few_ears_give_practice_without_tests(counts):
     cards = deal(singles(**counts), 10, seed=0)
     assert not labels_in(cards, Role.TEST_A)
     assert set(labels_in(cards, Role.PRACTICE)) == set(counts)
+
+
+@pytest.mark.parametrize(
+    ("first_length", "second_length", "expected"), [(10, 10, 10), (10, 4, 4), (4, 10, 4), (0, 10, 0)]
+)
+def test_no_deck_teaches_an_ear_that_another_tests(first_length, second_length, expected):
+    candidates = singles(a=30, b=30)
+    first = deal(candidates, first_length, seed=1)
+    second = deal(candidates, second_length, seed=2, earlier=first)
+    tested = {card.ear for card in first + second if card.role in TESTS}
+    assert not tested & {card.ear for card in first + second if card.role in (Role.PRACTICE, Role.EXAMPLE)}
+    assert labels_in(second, Role.TEST_A).total() == expected

@@ -19,7 +19,7 @@ class Role(StrEnum):
     TEST_A = "test_a"
     TEST_B = "test_b"
     SET_ASIDE = "set_aside"
-    """Another picture of a test's ear or patient."""
+    """Another picture of a test's ear or patient, or one that another deck tests."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,15 +43,20 @@ class Card:
     """Shared by a test's case and its match in the other test."""
 
 
-def deal(candidates: Sequence[Candidate], test_length: int, seed: int) -> list[Card]:
-    """The tests are shorter than `test_length` if the ears do not suffice."""
+def deal(candidates: Sequence[Candidate], test_length: int, seed: int, earlier: Sequence[Card] = ()) -> list[Card]:
+    """The tests are shorter than `test_length` if the ears do not suffice.
+
+    An ear that `earlier` decks teach is not tested, and one that they test is not taught: a trainee may have both.
+    """
     rng = random.Random(seed)
     ears = _ears_by_label(candidates, rng)
     tested: dict[str, tuple[Role, int]] = {}
-    roles: dict[int, Role] = {}
+    taught = {card.ear for card in earlier if card.role in (Role.PRACTICE, Role.EXAMPLE)}
+    roles = {card.ear: Role.SET_ASIDE for card in earlier if card.ear not in taught}
+    untaught = {label: [ear for ear in own if ear.face.ear not in taught] for label, own in ears.items()}
     lead = 0.0  # how much harder test A is so far
-    for label, count in _pairs_by_label(ears, test_length).items():
-        for easier, harder in _matched(ears[label], count):
+    for label, count in _pairs_by_label(ears, untaught, test_length).items():
+        for easier, harder in _matched(untaught[label], count):
             in_a, in_b = (easier, harder) if lead > 0 else (harder, easier)
             lead += in_a.difficulty - in_b.difficulty
             pair = len(tested) // 2
@@ -87,9 +92,12 @@ def _ears_by_label(candidates: Iterable[Candidate], rng: random.Random) -> dict[
     return dict(sorted(by_label.items()))
 
 
-def _pairs_by_label(ears: dict[str, list[_Ear]], test_length: int) -> Counter[str]:
+def _pairs_by_label(ears: dict[str, list[_Ear]], untaught: dict[str, list[_Ear]], test_length: int) -> Counter[str]:
     """As even as can be, so that guessing the commonest condition earns little. A third of the ears stay out."""
-    room = {label: min(len(own) // 3, (len(own) - _KEPT_FROM_TESTS) // 2) for label, own in ears.items()}
+    room = {
+        label: min(len(own) // 3, (len(own) - _KEPT_FROM_TESTS) // 2, len(untaught[label]) // 2)
+        for label, own in ears.items()
+    }
     places = sorted((turn, -most, label) for label, most in room.items() for turn in range(most))
     pairs = Counter(label for *_, label in places[:test_length])
     return pairs if len(pairs) > 1 else Counter()  # one condition alone tests nothing

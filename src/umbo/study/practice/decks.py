@@ -16,7 +16,7 @@ from umbo.study.cases import cases_of, load_set
 from umbo.study.practice.dealing import Candidate, Card, Role, deal
 from umbo.study.practice.marking import difficulty
 from umbo.study.practice.notes import note_in_table
-from umbo.study.projects import Project, add_project
+from umbo.study.projects import Project, add_project, projects_of
 from umbo.study.question import Question, question_for
 
 
@@ -51,6 +51,8 @@ def make_deck(connection: Connection, name: str, set_id: str, plan: Plan) -> Pro
     question = question_for([case for case, _ in labelled.values()])
     if not plan.asks_findings:
         question = Question(diagnoses=question.diagnoses)
+    decks = [one for one in projects_of(connection, "practice") if one.set_id == set_id]
+    earlier = [card for deck in decks for card in load_deck(connection, deck.id).cards.values()]
     project = add_project(connection, "practice", name, set_id, question, plan.model_dump())
     candidates = [
         Candidate(case.id, label, case.ear, difficulty(case.model, label)) for case, label in labelled.values()
@@ -63,7 +65,7 @@ def make_deck(connection: Connection, name: str, set_id: str, plan: Plan) -> Pro
             "pair": card.pair,
             "note": note_in_table(labelled[card.id][0], any_note=plan.uses_note_column),
         }
-        for card in deal(candidates, plan.test_length, secrets.randbits(64))
+        for card in deal(candidates, plan.test_length, secrets.randbits(64), earlier)
     ]
     connection.execute(insert(deck_cases), rows)
     return project

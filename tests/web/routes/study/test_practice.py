@@ -129,3 +129,9 @@ def test_short_tests_are_explained(room, records, set_id):
     assert "Each test has 8 cases, not 20" in room.get(Course(room, records, set_id).url).text
     few = synthetic_set(records, ["wax", "normal"], pixels=marked())[0]
     assert "This deck has no tests" in room.get(Course(room, records, few).url).text
+
+
+def test_a_second_deck_of_a_set_tests_the_ears_that_the_first_does(room, records, set_id):
+    first, second = (Course(room, records, set_id, test_length=4) for _ in range(2))
+    assert len(first.having("test_a", "test_b")) == 8
+    assert first.having("test_a", "test_b") == second.having("test_a", "test_b")
