@@ -1,4 +1,5 @@
 from datetime import date, timedelta
+from pathlib import Path
 
 import pytest
 
@@ -117,3 +118,23 @@ def test_one_person_is_not_added_twice(store):
     for other in ({"identifier": "7"}, {"birth_date": "2019-04-03"}, {"name": "Zoë Müllerin"}):
         store.patients.add_unless_known(Person(**{"name": "Zoë Müller", "birth_date": "2019-03-04"} | other))
     assert len(store.patients.search("zoe")) == 4
+
+
+def test_a_picture_that_another_program_holds_open_is_deleted_later(store, monkeypatch):
+    visit = saved_visit(store, taken={"frames": 2})
+    held, unlink = visit.captures[0].pictures[0], Path.unlink
+
+    def as_on_windows(path, missing_ok=False):
+        if path == held:
+            raise PermissionError(13, "The file is being used by another process")
+        unlink(path, missing_ok)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Path, "unlink", as_on_windows)
+        with pytest.raises(StorageError, match="traces stay"):
+            store.patients.delete(visit.patient.id)
+        assert media_files(store) == {held}
+        draft = store.visits.start()
+        store.visits.discard(draft.id, version=draft.version)  # other work goes on
+    Store(store.folder).close()
+    assert not media_files(store)

@@ -52,16 +52,22 @@ class MediaFiles:
             with suppress(StorageError):  # a later sweep finds them
                 self.sweep(also=paths)
 
-    def sweep(self, also: Iterable[Path] = ()) -> None:
-        """Delete the loose files that are due."""
+    def sweep(self, also: Iterable[Path] = ()) -> int:
+        """Delete the loose files that are due. Returns how many wait for the next sweep: Windows keeps an open file."""
         due = (loose_media.c.delete_after_s <= time.time()) | loose_media.c.name.in_([path.name for path in also])
         with self._database.reading() as connection:
             if connection.scalar(select(loose_media.c.name).where(due)) is None:
-                return
+                return 0
+        held = []
         with self._database.writing() as connection:
             for name in connection.scalars(select(loose_media.c.name).where(due)):
-                media_path(self._root, name).unlink(missing_ok=True)
+                try:
+                    (path := media_path(self._root, name)).unlink(missing_ok=True)
+                except PermissionError:
+                    held.append(path)
             connection.execute(delete(loose_media).where(due))
+            release(connection, held)
+        return len(held)
 
 
 def claim(connection: Connection, paths: Sequence[Path]) -> None:

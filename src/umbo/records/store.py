@@ -79,11 +79,13 @@ class Store:
         """Finish any deletion, also one that a crash interrupted."""
         with self.database.reading() as connection:
             request = rows.load_setting(connection, NEEDS_SCRUB, None)
-        self.media.sweep()
+        held = self.media.sweep()
         if request:
             self.database.scrub()
             with self.database.writing() as connection:
                 connection.execute(delete(schema.settings).filter_by(name=NEEDS_SCRUB, value=request))
+        if held:
+            raise StorageError("Another program has a deleted picture open.")
 
 
 def _prepare(folder: Path) -> None:

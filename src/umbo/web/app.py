@@ -20,6 +20,14 @@ from umbo.web.routes.study.links import grant_for
 
 # Otherwise an environment variable is enough to export refused entries, which may name a patient.
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
+# Windows takes these from its registry, where other programs change them. A browser then refuses the file.
+_MEDIA_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".svg": "image/svg+xml",
+    ".jpg": "image/jpeg",
+    ".mp4": "video/mp4",
+}
 
 
 def create_app(data: Path, model: Model | None = None) -> FastAPI:
@@ -38,6 +46,7 @@ def create_app(data: Path, model: Model | None = None) -> FastAPI:
     explain_problems(app)
     for part in (study, room, live, captures, pictures, visits, exports, patients, settings, learning, voice):
         app.include_router(part.router)
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say text/plain, which no module loads as
+    for suffix, kind in _MEDIA_TYPES.items():
+        mimetypes.add_type(kind, suffix)
     app.mount("/static", StaticFiles(packages=[("umbo.web", "static")]))
     return app

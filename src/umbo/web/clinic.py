@@ -51,7 +51,8 @@ class Clinic:
     def scratch(self) -> Iterator[Path]:
         with reporting():
             make_folder(self._scratch)
-            with TemporaryDirectory(dir=self._scratch) as folder:
+            # Windows deletes no file that a virus scanner holds. A later start removes it.
+            with TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
                 yield Path(folder)
 
     @contextmanager
