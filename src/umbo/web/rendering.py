@@ -10,6 +10,7 @@ from umbo.reading.reading import DISCLAIMER
 from umbo.reading.wording import ADVICE
 from umbo.records import Stage, signs
 from umbo.records.entries import trace_in_words
+from umbo.records.stated_patient import patient_doubt
 from umbo.study.question import FEATURE_CLASSES, diagnosis_among
 from umbo.tympanometry.age import age_in_words
 from umbo.tympanometry.cutoffs import TraceType
@@ -35,6 +36,7 @@ _TEMPLATES.filters["local_time"] = datetime.fromtimestamp
 _TEMPLATES.globals.update(
     signs=signs,
     interpret=interpret,
+    patient_doubt=patient_doubt,
     AgeForm=AgeForm,
     TraceForm=TraceForm,
     Condition=Condition,

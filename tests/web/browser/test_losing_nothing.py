@@ -2,6 +2,7 @@ import re
 
 from tests.records.clinic import enter
 from tests.web.chromium import button, choose_ear, open_file, open_step, reading, tick
+from tests.web.dicom import dicom_of
 from umbo.media import open_media
 from umbo.records import Person, Stage
 
@@ -88,3 +89,33 @@ def test_a_dropped_file_asks_for_its_side_and_a_bad_one_is_explained(page, expec
     page.get_by_role("dialog", name="Which ear").get_by_role("button", name="Left ear").click()
     expect(page.get_by_text("<b>.jpg: The file is not a picture")).to_be_visible()
     expect(button(page, "Examine left ear")).to_be_visible()
+
+
+def test_a_new_patient_outlives_a_reload_and_reaches_no_other_visit(page, ear_photo, expect):
+    open_file(page, ear_photo, "Right")
+    reading(page, "right").wait_for()
+    open_step(page, "Save")
+    name = page.get_by_role("textbox", name="Name", exact=True)
+    name.fill("Ada Lee")
+    page.get_by_label("Birth date").fill("2019-03-04")
+    page.reload()
+    expect(name).to_have_value("Ada Lee")
+    expect(page.get_by_text("Born 4 March 2019")).to_be_visible()
+    page.get_by_role("link", name="Examine").click()
+    open_step(page, "Save")
+    expect(name).to_have_value("")
+    assert "Ada" not in page.evaluate("() => JSON.stringify(sessionStorage)")
+
+
+def test_a_file_that_names_another_patient_is_saved_only_once_checked(page, tmp_path, expect):
+    (tmp_path / "IM1").write_bytes(dicom_of(PatientName="Ek^Bo"))
+    open_file(page, tmp_path / "IM1", "Right")
+    reading(page, "right").wait_for()
+    open_step(page, "Save")
+    page.get_by_role("textbox", name="Name", exact=True).fill("Ada Lee")
+    page.get_by_label("Examined by").fill("A. Nurse")
+    button(page, "Save visit").click()
+    expect(page.locator("#save .problem")).to_contain_text("tick that you have checked")
+    tick(page, "I have checked: it is this patient's ear")
+    button(page, "Save visit").click()
+    page.get_by_role("link", name="Print report").wait_for()

@@ -72,7 +72,7 @@ def test_a_blocked_microphone_is_explained(server):
 def test_without_the_extra_it_names_the_extra(server, owner, monkeypatch):
     monkeypatch.setitem(sys.modules, "pocketsphinx", None)
     with web_socket(f"{server.url}/voice/listen", owner) as socket:
-        assert "umbo[voice]" in json.loads(socket.recv())["unavailable"]
+        assert ".[voice]" in json.loads(socket.recv())["unavailable"]
 
 
 @pytest.mark.parametrize("message", ["text", bytes(32_002)], ids=["text", "too long"])

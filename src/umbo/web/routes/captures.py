@@ -1,6 +1,5 @@
 """Take in a capture, read it, and correct it afterwards."""
 
-from base64 import b64encode
 from pathlib import Path
 from typing import Annotated
 
@@ -8,12 +7,14 @@ from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field, Json
 
 from umbo.errors import UmboError
+from umbo.media.encoding import data_url
 from umbo.reading.excerpt import Excerpt, gather_excerpt
 from umbo.reading.filmstrip import filmstrip
 from umbo.reading.gathering import Gathering
 from umbo.reading.shortlist import Shortlist, gather_shortlists
 from umbo.reading.wording import ADVICE
 from umbo.records import Capture, ConflictError, NewCapture, NotFoundError, Visit, best_frames
+from umbo.records.stated_patient import patient_doubt
 from umbo.records.stated_side import side_in_picture
 from umbo.vocabulary import Side
 from umbo.web.changes import Change, Changed
@@ -63,9 +64,12 @@ def add_file(clinic: TheClinic, change: Annotated[Json[NewPicture], Form()], fil
     with clinic.on_disk(file.file) as path:
         gathering, stated = clinic.reader().gather(path), side_in_picture(path)
         changed = _add(clinic, change, gathering, path, file.filename or "")
+    doubts = [patient_doubt(clinic.store.visits.get(changed.visit))]
     if stated not in (None, change.side):
-        doubt = f'The file says that it is of the {stated} ear, not the {change.side}. If so, press "Wrong side?".'
-        changed.notice = f"{doubt} {changed.notice or ''}".strip()
+        doubts.append(
+            f'The file says that it is of the {stated} ear, not the {change.side}. If so, press "Wrong side?".'
+        )
+    changed.notice = " ".join(filter(None, [*doubts, changed.notice])) or None
     return changed
 
 
@@ -81,7 +85,7 @@ def attach_original(
 @router.get("/{capture_id}/filmstrip")
 def stills(clinic: TheClinic, capture_id: str) -> list[dict[str, float | str]]:
     return [
-        {"time_s": still.time_s, "picture": f"data:image/jpeg;base64,{b64encode(still.jpeg).decode()}"}
+        {"time_s": still.time_s, "picture": data_url(still.jpeg)}
         for still in filmstrip(_source_of(clinic.store.visits.capture(capture_id)))
     ]
 

@@ -6,9 +6,10 @@ from fastapi import APIRouter, Form, Response, UploadFile
 from pydantic import Json
 
 from umbo.errors import UmboError
-from umbo.records import ConflictError, Entries, Store, Visit
+from umbo.records import ConflictError, Entries, Stage, Store, Visit
 from umbo.records.fields import as_line, now
 from umbo.records.media_files import suffix_of
+from umbo.records.stated_patient import patient_doubt
 from umbo.records.stated_side import side_in_curve
 from umbo.tympanometry.curve_file import read_curve
 from umbo.tympanometry.cutoffs import SURVEY
@@ -30,6 +31,8 @@ class CurveChange(Change):
 
 class Saving(Change):
     confirm: bool = False
+    same_patient: bool = False
+    """The examiner's word, against a file that names someone else."""
 
 
 @router.get("/")
@@ -76,6 +79,8 @@ def swap_sides(clinic: TheClinic, change: Change) -> Changed:
 @router.post("/room/save")
 def save(clinic: TheClinic, saving: Saving) -> dict[str, str]:
     visits = clinic.store.visits
+    if not saving.same_patient and patient_doubt(visits.get(saving.visit)):
+        raise UmboError("Not saved: change the patient, remove the DICOM file, or tick that you have checked.")
     if saving.confirm:
         visits.confirm(saving.visit, version=saving.version, by=visits.get(saving.visit).entries.examiner)
     else:
@@ -102,4 +107,6 @@ def _entries_of(store: Store, change: Change) -> Entries:
 def _store(store: Store, change: Change, entries: Entries) -> Changed:
     if not change.visit:
         return Changed.to(store.visits.start(entries))
-    return Changed.to(store.visits.update(change.visit, entries, **change.authorship))
+    visit = store.visits.update(change.visit, entries, **change.authorship)
+    # A draft is checked when it is saved. An amendment has no later step.
+    return Changed.to(visit, notice=None if visit.stage is Stage.DRAFT else patient_doubt(visit))

@@ -10,7 +10,9 @@ from fastapi.responses import FileResponse
 
 _STATIC = Path(__file__).parent / "static"
 _LONGEST_MESSAGE = 32_000  # bytes: one second
-_NOT_INSTALLED = 'Voice commands are not installed. Run: pip install "umbo[voice]", and start Umbo again.'
+_NOT_INSTALLED = (
+    'Voice commands are not installed. In Umbo\'s folder, run: pip install ".[voice]", and start Umbo again.'
+)
 
 router = APIRouter(prefix="/voice", include_in_schema=False)
 

@@ -1,6 +1,5 @@
 """What a use tells the participant's page. The page shows a `Step`, and sends back an answer or an action."""
 
-import base64
 from dataclasses import dataclass
 from typing import Annotated, Protocol
 
@@ -10,6 +9,7 @@ from markupsafe import Markup
 from pydantic import BaseModel, Field
 
 from umbo.export.pictures import stored_jpeg
+from umbo.media.encoding import data_url
 from umbo.records import Store
 from umbo.records.media_files import media_path
 from umbo.study.cases import StudyCase
@@ -118,7 +118,7 @@ def step_response(seat: Place, step: Step) -> Response:
     shown, picture = step.case, None
     if shown:  # within the step, which saves a round trip while the clock runs
         jpeg = stored_jpeg(media_path(seat.store.folder, shown.case.picture))
-        picture = Markup(f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}")
+        picture = Markup(data_url(jpeg))
     html = render("study/step.html", seat=seat, step=step, picture=picture)
     ticket = shown.ticket if shown and shown.asks else None
     return JSONResponse({"html": html, "ticket": ticket, "seconds_left": shown.seconds_left if shown else None})

@@ -1,7 +1,6 @@
 """The screen for a frame cluster: the map, a grid of its frames, accept or reject."""
 
-from base64 import b64encode
-
+from umbo.media.encoding import data_url
 from umbo.records import Store
 from umbo.study.labelling import clusters
 from umbo.study.labelling.clusters import ACCEPT, REJECT
@@ -29,7 +28,7 @@ def act(store: Store, project: Project, labeller: str | None, action: str) -> St
         if verb not in ("go", "clear") or not here:
             here = next((number for number in left if number > here), left[0] if left else 0)
         grid = clusters.grid_of(connection, project, here)
-    tiles = [b64encode(jpeg).decode() for jpeg in grid.jpegs]
+    tiles = list(map(data_url, grid.jpegs))
     shown = {"dots": dots, "verdicts": verdicts, "here": here, "grid": grid, "tiles": tiles, "tally": tally}
     html = render("study/labelling/cluster.html", project=project, **shown)
     if not here:

@@ -90,11 +90,12 @@ export class Entries {
       const path = form.dataset.entry.split(".").filter(Boolean);
       Object.assign(path.reduce((within, key) => (within[key] ??= {}), body), valuesOf(form));
     }
-    await this.#visit.post("/room/entries", { ...body, ...more });
+    const answer = await this.#visit.post("/room/entries", { ...body, ...more });
     forms.forEach((form, index) => {
       say(form);
       if (this.#unsent.get(form) === edits[index]) this.#unsent.delete(form);
     });
     dismiss("entries");
+    return answer;
   }
 }

@@ -3,8 +3,9 @@
 import { request } from "../api.js";
 import { ask, find } from "../dom.js";
 import { attempt, clear, latestOnly, valuesOf } from "../forms.js";
-import { go } from "../notices.js";
+import { carry, go } from "../notices.js";
 import { hasWaiting } from "../outbox/outbox.js";
+import { keepTyped } from "./new-patient.js";
 
 const EXAMINER = "umbo.examiner";
 const STILL_WAITING = "A capture is not stored yet. Wait for it, or discard it in the notice above.";
@@ -12,6 +13,7 @@ const STILL_WAITING = "A capture is not stored yet. Wait for it, or discard it i
 export function finishing(visit, entries, steps) {
   const [person, saving, { examiner }] = [find("#new-patient"), find("#save"), find("#examiner")];
   const showMatches = latestOnly(({ html }) => (find("#matches").innerHTML = html));
+  const forgetTyped = keepTyped(person, visit);
 
   function showChosen() {
     person.hidden = true;
@@ -19,6 +21,7 @@ export function finishing(visit, entries, steps) {
     find("#matches").replaceChildren();
     find(".born").replaceChildren();
     clear(person);
+    forgetTyped();
   }
 
   function need(input, problem) {
@@ -33,9 +36,12 @@ export function finishing(visit, entries, steps) {
     if (details && !(details.name + details.identifier).trim()) need(name, "Enter the patient's name or number.");
     if (details && !birth_date.validity.valid) need(birth_date, "Complete the birth date, or clear it.");
     if (!examiner.value.trim()) need(examiner, "Enter who examined.");
-    await entries.storeAll({ examiner: examiner.value, new_patient: details }).catch(showFaultyForm);
+    const { notice } = await entries.storeAll({ examiner: examiner.value, new_patient: details }).catch(showFaultyForm);
     showChosen();
-    if (visit.isSaved) return go(`/visits/${visit.id}`);
+    if (visit.isSaved) {
+      if (notice) carry(notice, "caution");
+      return go(`/visits/${visit.id}`);
+    }
     localStorage.setItem(EXAMINER, examiner.value);
     go((await visit.post("/room/save", valuesOf(saving))).go);
   }
@@ -57,6 +63,10 @@ export function finishing(visit, entries, steps) {
     const { name, identifier } = valuesOf(person);
     showMatches(request("/patients/search", { query: `${name} ${identifier}`, to_choose: true })).catch(() => {});
   };
+  if (!person.hidden) {
+    find("#patient").hidden = true;
+    if (Object.values(valuesOf(person)).some(Boolean)) person.elements.birth_date.dispatchEvent(new Event("input", { bubbles: true }));
+  }
   saving.onsubmit = (event) => {
     event.preventDefault();
     attempt(saving, save);
@@ -80,6 +90,7 @@ export function finishing(visit, entries, steps) {
       if (!(await ask(find("#discard")))) return;
       const answer = await visit.post("/room/discard");
       entries.forget();
+      forgetTyped();
       go(answer.go);
     },
   };
