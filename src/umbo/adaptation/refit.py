@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import minimize
 from scipy.special import log_softmax
+from threadpoolctl import threadpool_limits
 
 from umbo.arrays import Floats
 
@@ -82,6 +83,8 @@ def _best_change(head: Head, vectors: Floats, targets: Floats, weights: Floats) 
         return loss, ((weights[:, None] * (np.exp(logs) - wanted)).T @ design + _STIFFNESS * change).ravel()
 
     start = np.zeros(len(head.classes) * design.shape[1])
-    change = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-6).x.reshape(len(head.classes), -1)
+    with threadpool_limits(1, "blas"):  # NumPy's threads and SciPy's would spin against each other at every step
+        best = minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B", tol=1e-6)
+    change = best.x.reshape(len(head.classes), -1)
     slope = change[:, :-1] / scale
     return slope, change[:, -1] * design[0, -1] - slope @ centre

@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
+from threadpoolctl import threadpool_limits
 
 from umbo.arrays import Floats, Integers
 from umbo.datasets.alignment import show_the_same
@@ -28,7 +29,8 @@ def match_ears(signatures: Sequence[Signature | None], progress: Progress = sile
         if not len(asking):
             break
         sizes = np.array([ears.subset_size(owner) for owner in owners])
-        with progress("Comparing", len(asking)) as advance:
+        # Each pair's product is so small that BLAS's threads would mostly wait for each other.
+        with threadpool_limits(1, "blas"), progress("Comparing", len(asking)) as advance:
             for one, candidates in _most_alike(likeness, np.array([ears[owner] for owner in owners]), asking):
                 for other in candidates:
                     pair = (min(one, other), max(one, other))
