@@ -38,3 +38,8 @@ def test_a_table_as_people_type_it(tmp_path):
     assert first == Case(tmp_path / "img/1.jpg", "wax", "P1", "St Mary", "test", "g1")
     assert second == Case(tmp_path / "img/2.jpg", None, site="St Mary")
     assert second.row.text("bulging") == "yes"
+
+
+def test_a_patient_s_number_is_the_same_however_a_spreadsheet_saved_it(tmp_path):
+    people = [Case(tmp_path, None, number).person for number in ("101", "101.0", "0101", "1010")]
+    assert people[0] == people[1] == people[2] != people[3]

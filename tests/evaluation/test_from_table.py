@@ -127,6 +127,7 @@ def test_tables_of_other_cases_are_not_compared(table, second, message):
         ([f"{HEADER},split", "wax,.9,.1,tset"], 'row 2: the split "tset"'),
         ([f"{HEADER},tympanogram,age", "wax,.9,.1,A,4"], 'row 2: The age "4" has no unit'),
         (["label,predicted", *(f"note {at},wax" for at in range(200))], "the limit is 100"),
+        (["label,predicted", *(f"wax,note {at}" for at in range(200))], "name 200 classes"),
     ],
 )
 def test_a_faulty_table_is_refused_with_its_cause(evaluated, lines, message):

@@ -11,7 +11,7 @@ from umbo.media import find_media
 from umbo.tables import Row, Table, is_table, read_table
 from umbo.tables.blanks import unless_blank
 from umbo.tables.columns import ALIASES
-from umbo.vocabulary import condition_of, spelling_key
+from umbo.vocabulary import condition_of, identifier_key, spelling_key
 
 
 class Split(StrEnum):
@@ -44,7 +44,7 @@ class Case:
     @property
     def person(self) -> tuple[str | None, str] | None:
         """Sites number their patients independently."""
-        return (self.site, self.patient.casefold()) if self.patient else None
+        return (self.site, identifier_key(self.patient)) if self.patient else None
 
 
 def read_cases(data: Path) -> list[Case]:

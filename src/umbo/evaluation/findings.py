@@ -4,6 +4,7 @@ from umbo.tables import Row
 from umbo.vocabulary import finding_class
 
 _BLANKS = frozenset({"-", "na", "n/a", "#n/a", "nan", "null"})  # not "none", which is a class
+_NOT_KNOWN = ("", "?", "unknown")
 
 
 def filled(row: Row | None, column: str) -> str:
@@ -13,4 +14,5 @@ def filled(row: Row | None, column: str) -> str:
 
 
 def finding_in(row: Row | None, column: str) -> str | None:
-    return finding_class(filled(row, column)) or None
+    text = filled(row, column)
+    return None if text.casefold() in _NOT_KNOWN else finding_class(text) or None

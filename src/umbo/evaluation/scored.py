@@ -55,6 +55,7 @@ def score(labels: Sequence[str | None], answers: Answers) -> Scored:
     """An unlabelled case's truth is -1. Leave such cases out with `among`."""
     said = {answer.predicted for answer in answers.each if answer.predicted}
     known = answers.classes or tuple(sorted(said))
+    _check_few(known)  # before each label is looked up among them
     # A header loses its punctuation, so the label "pink/grey" must find the column "prob_pink_grey".
     spelled = {spelling_key(name): name for name in answers.classes or () if spelling_key(name)}
     renamed = {
@@ -63,11 +64,7 @@ def score(labels: Sequence[str | None], answers: Answers) -> Scored:
     }
     classes = answers.classes or ()
     names = (*classes, *sorted(set(renamed.values()).difference(classes)))
-    if len(names) > MOST_CLASSES:
-        raise UmboError(
-            f"The labels and predictions name {len(names)} classes, and the limit is {MOST_CLASSES}. "
-            "Check that these columns hold classes, not free text."
-        )
+    _check_few(names)
     places: dict[str | None, int] = {name: names.index(own) for name, own in renamed.items()}
     places[None] = NO_ANSWER
     nothing = dict.fromkeys(classes, 0.0)
@@ -78,6 +75,14 @@ def score(labels: Sequence[str | None], answers: Answers) -> Scored:
         firm=np.array([answer.is_firm for answer in answers.each]),
         probabilities=np.array([[(one.probabilities or nothing)[name] for name in classes] for one in answers.each]),
     )
+
+
+def _check_few(classes: Sequence[str]) -> None:
+    if len(classes) > MOST_CLASSES:
+        raise UmboError(
+            f"The labels and predictions name {len(classes)} classes, and the limit is {MOST_CLASSES}. "
+            "Check that these columns hold classes, not free text."
+        )
 
 
 def score_diagnosis(trial: Trial, answers: Answers | None = None) -> Scored:
