@@ -19,6 +19,7 @@ LAPLACE_SCALES = "descriptor.scales"
 """The array with the scale of each DCT channel's quantiser."""
 
 _MOST_TEXTONS = 4096
+_LEAST_SCALE = 1e-15
 
 
 def measure(name: DescriptorName, pixels: Rgb) -> Floats:
@@ -37,8 +38,9 @@ def summarise(name: DescriptorName, measured: Floats, arrays: Mapping[str, Float
 def load_descriptor(name: DescriptorName, arrays: Mapping[str, Floats]) -> Callable[[Rgb], Floats]:
     """The function from a view's pixels to its vector, with a model file's arrays."""
     textons, scales = (arrays.get(array, np.empty(0)) for array in (TEXTONS, LAPLACE_SCALES))
-    if name != "ccv" and not (textons.shape[1:] == (RESPONSES,) and 0 < len(textons) <= _MOST_TEXTONS):
+    fits = textons.shape[1:] == (RESPONSES,) and 0 < len(textons) <= _MOST_TEXTONS
+    if name != "ccv" and not (fits and np.can_cast(np.float32, textons.dtype)):  # a narrower type would overflow
         raise ModelError(f'The model has no texton dictionary that fits its descriptor "{name}".')
-    if name == "dct" and not (scales.shape == (RESPONSES,) and (scales > 0).all()):
+    if name == "dct" and not (scales.shape == (RESPONSES,) and (scales.astype(float) >= _LEAST_SCALE).all()):
         raise ModelError('The model has no quantiser that fits its descriptor "dct".')
     return lambda pixels: summarise(name, measure(name, pixels), arrays)
