@@ -80,7 +80,7 @@ def _encode_shots(
     folder = data.work / key_of(owner.tolist(), schedule.lesion.tolist(), shapes)
     folder.mkdir(parents=True, exist_ok=True)
     marker = folder / "done.txt"
-    done = int(marker.read_text() or 0) if marker.exists() else 0
+    done = int(marker.read_text(encoding="utf-8") or 0) if marker.exists() else 0
     arrays = {
         name: np.lib.format.open_memmap(
             folder / f"{name}.npy", "r+" if done else "w+", np.float16, (len(owner), *shape)
@@ -99,7 +99,7 @@ def _encode_shots(
             advance(len(batch))
         for array in arrays.values():
             array.flush()
-        marker.write_text(str(stop))
+        marker.write_text(str(stop), encoding="utf-8")
     return dict(arrays)
 
 
