@@ -8,13 +8,14 @@ import umbo
 from benchmarks import inputs
 from benchmarks.floors import decode
 from benchmarks.interfaces import clinic, compare, heading, in_turns, python_command, scratch, umbo_command
-from benchmarks.measure import LARGE, UMBO, duration, header, row, time_and_peak
+from benchmarks.measure import DATA, LARGE, UMBO, duration, header, row, time_and_peak
 from tests.web.sending import after, upload
 from umbo.model.model import load_model
 from umbo.model.runtime import on_all_cores
 from umbo.reading.filmstrip import filmstrip
 
 PHOTOS = 960 if LARGE else 192
+_TO_WARM_UP = (inputs.UNSEEN[0], DATA / "formats/heic/rgb_10bit_small.heif", DATA / "formats/dicom/rgb.dcm")
 
 
 def files():
@@ -37,7 +38,7 @@ def files():
             with path.open("rb") as file:
                 return after(upload(client, file, name=path.name))["visit"]
 
-        for path in (inputs.UNSEEN[0], inputs.SHORT_CLIP):
+        for path in (*_TO_WARM_UP, inputs.SHORT_CLIP):
             _read(path)
             visit = store.visits.get(send(path))
         heading("Read")

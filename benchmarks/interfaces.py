@@ -10,7 +10,7 @@ from benchmarks.measure import LARGE, UMBO, command, duration, header, row, side
 from benchmarks.room import served, signed_in
 from umbo.records import Store
 
-_PATIENCE_S = 15 if LARGE else 2.5
+_PATIENCE_S, _OUTSIDE_PATIENCE_S = (15, 15) if LARGE else (2.5, 1)
 
 
 def heading(title):
@@ -21,13 +21,13 @@ def compare(name, what, *, python, beside, http=None, shell=None, shell_beside=N
     """Python and HTTP are warm. A command starts afresh, as does the process beside it."""
     ours, other = in_turns(python, beside)
     outside = [job for job in (http, shell, shell_beside) if job]
-    times = dict(zip(outside, map(duration, in_turns(*outside)), strict=True))
+    times = dict(zip(outside, map(duration, in_turns(*outside, patience_s=_OUTSIDE_PATIENCE_S)), strict=True))
     cells = (times.get(job, "") for job in (http, shell, shell_beside))
     row(name, what, duration(other), duration(ours), f"{ours / other:.1f}x", *cells)
 
 
-def in_turns(*jobs):
-    return side_by_side(*jobs, repeats=5, patience_s=_PATIENCE_S)
+def in_turns(*jobs, patience_s=_PATIENCE_S):
+    return side_by_side(*jobs, repeats=5, patience_s=patience_s)
 
 
 def umbo_command(*arguments):

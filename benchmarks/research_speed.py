@@ -18,7 +18,7 @@ from umbo.reading.reader import Reader
 from umbo.study.importing.run import import_set
 from umbo.study.importing.sources import from_files
 
-PHOTOS = 600 if LARGE else 60
+PHOTOS = 600 if LARGE else 40
 PREDICTIONS = 10_000 if LARGE else 1000
 _POLL_S = 0.05
 

@@ -48,13 +48,17 @@ def report():
             with contextlib.redirect_stdout(io.StringIO()):
                 study_report_baseline.main(table)
 
+        def download():
+            client.get(f"{url}/report.html").raise_for_status()
+
+        download()  # the server imports Matplotlib
         heading("Report on")
         compare(
             f"{READERS} readers x {CASES} cases",
             "pandas and statsmodels, with no intervals, charts or page",
             python=lambda: report_study(table, out=new()),
             beside=with_pandas,
-            http=lambda: client.get(f"{url}/report.html").raise_for_status(),
+            http=download,
             shell=umbo_command("study", "report", table, "--out", new),
             shell_beside=python_command("-m", "benchmarks.study_report_baseline", table),
         )
