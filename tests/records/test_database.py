@@ -1,11 +1,12 @@
 import sqlite3
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine
+from sqlalchemy import create_engine, event
 
 from tests.records.clinic import enter
 from umbo.export.note import paste_note
@@ -46,3 +47,24 @@ def test_the_first_release_s_records_still_open(tmp_path):
         assert 'Note: was "First", now "Second"' in paste_note(visit)
         assert store.visits.swap_sides(visit.id, version=visit.version, by="D").captures[0].reading.side == "right"
         assert enter(store, store.visits.get(visit.id), by="D", note="Third").amendments[0] == visit.amendments[0]
+
+
+def test_writers_who_come_together_each_return_after_a_flush_and_fail_alone(store):
+    happened = []
+    with store.database.reading() as connection:
+        event.listen(connection.engine, "after_cursor_execute", lambda *call: happened.append(call[2]))
+
+    def write(number):
+        statement = f"INSERT INTO settings VALUES ('n{number}', '1')"
+        with store.database.writing_together() as connection:
+            connection.exec_driver_sql(statement)
+            if number % 10 == 0:
+                raise ValueError
+        return "PRAGMA user_version=0" in happened[happened.index(statement) :]
+
+    with ThreadPoolExecutor(30) as pool:
+        writers = [pool.submit(write, number) for number in range(30)]
+    assert [writer.result() for writer in writers if not writer.exception()] == [True] * 27
+    with store.database.writing() as connection:
+        assert connection.exec_driver_sql("SELECT count(*) FROM settings WHERE name GLOB 'n[0-9]*'").scalar() == 27
+        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2  # FULL

@@ -30,6 +30,7 @@ class Database:
         )
         event.listen(self._engine, "connect", _configure)
         self._turn = Lock()  # SQLite's own waiting polls, and can starve a writer
+        self._is_flushed = True
         try:
             self._migrate()
         except BaseException:
@@ -53,6 +54,26 @@ class Database:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             yield connection
             connection.commit()
+
+    @contextmanager
+    def writing_together(self) -> Iterator[Connection]:
+        """As `writing`, but writers who come at once wait for the disk once, not each in turn."""
+        with self._turn, self._connection() as connection:
+            connection.exec_driver_sql("PRAGMA synchronous=NORMAL")
+            try:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+                connection.commit()
+                self._is_flushed = False
+            finally:
+                connection.rollback()
+                connection.exec_driver_sql("PRAGMA synchronous=FULL")
+        with self._turn:  # behind the others who were waiting
+            if not self._is_flushed:
+                with self._connection() as connection:
+                    # A full commit flushes the whole log. This one rewrites the header, with a number nobody uses.
+                    connection.exec_driver_sql("PRAGMA user_version=0")
+                self._is_flushed = True
 
     def scrub(self) -> None:
         """Rewrite the file and empty its log, where deleted text can linger."""
