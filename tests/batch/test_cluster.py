@@ -90,3 +90,9 @@ def test_without_the_extra_the_message_names_it(archive, cli, monkeypatch):
     run = cli("analyze", "a.jpg", "--scheduler", "tcp://127.0.0.1:1")
     assert (run.status, run.out) == (1, "")
     assert "[cluster]" in run.err
+
+
+@pytest.mark.parametrize("address", ["http://127.0.0.1:8787", "127.0.0.1:x", "tcp://127.0.0.1"])
+def test_what_is_no_address_is_wrong_usage(archive, cli, address):
+    pytest.importorskip("distributed", reason="needs the cluster extra")
+    assert cli("analyze", "a.jpg", "--scheduler", address).status == 2

@@ -20,13 +20,18 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     try:
         from distributed import Client, KilledWorker
         from distributed.client import ClosedClientError
+        from distributed.comm.addressing import get_address_host_port
         from distributed.comm.core import CommClosedError
     except ImportError:
         raise UmboError('A cluster needs the cluster extra. In Umbo\'s folder, run: pip install ".[cluster]"') from None
     try:
+        get_address_host_port(address)  # a client that is given nonsense takes long to give up
+    except ValueError:
+        raise UsageError(f'"{address}" is not a scheduler\'s address. Give one such as tcp://host:8786.') from None
+    try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
-    except (ValueError, TypeError) as error:
-        raise UsageError(f'"{address}" is no address of a scheduler, such as tcp://host:8786: {error}') from None
+    except TypeError as error:
+        raise UsageError(f"Dask's configuration lacks the certificates for {address}: {error}") from None
     except OSError:
         raise UmboError(f"No Dask scheduler answers at {address}. Check the address, and that it runs.") from None
 

@@ -18,6 +18,8 @@ from typing import IO, Any, cast
 
 from umbo.parallel import Result, worker_count
 
+_ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}  # or glibc keeps each decoder thread's freed frames, over 100 MB in all
+
 
 class Sidecar(Executor):
     """Work that a death cuts short raises `BrokenExecutor`. Shutting down abandons what is unfinished."""
@@ -44,7 +46,7 @@ class _Child:
             [sys.executable, "-P", "-m", __name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
+            env={**_ONE_HEAP, **os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
         )
         self._requests = cast(IO[bytes], self._process.stdin)
         self._numbers = count()
