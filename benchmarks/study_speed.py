@@ -6,6 +6,8 @@ import json
 import random
 from functools import partial
 
+import numpy as np
+
 from benchmarks import study_report_baseline
 from benchmarks.interfaces import clinic, compare, heading, python_command, scratch, umbo_command
 from benchmarks.measure import duration, header, row, side_by_side
@@ -45,7 +47,7 @@ def report():
         table.write_bytes(client.get(f"{url}/answers.csv").raise_for_status().content)
 
         def with_pandas():
-            with contextlib.redirect_stdout(io.StringIO()):
+            with contextlib.redirect_stdout(io.StringIO()), np.errstate(invalid="ignore"):  # a draw may lack a class
                 study_report_baseline.main(table)
 
         def download():
@@ -55,7 +57,7 @@ def report():
         heading("Report on")
         compare(
             f"{READERS} readers x {CASES} cases",
-            "pandas and statsmodels, with no intervals, charts or page",
+            "pandas and statsmodels, with no charts or page",
             python=lambda: report_study(table, out=new()),
             beside=with_pandas,
             http=download,
