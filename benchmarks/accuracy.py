@@ -25,7 +25,7 @@ from umbo.reading.verdict import decide
 from umbo.stats.bootstrap import Bootstrap
 from umbo.stats.intervals import percentile
 from umbo.stats.roc import auc
-from umbo.training.outlines import Outlines
+from umbo.training.inputs.outlines import Outlines
 from umbo.view.regions import Region
 from umbo.vocabulary import as_known_to
 

@@ -31,7 +31,7 @@ from umbo.model.model import load_model
 from umbo.model.scout import Scout
 from umbo.reading.watching import gather_clip, shots_of
 from umbo.training.examples import Example
-from umbo.training.labels import targets_of
+from umbo.training.inputs.labels import targets_of
 from umbo.training.plan import Plan, Scheme
 from umbo.training.recipe import UNKNOWN, Data, Fit
 from umbo.training.recipes.shaikh import Recipe, Settings

@@ -25,7 +25,7 @@ from umbo.training.classic.classifiers import fit_classifier, probabilities
 from umbo.training.classic.comparison import Pair, Sample, compare, mean_table
 from umbo.training.classic.scores import mean_scores, scores_of
 from umbo.training.classic.splits import random_validation
-from umbo.training.outlines import Outlines
+from umbo.training.inputs.outlines import Outlines
 from umbo.view.field import find_field
 from umbo.view.hough import hough_view
 from umbo.view.regions import Region

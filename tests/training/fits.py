@@ -7,8 +7,8 @@ import numpy as np
 import torch
 
 from umbo.training.examples import Example
-from umbo.training.folds import EVERYTHING, with_validation
-from umbo.training.labels import targets_of
+from umbo.training.inputs.folds import EVERYTHING, with_validation
+from umbo.training.inputs.labels import targets_of
 from umbo.training.plan import Plan
 from umbo.training.recipe import Data, Fit
 from umbo.training.setting_up import card_for

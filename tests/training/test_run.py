@@ -95,7 +95,7 @@ SMALL = ("--recipe", "livingstone", "--set", "size=32", "--set", "per_class=16",
 def test_a_killed_fit_goes_on_to_the_same_weights_without_decoding_again(cli, data, tmp_path, monkeypatch):
     options = ("train", data, *SMALL, "--set", "epochs=40", "--out")
     saving_often = (
-        "from umbo.training import session; session._FIRST_SAVE_S = session._SAVE_EVERY_S = 0;"
+        "from umbo.training.networks import session; session._FIRST_SAVE_S = session._SAVE_EVERY_S = 0;"
         "from umbo.cli.app import main; main()"
     )
     with subprocess.Popen([sys.executable, "-c", saving_often, *map(str, options), tmp_path / "killed.umbo"]) as child:
@@ -104,7 +104,7 @@ def test_a_killed_fit_goes_on_to_the_same_weights_without_decoding_again(cli, da
             time.sleep(0.01)
         child.kill()
     assert cli(*options, tmp_path / "whole.umbo").status == 0
-    monkeypatch.delattr("umbo.training.cache.open_once")
+    monkeypatch.delattr("umbo.training.inputs.cache.open_once")
     assert cli(*options, tmp_path / "killed.umbo", "--keep-work").status == 0
 
     [fold] = tmp_path.glob("killed.umbo.work/without-*.umbo")
@@ -134,7 +134,7 @@ def test_five_folds_vote_on_findings_that_some_rows_lack_and_the_test_patient_st
 
 
 def test_pretrained_weights_on_disk_are_used_without_asking_the_hub(monkeypatch):
-    from umbo.training.layers import backbone
+    from umbo.training.networks.layers import backbone
 
     first = backbone("resnet18.a1_in1k")
     monkeypatch.delattr("timm.models._hub.hf_hub_download")

@@ -46,7 +46,7 @@ def test_livingstone_learns_and_each_export_agrees_with_its_own_network(tmp_path
 
 
 def test_learning_stops_when_validation_stalls_or_the_deadline_has_passed(tmp_path, monkeypatch):
-    monkeypatch.setattr("umbo.training.session.Session.loss", lambda *_: 1.0)
+    monkeypatch.setattr("umbo.training.networks.session.Session.loss", lambda *_: 1.0)
     learn, stalled, late = fitted(small_cnn(patience=2), tmp_path, monkeypatch), {}, {}
     learn(record=stalled)
     assert (stalled["stopped_by"], stalled["epochs"], stalled["kept_epoch"]) == ("validation", 3, 1)
@@ -71,7 +71,7 @@ def test_asans_ensemble_gives_the_mean_of_its_networks_probabilities(tmp_path, m
 
 @pytest.mark.parametrize("most_bytes", [10**6, 20_000, 3000])
 def test_a_clip_keeps_within_its_share_of_the_cache(most_bytes):
-    from umbo.training.packing import packed, unpacked
+    from umbo.training.inputs.packing import packed, unpacked
 
     kept = packed(list(VIEWS[:, 0]), most_bytes)
     assert 0 < sum(one.nbytes for one in kept) <= most_bytes
@@ -83,11 +83,11 @@ def test_a_schedule_in_steps_resumes_to_the_same_averaged_weights(tmp_path, monk
     import torch
 
     from tests.training.fits import fit_for
-    from umbo.training.loops import train_steps
+    from umbo.training.networks.loops import train_steps
     from umbo.training.recipes.livingstone import Network
 
-    monkeypatch.setattr("umbo.training.session._FIRST_SAVE_S", 0)
-    monkeypatch.setattr("umbo.training.session._SAVE_EVERY_S", 0)
+    monkeypatch.setattr("umbo.training.networks.session._FIRST_SAVE_S", 0)
+    monkeypatch.setattr("umbo.training.networks.session._SAVE_EVERY_S", 0)
     recipe = small_cnn()
     fit = fit_for(recipe, VIEWS, LABELS, tmp_path)
 

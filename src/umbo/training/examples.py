@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from umbo.arrays import Floats
-from umbo.training.outlines import Ellipse
+from umbo.training.inputs.outlines import Ellipse
 
 
 @dataclass(frozen=True, slots=True)

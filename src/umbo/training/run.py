@@ -11,19 +11,19 @@ from umbo.evaluation.output import PREDICTIONS, REPORT, RESULTS
 from umbo.evaluation.results import Results
 from umbo.model.file import ModelFile
 from umbo.progress import Progress, silently
-from umbo.training.audit import Audited, audit
 from umbo.training.budget import Budget
-from umbo.training.cache import Frames, Views, fill_cache, key_of
-from umbo.training.collect import collect, credits_in, sources_of
 from umbo.training.fitting import Fitter, views_in, with_hashes
-from umbo.training.folds import EVERYTHING, Fold, with_validation
-from umbo.training.labels import outputs_of
+from umbo.training.inputs.audit import Audited, audit
+from umbo.training.inputs.cache import Frames, Views, fill_cache, key_of
+from umbo.training.inputs.collect import collect, credits_in, sources_of
+from umbo.training.inputs.folds import EVERYTHING, Fold, with_validation
+from umbo.training.inputs.labels import outputs_of
 from umbo.training.plan import Plan
 from umbo.training.recipe import Data, Recipe
-from umbo.training.report import write_report
+from umbo.training.scoring.calibration import calibrated
+from umbo.training.scoring.report import write_report
+from umbo.training.scoring.sitting import Sitting
 from umbo.training.setting_up import card_for, folds_for, recipe_for
-from umbo.training.sitting import Sitting
-from umbo.training.trials import calibrated
 from umbo.vocabulary import spelling_key
 
 

@@ -12,8 +12,8 @@ from umbo import __version__
 from umbo.errors import UsageError
 from umbo.model.card import Card
 from umbo.training.examples import Example
-from umbo.training.folds import Fold, folds_of, validated_by_the_next, with_validation
-from umbo.training.labels import outputs_of
+from umbo.training.inputs.folds import Fold, folds_of, validated_by_the_next, with_validation
+from umbo.training.inputs.labels import outputs_of
 from umbo.training.plan import Plan
 from umbo.training.recipe import Recipe
 

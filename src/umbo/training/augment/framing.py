@@ -11,7 +11,7 @@ from umbo.arrays import Floats, Rgb
 from umbo.training.augment import scenery
 from umbo.training.augment.camera import photograph, spoil
 from umbo.training.augment.lesions import Lesion
-from umbo.training.outlines import Ellipse, draw_regions
+from umbo.training.inputs.outlines import Ellipse, draw_regions
 from umbo.view.crop import crop_view, disc
 from umbo.view.field import Circle, find_field
 from umbo.view.regions import Region, enclosing_circle

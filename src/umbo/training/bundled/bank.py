@@ -13,8 +13,8 @@ from umbo.arrays import Floats
 from umbo.training.augment.framing import Shot
 from umbo.training.bundled.network import CELLS, TRUNK_WIDTH, WIDTH, Tail, Trunk
 from umbo.training.bundled.shooting import Schedule
-from umbo.training.cache import key_of
-from umbo.training.hardware import device, inference_type, mixed_precision
+from umbo.training.inputs.cache import key_of
+from umbo.training.networks.hardware import device, inference_type, mixed_precision
 from umbo.training.recipe import Data
 from umbo.training.workspace import remembered
 from umbo.view.regions import Region

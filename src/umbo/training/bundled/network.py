@@ -7,7 +7,7 @@ from timm.layers.drop import DropPath
 from torch import Tensor, nn
 from torch.nn import functional
 
-from umbo.training.layers import backbone, normalise
+from umbo.training.networks.layers import backbone, normalise
 from umbo.view.regions import Region
 
 BACKBONE = "convnext_tiny.fb_in22k"

@@ -14,7 +14,7 @@ from umbo.training.bundled.bank import Bank
 from umbo.training.bundled.network import VECTOR_WIDTH, WIDTH, Tail
 from umbo.training.bundled.shooting import NO_LESION
 from umbo.training.examples import Example, weights_by_ear
-from umbo.training.loops import Batch, Learner
+from umbo.training.networks.loops import Batch, Learner
 from umbo.training.recipe import BaseSettings
 
 BATCH_SIZE = 24

@@ -8,7 +8,7 @@ import torch
 from umbo.arrays import Floats, Integers
 from umbo.training.bundled.network import Tail
 from umbo.training.bundled.objective import Lessons
-from umbo.training.hardware import mixed_precision
+from umbo.training.networks.hardware import mixed_precision
 
 _MOST_SHOTS = 4500
 _BATCH = 16

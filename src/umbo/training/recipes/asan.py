@@ -17,10 +17,10 @@ from umbo.model.card import Output
 from umbo.model.file import ModelFile
 from umbo.training import recipe
 from umbo.training.augment.geometry import moved, one_view
-from umbo.training.ensemble import soft_voting
 from umbo.training.export import Exporter
-from umbo.training.layers import backbone, head_arrays, loss_where_known, normalise
-from umbo.training.loops import Batch, Epochs, Learner, train_epochs
+from umbo.training.export.ensemble import soft_voting
+from umbo.training.networks.layers import backbone, head_arrays, loss_where_known, normalise
+from umbo.training.networks.loops import Batch, Epochs, Learner, train_epochs
 from umbo.training.plan import Scheme
 
 

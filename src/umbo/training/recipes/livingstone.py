@@ -15,8 +15,8 @@ from umbo.model.file import ModelFile
 from umbo.training import recipe
 from umbo.training.augment.geometry import moved, one_view
 from umbo.training.export import Exporter
-from umbo.training.layers import head_arrays, loss_where_known
-from umbo.training.loops import Batch, Epochs, Learner, train_epochs
+from umbo.training.networks.layers import head_arrays, loss_where_known
+from umbo.training.networks.loops import Batch, Epochs, Learner, train_epochs
 
 _LUMA = (0.299, 0.587, 0.114)
 _WIDTHS = (16, 32, 64)

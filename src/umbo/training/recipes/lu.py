@@ -15,9 +15,9 @@ from umbo.model.file import ModelFile
 from umbo.training import recipe
 from umbo.training.augment.otoscopy import STEPS, augmented
 from umbo.training.export import Exporter
-from umbo.training.layers import loss_where_known
-from umbo.training.loops import Batch, Epochs, Learner, train_epochs
-from umbo.training.video.resnet import RESNET_50, Encoder
+from umbo.training.networks.encoder import RESNET_50, Encoder
+from umbo.training.networks.layers import loss_where_known
+from umbo.training.networks.loops import Batch, Epochs, Learner, train_epochs
 from umbo.view.sampling import Sampler
 
 

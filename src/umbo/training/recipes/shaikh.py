@@ -20,14 +20,14 @@ from umbo.model.card import DIAGNOSIS, Card, FrameCount, QualityFilter, Threshol
 from umbo.model.file import ModelFile
 from umbo.training import recipe
 from umbo.training.export import Exporter
-from umbo.training.figures import figures_of
-from umbo.training.loops import Batch, Epochs, train_epochs
+from umbo.training.networks.encoder import RESNET_18, Encoder
+from umbo.training.networks.loops import Batch, Epochs, train_epochs
 from umbo.training.plan import Scheme
+from umbo.training.scoring.figures import figures_of
 from umbo.training.video.clip_network import ClipNetwork, Head
 from umbo.training.video.quality_filter import LearnedFilter, judged_frames, learn_filter
 from umbo.training.video.recurrent import Recurrent
 from umbo.training.video.report import write_report
-from umbo.training.video.resnet import RESNET_18, Encoder
 from umbo.training.video.splits import keep_split, kept_splits
 from umbo.training.video.tree import Tree, grow
 from umbo.vocabulary import NO_AOM, Condition

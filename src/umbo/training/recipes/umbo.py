@@ -14,8 +14,8 @@ from umbo.training.bundled.objective import BATCH_SIZE, Lessons, Settings, Stude
 from umbo.training.bundled.scouting import fit_scout
 from umbo.training.bundled.summary import summarise
 from umbo.training.export import Exporter
-from umbo.training.layers import head_arrays
-from umbo.training.loops import train_steps
+from umbo.training.networks.layers import head_arrays
+from umbo.training.networks.loops import train_steps
 from umbo.training.plan import Scheme
 
 __all__ = ["Recipe", "Settings"]

@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from umbo.model.card import DIAGNOSIS
-from umbo.training.layers import loss_where_known
-from umbo.training.loops import Batch, Learner
+from umbo.training.networks.encoder import Encoder
+from umbo.training.networks.layers import loss_where_known
+from umbo.training.networks.loops import Batch, Learner
 from umbo.training.video.recurrent import Recurrent
-from umbo.training.video.resnet import Encoder
 from umbo.training.video.tree import Tree
 
 _RESNET_PACE = 0.1  # of the learning rate, since it starts from ImageNet

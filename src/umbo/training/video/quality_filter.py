@@ -25,9 +25,9 @@ from umbo.parallel import in_order
 from umbo.stats.bootstrap import Bootstrap
 from umbo.training.augment.geometry import moved
 from umbo.training.export import Exporter
-from umbo.training.loops import Batch, Epochs, Learner, train_epochs
+from umbo.training.networks.encoder import RESNET_18, Encoder
+from umbo.training.networks.loops import Batch, Epochs, Learner, train_epochs
 from umbo.training.recipe import Data, Fit
-from umbo.training.video.resnet import RESNET_18, Encoder
 
 _TEST_SHARE = 0.2
 _BATCH_SIZE = 32

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import stats
 
-from umbo.training.figures import spread_of
+from umbo.training.scoring.figures import spread_of
 from umbo.training.workspace import remembered
 
 _SUFFIX = ".scores"

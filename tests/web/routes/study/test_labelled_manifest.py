@@ -73,8 +73,8 @@ def test_audit_and_evaluate_read_it(labelled):
 
 def test_training_learns_each_answer_that_varies_and_spares_the_test_split(labelled, tmp_path):
     pytest.importorskip("torch")
-    from umbo.training.collect import collect
-    from umbo.training.labels import outputs_of
+    from umbo.training.inputs.collect import collect
+    from umbo.training.inputs.labels import outputs_of
     from umbo.training.plan import Plan
     from umbo.training.recipes import asan
 

@@ -14,7 +14,7 @@ from lightning.fabric.utilities.warnings import PossibleUserWarning
 from torch import Tensor, nn
 
 from umbo.errors import UmboError
-from umbo.training.hardware import device, inference_type
+from umbo.training.networks.hardware import device, inference_type
 from umbo.training.recipe import Fit
 
 Batch = dict[str, Tensor]

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from umbo.arrays import Floats
 from umbo.model.calibration import Trial, fit_temperature, fit_thresholds
 from umbo.model.card import DIAGNOSIS, Card, Scouting, Thresholds
-from umbo.training.figures import figures_of, spread_of
+from umbo.training.scoring.figures import figures_of, spread_of
 from umbo.vocabulary import Condition
 
 _MOST_EARS_REFUSED = 0.015

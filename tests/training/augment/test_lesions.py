@@ -7,7 +7,7 @@ import pytest
 from umbo.training.augment import lesions
 from umbo.training.augment.framing import Subject
 from umbo.training.examples import Example
-from umbo.training.outlines import Ellipse
+from umbo.training.inputs.outlines import Ellipse
 from umbo.view.crop import disc
 from umbo.view.regions import Region
 

@@ -4,7 +4,7 @@ import pytest
 
 from umbo.errors import UmboError
 from umbo.training.examples import Example, weights_by_ear
-from umbo.training.folds import folds_of, validated_by_the_next, with_validation
+from umbo.training.inputs.folds import folds_of, validated_by_the_next, with_validation
 from umbo.training.plan import Scheme
 
 FEW = Scheme("few-sites")

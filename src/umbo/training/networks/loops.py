@@ -10,9 +10,9 @@ from numpy.random import Generator
 
 from umbo.arrays import Integers
 from umbo.parallel import in_order
+from umbo.training.networks.schedules import Epochs, warm_cosine
+from umbo.training.networks.session import Batch, Learner, Session, counting
 from umbo.training.recipe import Fit
-from umbo.training.schedules import Epochs, warm_cosine
-from umbo.training.session import Batch, Learner, Session, counting
 
 __all__ = ["Batch", "Epochs", "Learner", "Load", "train_epochs", "train_steps"]
 

@@ -15,8 +15,8 @@ from umbo.media import find_media
 from umbo.model.card import Source
 from umbo.tables import read_table
 from umbo.training.examples import Example
-from umbo.training.labels import finding_names
-from umbo.training.outlines import Outlines
+from umbo.training.inputs.labels import finding_names
+from umbo.training.inputs.outlines import Outlines
 from umbo.training.plan import Plan
 from umbo.training.recipe import Recipe
 from umbo.vocabulary import condition_of, spelling_key

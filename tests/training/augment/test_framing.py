@@ -4,7 +4,7 @@ import pytest
 from tests.pictures import in_speculum
 from umbo.errors import UmboError
 from umbo.training.augment.framing import Subject
-from umbo.training.outlines import Ellipse, Outlines
+from umbo.training.inputs.outlines import Ellipse, Outlines
 from umbo.view.regions import Region
 
 

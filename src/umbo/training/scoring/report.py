@@ -16,9 +16,9 @@ from umbo.model.file import ModelFile
 from umbo.model.model import softmax
 from umbo.reading.evidence import Evidence, Impression
 from umbo.reading.verdict import decide, picture_of
-from umbo.training.audit import Checked
-from umbo.training.opinions import Opinion
-from umbo.training.sitting import Sitting
+from umbo.training.inputs.audit import Checked
+from umbo.training.scoring.opinions import Opinion
+from umbo.training.scoring.sitting import Sitting
 from umbo.vocabulary import Condition
 
 

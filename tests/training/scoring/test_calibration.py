@@ -2,7 +2,7 @@ import numpy as np
 
 from umbo.model.calibration import Trial
 from umbo.model.card import Card, Output, Scouting
-from umbo.training.trials import Outcome, calibrated
+from umbo.training.scoring.calibration import Outcome, calibrated
 
 NO_SIGNS = np.empty((0, 3))
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from umbo.datasets.groups import join_ears
 from umbo.datasets.matching import match_ears
 from umbo.progress import Progress
-from umbo.training.cache import Entry, key_of
-from umbo.training.collect import Item
+from umbo.training.inputs.cache import Entry, key_of
+from umbo.training.inputs.collect import Item
 from umbo.training.workspace import remembered
 
 

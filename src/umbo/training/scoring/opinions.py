@@ -16,7 +16,7 @@ from umbo.progress import Advance
 from umbo.reading.gathering import Gathering, Obstacle, Stay
 from umbo.reading.glance import Glance, Look
 from umbo.reading.reader import Reader
-from umbo.training.cache import Entry
+from umbo.training.inputs.cache import Entry
 
 
 class Opinion(Value):

@@ -19,8 +19,8 @@ from umbo.model.model import load_model
 from umbo.model.runtime import on_all_cores
 from umbo.model.scout import Scout
 from umbo.progress import Progress
-from umbo.training.opening import Facts, Opened, open_once
-from umbo.training.packing import packed, unpacked
+from umbo.training.inputs.opening import Facts, Opened, open_once
+from umbo.training.inputs.packing import packed, unpacked
 
 _IN_MEMORY_BYTES = 256 << 20
 _ERRORS_NAMED = 10

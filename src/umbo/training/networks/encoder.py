@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from umbo.arrays import Rgb
-from umbo.training.hardware import device
-from umbo.training.layers import backbone, normalise
+from umbo.training.networks.hardware import device
+from umbo.training.networks.layers import backbone, normalise
 
 RESNET_18, RESNET_50 = "resnet18.a1_in1k", "resnet50.a1_in1k"
 _AT_ONCE = 32

@@ -8,10 +8,10 @@ import numpy as np
 from umbo.arrays import Floats
 from umbo.model.calibration import Trial
 from umbo.model.card import Card, Output
-from umbo.training.audit import Checked
-from umbo.training.labels import answer_to
-from umbo.training.opinions import Opinion
-from umbo.training.trials import Outcome
+from umbo.training.inputs.audit import Checked
+from umbo.training.inputs.labels import answer_to
+from umbo.training.scoring.calibration import Outcome
+from umbo.training.scoring.opinions import Opinion
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,1 @@
+"""From a plan's folders and tables to checked, cached examples and their folds."""

@@ -1,0 +1,1 @@
+"""The layers and training loops that the recipes' networks share."""
