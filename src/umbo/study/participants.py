@@ -11,7 +11,8 @@ from umbo.errors import UmboError
 from umbo.records import NotFoundError
 from umbo.records.fields import as_line, new_id
 from umbo.records.study_tables.shared import participants
-from umbo.vocabulary import spelling_key
+from umbo.study.names import category_key, is_no_name
+from umbo.vocabulary import identifier_key, spelling_key
 
 MOST_PARTICIPANTS = 500
 
@@ -40,12 +41,9 @@ def add_participants(
         raise UmboError("Type at least one name.")
     if len(known) + len(wanted) > MOST_PARTICIPANTS:
         raise UmboError(f"A project can have at most {MOST_PARTICIPANTS} participants.")
-    taken = {_folded(one.name) for one in known}
-    for name in wanted:
-        if _folded(name) in taken:
-            raise UmboError(f'"{name}" is here twice. Give each person a name of their own.')
-        taken.add(_folded(name))
-    group = next((one.group for one in known if _folded(one.group) == _folded(as_line(group))), as_line(group))
+    _refuse_twins([one.name for one in known], wanted)
+    group = as_line(group)
+    group = next((one.group for one in known if category_key(one.group) == category_key(group)), group)
     first = max((one.number for one in known), default=0) + 1
     added = [
         Participant(new_id(), project_id, number, name, group, _new_key(), new_id())
@@ -101,8 +99,19 @@ def _digest(key: str | None) -> str | None:
     return key and hashlib.sha256(key.encode()).hexdigest()
 
 
-def _folded(name: str) -> str:
-    return spelling_key(name) or name
+def _refuse_twins(known: list[str], wanted: list[str]) -> None:
+    """Names must differ to the eye, and in a table of answers, where 007 is 7."""
+    taken = {key for name in known for key in _keys_of(name)}
+    for name in wanted:
+        if is_no_name(name):
+            raise UmboError(f'A table reads "{name}" as an empty cell. Give that person another name.')
+        if taken & _keys_of(name):
+            raise UmboError(f'"{name}" is here twice. Give each person a name of their own.')
+        taken |= _keys_of(name)
+
+
+def _keys_of(name: str) -> set[str]:
+    return {spelling_key(name) or name, identifier_key(name)}
 
 
 _EVERYONE = select(*(participants.c[name] for name in Participant.__slots__)).order_by(participants.c.number)

@@ -7,6 +7,7 @@ from umbo.errors import UmboError
 from umbo.model.card import DRUM_FEATURES
 from umbo.records.fields import as_line
 from umbo.study.labelling.manifest import OWN_COLUMNS
+from umbo.study.names import category_key
 from umbo.study.question import Question, in_clinical_order
 from umbo.tables.blanks import unless_blank
 from umbo.tables.columns import ALIASES
@@ -33,6 +34,10 @@ def question_from(diagnoses: Iterable[str], findings: Iterable[str], features: I
     asked, wanted = _identifiers(findings), set(features)
     if taken := [name for name in asked if spelling_key(name) in _TAKEN]:
         raise UmboError(f'The manifest has another use for a column named "{taken[0]}". Rename that finding.')
+    columns: dict[str, str] = {}
+    for name in asked:
+        if (other := columns.setdefault(spelling_key(name), name)) != name:
+            raise UmboError(f'A table cannot tell a column "{other}" from "{name}". Put the difference in words.')
     in_order = tuple(name for name in DRUM_FEATURES if name in wanted)
     return Question(diagnoses=_identifiers(diagnoses), findings=asked, features=in_order, may_pass=True)
 
@@ -42,5 +47,5 @@ def _identifiers(names: Iterable[str]) -> tuple[str, ...]:
     for name in filter(None, map(as_line, names)):
         if not unless_blank(name):
             raise UmboError(f'A table reads "{name}" as an empty cell. Labellers can always say "cannot be judged".')
-        found.setdefault(spelling_key(condition_of(name)), condition_of(name))
+        found.setdefault(category_key(condition_of(name)), condition_of(name))
     return in_clinical_order(set(found.values()))

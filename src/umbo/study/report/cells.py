@@ -10,9 +10,10 @@ import numpy as np
 
 from umbo.arrays import Floats, Integers
 from umbo.stats.classification import NO_ANSWER
+from umbo.study.names import is_no_name
 from umbo.study.report.answers import AIDED, UNAIDED
 from umbo.tables import Row, Table
-from umbo.vocabulary import identifier_key, spelling_key
+from umbo.vocabulary import spelling_key
 
 T = TypeVar("T")
 
@@ -24,7 +25,6 @@ _ROUNDS = {
 }
 _CLOCK = re.compile(r"(?:(\d{1,6}):)?(\d{1,6}):([0-5]\d(?:[.,]\d+)?)")
 _WITH_UNIT = re.compile(r"(\d{1,9}(?:[.,]\d+)?) *(?:s|secs?|seconds?)", re.IGNORECASE)
-_NO_NAME = frozenset({"", "-", "?", "n/a", "#n/a", "null"})  # not "NA" or "Nan", which may be a reader
 _MOST_LISTED = 8
 _LONGEST_S = 1e9  # below any timestamp of today
 
@@ -53,16 +53,11 @@ def read_names(table: Table, name: str, key_of: Callable[[str], Hashable]) -> tu
     column = read_column(table, name, Row.text)
     spellings: defaultdict[Hashable, Counter[str]] = defaultdict(Counter)
     for text, count in zip(column.values, np.bincount(column.places).tolist(), strict=True):
-        if text.casefold() not in _NO_NAME:
+        if not is_no_name(text):
             spellings[key_of(text)][text] = count
     numbers = {key: number for number, key in enumerate(spellings)}
     names = [counts.most_common(1)[0][0] for counts in spellings.values()]
     return names, column.mapped(lambda text: numbers.get(key_of(text), NO_ANSWER))
-
-
-def group_key(text: str) -> str:
-    """Keeps signs, since "<5 years" and ">5 years" are two groups."""
-    return re.sub(r"[\s_-]+", "", identifier_key(text)).rstrip(".")
 
 
 def round_in(row: Row, name: str) -> int:

@@ -7,8 +7,9 @@ import numpy as np
 
 from umbo.arrays import Integers, Mask
 from umbo.stats.classification import NO_ANSWER
+from umbo.study.names import category_key
 from umbo.study.report.answers import ROUNDS
-from umbo.study.report.cells import group_key, listed, read_column, read_names, round_in
+from umbo.study.report.cells import listed, read_column, read_names, round_in
 from umbo.tables import Table
 from umbo.vocabulary import identifier_key
 
@@ -47,7 +48,7 @@ def layout_of(table: Table, note: Callable[[str], None]) -> Layout:
         raise table.error(f"there are {len(readers):,} readers, and the limit is {MOST_READERS:,}. Check that column.")
     cases, case = _identifiers(table, "case")
     in_round = read_column(table, "round", round_in).mapped(int)
-    groups, group = read_names(table, "group", group_key)
+    groups, group = read_names(table, "group", category_key)
     if len(groups) > MOST_GROUPS:
         raise table.error(
             f"there are {len(groups):,} groups, and the limit is {MOST_GROUPS}. A group is a kind of reader."

@@ -120,12 +120,18 @@ def test_typed_names_become_identifiers_once(room, records, made):
     assert job.project.question.findings == ("tube", "glue")
 
 
+def test_diagnoses_that_differ_by_a_sign_are_both_asked(room, records, made):
+    job = Labelling.start(room, records, made[0], diagnoses=["wax"], own_diagnoses="Hole <50%, Hole >50%")
+    assert job.project.question.diagnoses == ("wax", "hole_<50%", "hole_>50%")
+
+
 @pytest.mark.parametrize(
     ("changes", "problem"),
     [
         ({"diagnoses": ["wax"]}, "from 2 to 40 diagnoses"),
         ({"own_diagnoses": "Unknown"}, "as an empty cell"),
         ({"own_findings": "Patient ID"}, "Rename that finding"),
+        ({"own_findings": "Hole <50%, Hole >50%"}, "Put the difference in words"),
         ({"labellers": "Ann\nann"}, "twice"),
     ],
 )
