@@ -63,10 +63,17 @@ _ANSWERS = {
     **dict.fromkeys((NO, "n", "false", "absent", "negative", "0", "0.0", "0,0"), NO),
 }
 
+_DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
+
 _SIDES = {
     **dict.fromkeys(("left", "l", "lt", "leftear"), Side.LEFT),
     **dict.fromkeys(("right", "r", "rt", "rightear"), Side.RIGHT),
 }
+
+
+def plain_characters(text: str) -> str:
+    """With full-width digits and signs, and the minus signs of word processors, as a keyboard types them."""
+    return unicodedata.normalize("NFKC", text).translate(_DASHES)
 
 
 def spelling_key(text: str) -> str:

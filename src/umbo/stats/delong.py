@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from umbo.arrays import Floats, Integers, Mask
+from umbo.stats.intervals import two_sided_p
 
 
 def delong_p(positive: Mask, first: Floats, second: Floats, groups: Integers) -> float | None:
@@ -26,7 +27,7 @@ def delong_p(positive: Mask, first: Floats, second: Floats, groups: Integers) ->
     )
     if variance < 1e-20:
         return 1.0 if abs(difference) < 1e-12 else None
-    return math.erfc(abs(difference) / math.sqrt(2 * variance))
+    return two_sided_p(difference / math.sqrt(variance))
 
 
 def bonferroni(p: float, tests: int) -> float:

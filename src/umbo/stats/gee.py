@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from umbo.arrays import Floats
-from umbo.stats.intervals import Estimate, Z
+from umbo.stats.intervals import Estimate, Z, two_sided_p
 
 _NO_VARIANCE = 1e-20
 
@@ -39,12 +39,8 @@ def gee(hits: Floats, trials: Floats) -> Gee | None:
             first, second = np.log(shares / (1 - shares)).ravel().tolist()
             effect, error = second - first, math.sqrt(variance)
             odds_ratio = Estimate(*(math.exp(effect + step * error) for step in (0, -Z, Z)))
-            return Gee(_two_sided(effect / error), "wald", odds_ratio)
+            return Gee(two_sided_p(effect / error), "wald", odds_ratio)
     residuals = (hits - trials * hits.sum() / sizes.sum()) / sizes
     scores = residuals[1] - residuals[0]
     variance = np.square(scores).sum()
-    return Gee(_two_sided(scores.sum() / math.sqrt(variance)) if variance > _NO_VARIANCE else 1.0, "score", None)
-
-
-def _two_sided(z: float) -> float:
-    return math.erfc(abs(z) / math.sqrt(2))
+    return Gee(two_sided_p(scores.sum() / math.sqrt(variance)) if variance > _NO_VARIANCE else 1.0, "score", None)

@@ -35,6 +35,11 @@ def percentile(samples: Floats) -> Estimate | None:
     return Estimate(value, min(float(low), value), max(float(high), value))
 
 
+def two_sided_p(z: float) -> float:
+    """Of a standard normal statistic."""
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
 def ratio(above: Floats, below: Floats) -> Floats:
     """NaN where there is nothing to divide by."""
     return np.divide(above, below, out=np.full(np.broadcast(above, below).shape, np.nan), where=below > 0)

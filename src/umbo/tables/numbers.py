@@ -2,11 +2,11 @@
 
 import math
 import re
-import unicodedata
 from collections.abc import Callable
 
+from umbo.vocabulary import plain_characters
+
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
-_DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 _PLAIN = re.compile(r"[+-]?(\d+([.,]\d*)?|[.,]\d+)([eE][+-]?\d+)?")
 _AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(
@@ -24,7 +24,7 @@ def parse_number(text: str, column_has_decimal_commas: Callable[[], bool]) -> fl
 
 def _value_of(text: str, column_has_decimal_commas: Callable[[], bool]) -> float | None:
     if not text.isascii():
-        text = _normalised(text)
+        text = plain_characters(text)
     if _PLAIN.fullmatch(text):
         if _AMBIGUOUS.fullmatch(text) and ("," in text) != column_has_decimal_commas():
             whole = re.sub("[.,]", "", text)
@@ -42,9 +42,5 @@ def _value_of(text: str, column_has_decimal_commas: Callable[[], bool]) -> float
 def shows_decimal_comma(text: str) -> bool:
     if "," not in text:
         return False
-    text = _normalised(text)
+    text = plain_characters(text)
     return bool(_PLAIN.fullmatch(text)) and not _AMBIGUOUS.fullmatch(text)
-
-
-def _normalised(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).translate(_DASHES)

@@ -1,7 +1,6 @@
 """The words and numbers in a typed entry. Nothing is skipped: a word that is not known is an error."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -9,6 +8,7 @@ from typing import TypeVar
 
 from umbo.tympanometry.cutoffs import TraceType
 from umbo.tympanometry.tympanogram import TympanogramError, Volume
+from umbo.vocabulary import plain_characters
 
 T = TypeVar("T")
 
@@ -81,12 +81,11 @@ _FAILURES = {
 }
 _FILLER = r"type|jerger|tymp(?:anogram|anometry)?|trace|curve|with|w/|and|peak(?:ed)?|probe|tone"
 _SIDES = {"l", "r", "lt", "rt", "left", "right", "both", "bilateral", "bilaterally", "au"}
-_DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
 _TAKEN = " ; "
 
 
 def tidied(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_DASHES).casefold().split())
+    return " ".join(plain_characters(text).casefold().split())
 
 
 class _Text:
