@@ -36,7 +36,8 @@ from umbo.training.plan import Plan, Scheme
 from umbo.training.recipe import UNKNOWN, Data, Fit
 from umbo.training.recipes.shaikh import Recipe, Settings
 from umbo.training.setting_up import card_for, folds_for
-from umbo.training.video.quality_filter import judged_frames, learn_filter
+from umbo.training.video.quality_filter import learn_filter
+from umbo.training.video.quality_frames import judged_frames
 from umbo.training.video.splits import over_splits
 
 SAMPLERS = get_args(Settings.model_fields["sampler"].annotation)

@@ -69,6 +69,7 @@ def test_the_exported_encoder_agrees_with_the_network():
     ("options", "status", "cause"),
     [
         (("--exclude", "blue spot"), 1, "only the class normal"),
+        (("--exclude", "blue sopt"), 2, "no such class. It has blue_spot, normal."),
         (("--recipe", "magic"), 2, "no recipe"),
         (("--set", "speed=9"), 2, "settings are shots"),
         (("--split", "folds:1"), 2, "folds:N"),
@@ -87,6 +88,12 @@ def test_a_rare_class_and_a_broken_file_are_named(cli, data, tmp_path):
     assert "broken.jpg" in cli("train", data, "--out", tmp_path / "own.umbo").err
     save(desk(), data / "tube/1.jpg")
     assert "tube (1)" in cli("train", data, "--out", tmp_path / "own.umbo").err
+
+
+def test_outlines_of_other_photos_are_refused(cli, data, tmp_path):
+    (tmp_path / "outlines.csv").write_text("path,region,x,y,rx,ry\nelsewhere/0.jpg,drum,.5,.5,.2,.3\n")
+    run = cli("train", data, "--out", tmp_path / "own.umbo", "--outlines", tmp_path / "outlines.csv")
+    assert (run.status, "outlines none of the photos" in run.err) == (1, True), run.err
 
 
 SMALL = ("--recipe", "livingstone", "--set", "size=32", "--set", "per_class=16", "--set", "patience=999")

@@ -54,6 +54,12 @@ def test_learning_stops_when_validation_stalls_or_the_deadline_has_passed(tmp_pa
     assert (late["stopped_by"], late["steps"]) == ("time", 1)
 
 
+def test_livingstone_learns_when_no_ear_can_be_spared_for_validation(tmp_path, monkeypatch):
+    record = {}
+    fitted(small_cnn(epochs=2), tmp_path, monkeypatch)(validation=np.empty(0, int), record=record)
+    assert (record["stopped_by"], record["epochs"]) == ("schedule", 2)
+
+
 def test_asans_ensemble_gives_the_mean_of_its_networks_probabilities(tmp_path, monkeypatch):
     import torch
 

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 
 from umbo.arrays import Floats
 from umbo.errors import UmboError
+from umbo.files import written_whole
 from umbo.model.card import FORMAT_VERSION, Card
 
 MAX_MODEL_BYTES = 1 << 30
@@ -62,11 +63,9 @@ class ModelFile:
             np.save(buffer := io.BytesIO(), array, allow_pickle=False)
             members[f"{_ARRAYS}{name}.npy"] = buffer.getvalue()
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_name(f"{path.name}.partial")
-        with zipfile.ZipFile(partial, "w") as archive:
+        with written_whole(path) as stream, zipfile.ZipFile(stream, "w") as archive:
             for name, content in members.items():
                 archive.writestr(zipfile.ZipInfo(name), content)
-        partial.replace(path)
 
     @classmethod
     def open(cls, path: Path) -> "ModelFile":

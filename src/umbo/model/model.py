@@ -9,6 +9,7 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from umbo.arrays import Floats, Rgb
 from umbo.model.card import DIAGNOSIS, Output
@@ -59,7 +60,7 @@ class Model:
     def answers(self, vectors: Sequence[Floats]) -> dict[str, dict[str, float]]:
         """Each output's probabilities: calibrated, likeliest first."""
         logits = self.all_logits(vectors)
-        return {output.name: _calibrated(logits[output.name], output) for output in self.card.outputs}
+        return {output.name: probabilities_of(logits[output.name], output) for output in self.card.outputs}
 
     def probabilities(self, vectors: Sequence[Floats]) -> dict[str, float]:
         return self.answers(vectors)[DIAGNOSIS]
@@ -107,8 +108,9 @@ def _encoder_of(file: ModelFile) -> Callable[[Rgb], Encoding]:
     return lambda view: {"vector": describe(view)}
 
 
-def _calibrated(logits: Floats, output: Output) -> dict[str, float]:
-    shares = softmax(logits.astype(float) / output.temperature)
+def probabilities_of(logits: ArrayLike, output: Output) -> dict[str, float]:
+    """Calibrated, likeliest first."""
+    shares = softmax(np.asarray(logits, float) / output.temperature)
     return {output.classes[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
 
 

@@ -13,13 +13,12 @@ from umbo.model.card import Card
 from umbo.model.file import ModelFile
 from umbo.training.budget import Budget
 from umbo.training.inputs.audit import Checked
-from umbo.training.inputs.cache import key_of
 from umbo.training.inputs.folds import Fold
 from umbo.training.inputs.labels import targets_of
 from umbo.training.recipe import Data, Fit, Recipe
 from umbo.training.scoring.opinions import OPINIONS, opinions_of
 from umbo.training.scoring.sitting import Sitting
-from umbo.training.workspace import remembered
+from umbo.training.workspace import key_of, remembered
 from umbo.view.fingerprint import TRAINING_HASHES, hash_array
 
 

@@ -14,7 +14,7 @@ from umbo.progress import Progress, silently
 from umbo.training.budget import Budget
 from umbo.training.fitting import Fitter, views_in, with_hashes
 from umbo.training.inputs.audit import Audited, audit
-from umbo.training.inputs.cache import Frames, Views, fill_cache, key_of
+from umbo.training.inputs.cache import Frames, Views, fill_cache
 from umbo.training.inputs.collect import collect, credits_in, sources_of
 from umbo.training.inputs.folds import EVERYTHING, Fold, with_validation
 from umbo.training.inputs.labels import outputs_of
@@ -24,6 +24,7 @@ from umbo.training.scoring.calibration import calibrated
 from umbo.training.scoring.report import write_report
 from umbo.training.scoring.sitting import Sitting
 from umbo.training.setting_up import card_for, folds_for, recipe_for
+from umbo.training.workspace import key_of
 from umbo.vocabulary import spelling_key
 
 

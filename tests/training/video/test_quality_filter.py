@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from umbo.errors import UmboError
-from umbo.training.video.quality_filter import judged_frames, left_out, scored
+from umbo.training.video.quality_frames import judged_frames
+from umbo.training.video.quality_scores import left_out, scored
 
 
 def test_a_recording_is_bad_from_seven_frames_in_ten():

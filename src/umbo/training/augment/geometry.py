@@ -1,17 +1,9 @@
 """Turn, shift, enlarge and mirror a view."""
 
-from collections.abc import Sequence
-
 import cv2
 import numpy as np
-from numpy.random import Generator
 
 from umbo.arrays import Rgb
-
-
-def one_view(views: Sequence[Rgb] | Rgb, rng: Generator | None) -> Rgb:
-    """For a recipe that learns from stills: any of a clip's frames, or without a generator the middle one."""
-    return views[int(rng.integers(len(views))) if rng else len(views) // 2]
 
 
 def moved(

@@ -13,10 +13,9 @@ from umbo.arrays import Floats
 from umbo.training.augment.framing import Shot
 from umbo.training.bundled.network import CELLS, TRUNK_WIDTH, WIDTH, Tail, Trunk
 from umbo.training.bundled.shooting import Schedule
-from umbo.training.inputs.cache import key_of
 from umbo.training.networks.hardware import device, inference_type, mixed_precision
 from umbo.training.recipe import Data
-from umbo.training.workspace import remembered
+from umbo.training.workspace import key_of, remembered
 from umbo.view.regions import Region
 
 _BATCH = 4  # small enough to stay in a CPU's cache

@@ -1,7 +1,6 @@
-"""Write a trained network as the small, fast ONNX graph that Umbo runs without torch."""
+"""Trace a network to ONNX, and put each fit's weights into that graph."""
 
 import io
-import logging
 import tempfile
 import warnings
 from collections.abc import Sequence
@@ -14,14 +13,9 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 from torch.jit._trace import TracerWarning
 
-from umbo.model import runtime  # noqa: F401 - turns telemetry off before ONNX Runtime is imported
+from umbo.training.export.quantising import quantised
 
-OPSET = 20
-
-# By the length of a product's input. The first layer is cheap and sensitive. In the widest layers a few
-# channels dwarf the rest, so those get a scale for each block of channels.
-_WORTH_QUANTISING = 64
-_HAS_OUTLIERS = 3072
+_OPSET = 20
 
 
 class Exporter:
@@ -38,7 +32,7 @@ class Exporter:
     ) -> bytes:
         """`network` takes one uint8 view, 1 x size x size x 3, and returns a tensor for each name."""
         model = self._export(network, torch.zeros(1, size, size, 3, dtype=torch.uint8), "views", outputs, {})
-        return _without_notes(_quantised(model) if quantise else model).SerializeToString()
+        return _without_notes(quantised(model) if quantise else model).SerializeToString()
 
     def head(self, network: nn.Module, *, width: int, outputs: Sequence[str]) -> bytes:
         """`network` takes one ear's vectors, frames x width, for any number of frames."""
@@ -75,7 +69,7 @@ def _traced(
             input_names=[name],
             output_names=outputs,
             dynamic_axes=axes,
-            opset_version=OPSET,
+            opset_version=_OPSET,
             dynamo=False,
             export_params=False,
             do_constant_folding=False,
@@ -104,42 +98,6 @@ def _folded(model: onnx.ModelProto) -> onnx.ModelProto:
     del folded.opset_import[:]
     folded.opset_import.extend(model.opset_import)
     return folded
-
-
-def _quantised(model: onnx.ModelProto) -> onnx.ModelProto:
-    """Matrix products only: quantised convolutions are slower. Seven bits, as eight overflow without VNNI."""
-    logging.basicConfig()  # or the next import would turn on every library's chatter
-    from onnxruntime.quantization import QuantType, quantize_dynamic
-    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
-
-    del model.graph.value_info[:]
-    lengths = {tensor.name: tensor.dims[0] for tensor in model.graph.initializer if tensor.dims}
-    products = {node.name: lengths.get(node.input[1], 0) for node in model.graph.node if node.op_type == "MatMul"}
-    logging.disable(logging.WARNING)  # they log each layer, and advise a preparation that is already done
-    try:
-        blockwise = MatMulNBitsQuantizer(
-            model,
-            bits=8,
-            is_symmetric=True,
-            accuracy_level=4,
-            nodes_to_exclude=[name for name, length in products.items() if length < _HAS_OUTLIERS],
-        )
-        blockwise.process()
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "encoder.onnx")
-            quantize_dynamic(
-                blockwise.model.model,
-                path,
-                op_types_to_quantize=["MatMul"],
-                nodes_to_exclude=[name for name, length in products.items() if length < _WORTH_QUANTISING],
-                per_channel=True,
-                reduce_range=True,
-                weight_type=QuantType.QInt8,
-                extra_options={"DefaultTensorType": onnx.TensorProto.FLOAT},
-            )
-            return onnx.load(path)
-    finally:
-        logging.disable(logging.NOTSET)
 
 
 def _without_notes(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -9,9 +9,9 @@ from pathlib import Path
 from umbo.datasets.groups import join_ears
 from umbo.datasets.matching import match_ears
 from umbo.progress import Progress
-from umbo.training.inputs.cache import Entry, key_of
+from umbo.training.inputs.cache import Entry
 from umbo.training.inputs.collect import Item
-from umbo.training.workspace import remembered
+from umbo.training.workspace import key_of, remembered
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,6 +1,5 @@
 """Each file's chosen frames, on disk. A file is decoded once, however many epochs, folds and restarts follow."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +12,7 @@ from umbo.arrays import Rgb
 from umbo.datasets.landmarks import Landmarks
 from umbo.datasets.signature import Print, Signature
 from umbo.errors import UmboError
+from umbo.files import written_whole
 from umbo.media import MediaError
 from umbo.model.card import Intake
 from umbo.model.model import load_model
@@ -21,6 +21,7 @@ from umbo.model.scout import Scout
 from umbo.progress import Progress
 from umbo.training.inputs.opening import Facts, Opened, open_once
 from umbo.training.inputs.packing import packed, unpacked
+from umbo.training.workspace import key_of
 
 _IN_MEMORY_BYTES = 256 << 20
 _ERRORS_NAMED = 10
@@ -109,11 +110,6 @@ def fill_cache(
     return [entries[file] for file in files]
 
 
-def key_of(*parts: object) -> str:
-    """A file name that changes with any of the parts."""
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()[:20]
-
-
 def _version_of(path: Path) -> tuple[str, int, int]:
     status = path.stat()
     return str(path.resolve()), status.st_size, status.st_mtime_ns
@@ -130,7 +126,5 @@ def _store(opened: Opened, file: Path, most_bytes: float) -> None:
         arrays[f"descriptors{at}"] = one.landmarks.descriptors
     kind, pictures = ("frame", opened.frames) if opened.frames else ("view", opened.views)
     arrays |= {f"{kind}{at}": picture for at, picture in enumerate(packed(pictures, most_bytes))}
-    partial = file.with_suffix(".partial")
-    with partial.open("wb") as stream:
+    with written_whole(file) as stream:
         np.savez(stream, **arrays)
-    partial.replace(file)

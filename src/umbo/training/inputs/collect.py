@@ -38,8 +38,8 @@ def collect(plan: Plan, recipe: Recipe[Any]) -> list[Item]:
     collection = read_collection(plan.data)
     names = finding_names(collection.columns, plan.findings) if recipe.learns_findings else []
     outlines = Outlines(plan.outlines) if plan.outlines else None
-    excluded = {condition_of(label) for label in plan.exclude}
     cases = collection.cases
+    excluded = _excluded(plan.exclude, cases)
     items = []
     for case, group in zip(cases, join_ears(cases, range(len(cases))), strict=True):
         label = case.label and recipe.label_for(case.label)
@@ -53,7 +53,18 @@ def collect(plan: Plan, recipe: Recipe[Any]) -> list[Item]:
             items.append(Item(example, replace(case, label=label, group=str(group)), is_test))
     if len({item.example.label for item in items} - {None}) == 1 < len({c.label for c in cases} - excluded - {None}):
         raise UmboError(f"The {plan.recipe} recipe merges all these classes into one. Add --set all_classes=true.")
+    if outlines and all(item.example.ellipses is None for item in items):
+        raise UmboError(f'"{plan.outlines}" outlines none of the photos. Check the paths in it.')
     return [*items, *_not_ears(plan.not_ear)]
+
+
+def _excluded(asked: Sequence[str], cases: Sequence[Case]) -> set[str]:
+    """A misspelt class is refused, since it would be learned after all."""
+    classes = {case.label for case in cases if case.label}
+    for name in asked:
+        if condition_of(name) not in classes:
+            raise UsageError(f"--exclude {name}: the data has no such class. It has {', '.join(sorted(classes))}.")
+    return {condition_of(name) for name in asked}
 
 
 def _not_ears(folder: Path | None) -> Iterator[Item]:

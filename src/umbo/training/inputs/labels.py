@@ -70,3 +70,7 @@ def targets_of(outputs: Sequence[Output], examples: Sequence[Example]) -> dict[s
         places: dict[str | None, int] = {name: at for at, name in enumerate(output.classes)}
         targets[output.name] = np.array([places.get(answer_to(output.name, one), UNKNOWN) for one in examples])
     return targets
+
+
+def rows_by_class(rows: Integers, targets: Integers) -> list[Integers]:
+    return [rows[targets[rows] == target] for target in np.unique(targets[rows])]

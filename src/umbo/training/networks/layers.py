@@ -16,14 +16,13 @@ from umbo.model.heads import head_names
 from umbo.training.recipe import UNKNOWN
 
 
-def backbone(name: str, *, pretrained: bool = True, **options: Any) -> Any:
+def backbone(name: str) -> Any:
     """A timm network that gives its pooled features. Once its weights are on disk, the hub is not asked again."""
     if not timm.is_model(name):
         raise UsageError(f'timm has no network "{name}".')
     try:
-        if pretrained and (kept := _kept_weights(name)):
-            options["pretrained_cfg_overlay"] = {"file": kept}
-        return timm.create_model(name, pretrained=pretrained, num_classes=0, **options)
+        overlay = {"file": kept} if (kept := _kept_weights(name)) else None
+        return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0)
     except (OSError, RuntimeError) as error:
         raise UmboError(
             f'The pretrained weights "{name}" cannot be loaded. The first run needs huggingface.co. ({error})'

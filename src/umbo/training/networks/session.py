@@ -14,6 +14,7 @@ from lightning.fabric.utilities.warnings import PossibleUserWarning
 from torch import Tensor, nn
 
 from umbo.errors import UmboError
+from umbo.files import written_whole
 from umbo.training.networks.hardware import device, inference_type
 from umbo.training.recipe import Fit
 
@@ -101,9 +102,8 @@ class Session:
         if time.monotonic() < self._next_save:
             return
         state = {"weights": self.learner.state_dict(), "optimiser": self._optimiser.state_dict()}
-        partial = self._fit.checkpoint.with_suffix(".partial")
-        torch.save({**state, "step": self.step, "notes": self.notes}, partial)
-        partial.replace(self._fit.checkpoint)
+        with written_whole(self._fit.checkpoint) as stream:
+            torch.save({**state, "step": self.step, "notes": self.notes}, stream)
         self._next_save = time.monotonic() + _SAVE_EVERY_S
 
     def finish(self, weights: dict[str, Tensor] | None) -> None:

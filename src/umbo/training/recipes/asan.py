@@ -16,10 +16,12 @@ from umbo.arrays import Integers, Rgb
 from umbo.model.card import Output
 from umbo.model.file import ModelFile
 from umbo.training import recipe
-from umbo.training.augment.geometry import moved, one_view
+from umbo.training.augment.geometry import moved
+from umbo.training.augment.stills import stills
 from umbo.training.export import Exporter
 from umbo.training.export.ensemble import soft_voting
-from umbo.training.networks.layers import backbone, head_arrays, loss_where_known, normalise
+from umbo.training.networks.encoder import Encoder
+from umbo.training.networks.layers import head_arrays, loss_where_known
 from umbo.training.networks.loops import Batch, Epochs, Learner, train_epochs
 from umbo.training.plan import Scheme
 
@@ -45,23 +47,13 @@ def augmented(view: Rgb, rng: Generator) -> Rgb:
     return np.asarray(cv2.convertScaleAbs(view, alpha=rng.uniform(0.8, 1.2)))
 
 
-class Encoder(nn.Module):
-    def __init__(self, body: nn.Module) -> None:
-        super().__init__()
-        self.body = body
-
-    def forward(self, views: Tensor) -> Tensor:
-        return self.body(normalise(views).permute(0, 3, 1, 2))
-
-
 class Network(Learner):
     """A softmax over `no` and `yes` is a sigmoid, so a finding's loss is the paper's binary cross-entropy."""
 
-    def __init__(self, body: Any, outputs: Sequence[Output], settings: Settings) -> None:
+    def __init__(self, encoder: Encoder, outputs: Sequence[Output], settings: Settings) -> None:
         super().__init__()
-        self.settings, self.encoder, self.names = settings, Encoder(body), [output.name for output in outputs]
-        self.heads: Any = nn.ModuleList(nn.Linear(body.head_hidden_size, len(output.classes)) for output in outputs)
-        self.to(memory_format=torch.channels_last)
+        self.settings, self.encoder, self.names = settings, encoder, [output.name for output in outputs]
+        self.heads: Any = nn.ModuleList(nn.Linear(encoder.width, len(output.classes)) for output in outputs)
 
     def optimiser(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)
@@ -80,7 +72,7 @@ class Recipe(recipe.Recipe[Settings]):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__(settings)
-        self._pretrained, self._exporter = backbone(settings.backbone), Exporter()
+        self._pretrained, self._exporter = Encoder(settings.backbone), Exporter()
 
     def card_fields(self) -> dict[str, Any]:
         return {"size": self.settings.size, "crop": "field"}
@@ -96,9 +88,8 @@ class Recipe(recipe.Recipe[Settings]):
         targets = np.column_stack([fit.targets[name] for name in network.names])
 
         def load(rows: Integers, rng: Generator | None) -> Batch:
-            views = [one_view(fit.data.views[row], rng) for row in rows]
-            views = [augmented(view, rng) for view in views] if rng else views
-            return {"views": torch.from_numpy(np.stack(views)), "targets": torch.from_numpy(targets[rows])}
+            views = stills(fit.data.views, rows, augmented, rng)
+            return {"views": torch.from_numpy(views), "targets": torch.from_numpy(targets[rows])}
 
         train_epochs(network, load, fit, Epochs(settings.epochs, settings.batch_size, slow_after=settings.halve_after))
         return network

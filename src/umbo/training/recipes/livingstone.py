@@ -9,12 +9,14 @@ from numpy.random import Generator
 from pydantic import Field
 from torch import Tensor, nn
 
-from umbo.arrays import Integers
+from umbo.arrays import Integers, Rgb
 from umbo.model.card import DIAGNOSIS
 from umbo.model.file import ModelFile
 from umbo.training import recipe
-from umbo.training.augment.geometry import moved, one_view
+from umbo.training.augment.geometry import moved
+from umbo.training.augment.stills import stills
 from umbo.training.export import Exporter
+from umbo.training.inputs.labels import rows_by_class
 from umbo.training.networks.layers import head_arrays, loss_where_known
 from umbo.training.networks.loops import Batch, Epochs, Learner, train_epochs
 
@@ -32,6 +34,10 @@ class Settings(recipe.BaseSettings):
     patience: int = Field(default=10, ge=1)
     batch_size: int = Field(default=32, ge=2)
     learning_rate: float = Field(default=1e-3, gt=0)
+
+
+def augmented(view: Rgb, rng: Generator) -> Rgb:
+    return moved(view, degrees=rng.uniform(0, 360), mirror=rng.random() < 0.5)
 
 
 class Encoder(nn.Module):
@@ -61,14 +67,13 @@ class Network(Learner):
         return torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)
 
     def forward(self, batch: Batch) -> Tensor:
-        logits, labels = self.head(self.encoder(batch["views"])), batch[DIAGNOSIS]
-        return loss_where_known(logits, labels)
+        return loss_where_known(self.head(self.encoder(batch["views"])), batch[DIAGNOSIS])
 
 
 def balanced(rows: Integers, labels: Integers, least: int) -> Integers:
     """`rows`, each class's repeated until all classes have as many."""
-    classes = [rows[labels[rows] == label] for label in np.unique(labels[rows])]
-    return np.concatenate([np.resize(own, max(least, *map(len, classes))) for own in classes])
+    classes = rows_by_class(rows, labels)
+    return np.concatenate([np.resize(own, max(least, *map(len, classes))) for own in classes]) if classes else rows
 
 
 class Recipe(recipe.Recipe[Settings]):
@@ -90,10 +95,8 @@ class Recipe(recipe.Recipe[Settings]):
         settings, labels = self.settings, fit.targets[DIAGNOSIS]
 
         def load(rows: Integers, rng: Generator | None) -> Batch:
-            views = [one_view(fit.data.views[row], rng) for row in rows]
-            if rng:
-                views = [moved(view, degrees=rng.uniform(0, 360), mirror=rng.random() < 0.5) for view in views]
-            return {"views": torch.from_numpy(np.stack(views)), DIAGNOSIS: torch.from_numpy(labels[rows])}
+            views = stills(fit.data.views, rows, augmented, rng)
+            return {"views": torch.from_numpy(views), DIAGNOSIS: torch.from_numpy(labels[rows])}
 
         network = Network(len(fit.card.classes), settings)
         schedule = Epochs(settings.epochs, settings.batch_size, stop_after=settings.patience)

@@ -121,9 +121,8 @@ class Recipe(recipe.Recipe[Settings]):
         by_frame = replace(fit, taught=frames.of(fit.taught), validation=frames.of(fit.validation))
         train_epochs(network, frames.load, by_frame, Epochs(settings.epochs, settings.batch_size, settings.patience))
         if isinstance(wrong_a_frame := fit.record.pop("validation_loss", None), float):
-            fit.record["validation_accuracy"] = 1 - round(wrong_a_frame * len(by_frame.validation)) / len(
-                fit.validation
-            )
+            wrong = round(wrong_a_frame * len(by_frame.validation))
+            fit.record["validation_accuracy"] = 1 - wrong / len(fit.validation)
         return network
 
     def exported(self, network: Network, fit: recipe.Fit) -> ModelFile:

@@ -1,7 +1,7 @@
 """Shaikh et al. 2024: a ResNet, an LSTM and attention predict drum features, and from those acute otitis media."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -15,7 +15,6 @@ from torch import Tensor
 
 from umbo.arrays import Integers
 from umbo.errors import UmboError
-from umbo.model.calibration import Trial
 from umbo.model.card import DIAGNOSIS, Card, FrameCount, QualityFilter, Thresholds
 from umbo.model.file import ModelFile
 from umbo.training import recipe
@@ -23,12 +22,12 @@ from umbo.training.export import Exporter
 from umbo.training.networks.encoder import RESNET_18, Encoder
 from umbo.training.networks.loops import Batch, Epochs, train_epochs
 from umbo.training.plan import Scheme
-from umbo.training.scoring.figures import figures_of
 from umbo.training.video.clip_network import ClipNetwork, Head
-from umbo.training.video.quality_filter import LearnedFilter, judged_frames, learn_filter
+from umbo.training.video.quality_filter import LearnedFilter, learn_filter
+from umbo.training.video.quality_frames import judged_frames
 from umbo.training.video.recurrent import Recurrent
 from umbo.training.video.report import write_report
-from umbo.training.video.splits import keep_split, kept_splits
+from umbo.training.video.splits import keep_split, kept_splits, scores_of_split
 from umbo.training.video.tree import Tree, grow
 from umbo.vocabulary import NO_AOM, Condition
 
@@ -132,7 +131,7 @@ class Recipe(recipe.Recipe[Settings]):
             root = grow(logits, fit.targets[DIAGNOSIS][grown_on], outputs, settings.tree_depth)
             tree, fit.record["tree"] = Tree(root, outputs), root.model_dump(mode="json")
         if len(tested):
-            fit.record["left_out"] = _scores(recurrent.each(map(vectors, tested)), tree, fit, tested)
+            fit.record["left_out"] = scores_of_split(recurrent.each(map(vectors, tested)), tree, fit, tested)
         return encoder.cpu(), Head(recurrent, tree if settings.decision == "tree" else None)
 
     def vectors(self, encoder: Encoder, data: recipe.Data, row: int) -> Tensor:
@@ -159,9 +158,3 @@ def _seconds_for(work: Callable[[int], object], rows: Sequence[int]) -> float:
         work(row)
         marks.append(time.monotonic())
     return len(rows) * float(np.diff(marks).mean()) if len(marks) > 1 else 0.0
-
-
-def _scores(logits: Mapping[str, Tensor], tree: Tree | None, fit: recipe.Fit, rows: Integers) -> dict[str, Any]:
-    labels = [fit.card.classes[at] for at in fit.targets[DIAGNOSIS][rows]]
-    methods = {"network": logits[DIAGNOSIS]} | ({"tree": tree(logits)} if tree else {})
-    return {name: figures_of(Trial(fit.card.classes, said.numpy(), labels), 1) for name, said in methods.items()}

@@ -18,6 +18,7 @@ from umbo.tables import write_table
 from umbo.training import recipe
 from umbo.training.classic.classifiers import ClassifierName, export_head, fit_classifier
 from umbo.training.classic.comparison import Pair, Sample, Table, compare, mean_table
+from umbo.training.inputs.labels import rows_by_class
 
 _MOST_COMPARED = 1000  # pictures, whose filter responses take 0.36 MB each
 _LEAST_OF_A_CLASS = 5  # ears that are measured however short the time
@@ -96,7 +97,7 @@ class Recipe(recipe.Recipe[Settings]):
 
 def _classes_in_turn(rows: Integers, labels: Integers) -> Integers:
     """An order in which any first part has every class."""
-    classes = [rows[labels[rows] == label] for label in np.unique(labels[rows])]
+    classes = rows_by_class(rows, labels)
     return np.array([row for row in chain.from_iterable(zip_longest(*classes)) if row is not None])
 
 

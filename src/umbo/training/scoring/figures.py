@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from umbo.model.calibration import Trial
-from umbo.vocabulary import Condition
+from umbo.vocabulary import NO, NO_AOM, Condition
 
-_HEALTHY = (Condition.NORMAL, "no", "no_aom", "none")
+_HEALTHY = (Condition.NORMAL, NO, NO_AOM, "none")
 
 
 def figures_of(trial: Trial, temperature: float) -> dict[str, Any]:

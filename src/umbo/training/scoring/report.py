@@ -13,7 +13,7 @@ from umbo.evaluation.results import Results, results_of
 from umbo.evaluation.trial import Answer, Answers, LeftOut, Predictions, Subject, Trial
 from umbo.model.card import DIAGNOSIS, Card, Output
 from umbo.model.file import ModelFile
-from umbo.model.model import softmax
+from umbo.model.model import probabilities_of
 from umbo.reading.evidence import Evidence, Impression
 from umbo.reading.verdict import decide, picture_of
 from umbo.training.inputs.audit import Checked
@@ -73,13 +73,13 @@ def _diagnosis(file: Checked, opinion: Opinion, own: Card, final: Card, subject:
     facts, output = file.entry.facts, own.outputs[0].model_copy(update={"temperature": final.outputs[0].temperature})
     impressions = []
     if opinion.logits and not opinion.obstacle:
-        normal = [_shares(logits, output).get(Condition.NORMAL) for logits in opinion.each_frame]
+        normal = [probabilities_of(logits, output).get(Condition.NORMAL) for logits in opinion.each_frame]
         impressions.append(
             Impression(
                 start_s=0,
                 end_s=facts.duration_s or 0,
                 frame_times_s=(facts.best_frame_s,) * len(normal),
-                probabilities=_shares(opinion.logits[DIAGNOSIS], output),
+                probabilities=probabilities_of(opinion.logits[DIAGNOSIS], output),
                 least_normal=min((share for share in normal if share is not None), default=None),
                 shows_drum=facts.shows_drum,
                 scores=facts.scores,
@@ -106,9 +106,4 @@ def _diagnosis(file: Checked, opinion: Opinion, own: Card, final: Card, subject:
 
 def _finding(opinion: Opinion, output: Output) -> Answer:
     is_read = opinion.logits and not opinion.obstacle
-    return Answer.likeliest(_shares(opinion.logits[output.name], output) if is_read else None)
-
-
-def _shares(logits: list[float], output: Output) -> dict[str, float]:
-    shares = softmax(np.array(logits) / output.temperature)
-    return {output.classes[at]: float(shares[at]) for at in np.argsort(-shares, kind="stable")}
+    return Answer.likeliest(probabilities_of(opinion.logits[output.name], output) if is_read else None)

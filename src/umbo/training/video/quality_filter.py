@@ -1,68 +1,38 @@
 """Shaikh et al.'s quality filter: a frame classifier that learns from accepted and rejected clusters."""
 
-import hashlib
 import time
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
 from torch.nn import functional
 
-from umbo.arrays import Integers, Mask, Rgb
-from umbo.datasets.cluster_labels import read_cluster_labels
-from umbo.datasets.frame_clusters import FRAMES_A_SECOND, timed_views
-from umbo.errors import UmboError
+from umbo.arrays import Integers
+from umbo.files import written_whole
 from umbo.model.card import Card, QualityFilter
 from umbo.model.runtime import Graph
-from umbo.parallel import in_order
-from umbo.stats.bootstrap import Bootstrap
 from umbo.training.augment.geometry import moved
 from umbo.training.export import Exporter
 from umbo.training.networks.encoder import RESNET_18, Encoder
 from umbo.training.networks.loops import Batch, Epochs, Learner, train_epochs
 from umbo.training.recipe import Data, Fit
+from umbo.training.video.quality_frames import Judged, decoded, require_both_verdicts
+from umbo.training.video.quality_scores import left_out, scored
+from umbo.training.workspace import key_of
 
-_TEST_SHARE = 0.2
 _BATCH_SIZE = 32
 _LEARNING_SHARE = 0.8  # of the time that decoding leaves; the rest is for export and scoring
-
-
-class Judged(NamedTuple):
-    path: Path
-    time_s: float
-    is_accepted: bool
 
 
 @dataclass(frozen=True, slots=True)
 class LearnedFilter:
     graph: bytes
     results: dict[str, Any]
-
-
-def judged_frames(table: Path) -> list[Judged]:
-    """The frames of the clusters that have a verdict."""
-    labels = read_cluster_labels(table)
-    frames = [
-        Judged(f.path, f.time_s, labels.accepted[f.cluster]) for f in labels.frames if f.cluster in labels.accepted
-    ]
-    _require_both_verdicts(frames, f'"{table}"')
-    return frames
-
-
-def _require_both_verdicts(frames: Sequence[Judged], source: str) -> None:
-    for verdict, word in ((True, "accepted"), (False, "rejected")):
-        if (count := len({frame.path for frame in frames if frame.is_accepted == verdict})) < 2:
-            raise UmboError(
-                f"{source} has {word} frames from {count} of its recordings. "
-                "A quality filter needs both verdicts in at least two. Judge more clusters."
-            )
 
 
 class Classifier(nn.Module):
@@ -94,13 +64,12 @@ def learn_filter(
 ) -> LearnedFilter:
     """Learns from four fifths of the recordings, and scores the exported graph on the others. It outlives a kill."""
     frames = [frame for frame in frames if frame.path not in data.withheld]
-    _require_both_verdicts(frames, "Without the test split's recordings, the table of quality labels")
-    run = hashlib.sha256(repr((frames, data.examples, data.seed, card.size, limits, epochs)).encode()).hexdigest()
-    kept = data.work / f"quality-filter-{run[:16]}.done"
+    require_both_verdicts(frames, "Without the test split's recordings, the table of quality labels")
+    kept = data.work / f"quality-filter-{key_of(frames, data.examples, data.seed, card.size, limits, epochs)}.done"
     if not kept.exists():
         learned = _learned(frames, data, card, limits, epochs, time.monotonic() + seconds, kept.with_suffix(".pt"))
-        torch.save(asdict(learned), kept.with_suffix(".partial"))
-        kept.with_suffix(".partial").replace(kept)
+        with written_whole(kept) as stream:
+            torch.save(asdict(learned), stream)
     return LearnedFilter(**torch.load(kept, weights_only=True))
 
 
@@ -112,7 +81,7 @@ def _learned(
     recordings = np.unique([str(frame.path) for frame in frames], return_inverse=True)[1]
     accepted = np.array([frame.is_accepted for frame in frames])
     is_tested = left_out(groups, accepted, data.seed)
-    views = _decoded(frames, data, card.size, limits.size)
+    views = decoded(frames, data, card.size, limits.size)
 
     def load(rows: Integers, rng: Generator | None) -> Batch:
         assert rng is not None
@@ -129,51 +98,3 @@ def _learned(
     rejected = np.array([run(views[row][None])["accept_logit"].item() < 0 for row in np.flatnonzero(is_tested)])
     scores = scored(~accepted[is_tested], rejected, recordings[is_tested], groups[is_tested], limits.most_rejected)
     return LearnedFilter(graph, {**fit.record, "frames_taught": len(taught), **scores})
-
-
-def left_out(groups: Integers, accepted: Mask, seed: int) -> Mask:
-    """A fifth of the groups, but never the last one to teach a verdict."""
-    teaching: list[set[int]] = [set(groups[accepted == verdict].tolist()) for verdict in (True, False)]
-    order, chosen = np.random.default_rng(seed).permutation(np.unique(groups)).tolist(), set[int]()
-    for group in order:
-        if len(chosen) < max(1, round(_TEST_SHARE * len(order))) and all(own - chosen - {group} for own in teaching):
-            chosen.add(group)
-    if not chosen:
-        raise UmboError("The quality labels cover too few different ears to test a filter on any. Add recordings.")
-    return np.isin(groups, list(chosen))
-
-
-def scored(is_bad: Mask, rejected: Mask, recordings: Integers, groups: Integers, most: float) -> dict[str, Any]:
-    """For each frame's verdict, and for each recording's prompt to retake. To reject counts as positive."""
-    _, first, own, sizes = np.unique(recordings, return_index=True, return_inverse=True, return_counts=True)
-    needs_retake, prompted = (np.bincount(own, frames) / sizes >= most for frames in (is_bad, rejected))
-    return {"frames": _rates(is_bad, rejected, groups), "recordings": _rates(needs_retake, prompted, groups[first])}
-
-
-def _rates(truth: Mask, called: Mask, groups: Integers) -> dict[str, Any]:
-    bootstrap = Bootstrap(groups)
-    rates = {"sensitivity": bootstrap.share(called, truth), "specificity": bootstrap.share(~called, ~truth)}
-    return {"n": len(truth), "bad": int(truth.sum())} | {name: rate and asdict(rate) for name, rate in rates.items()}
-
-
-def _decoded(frames: Sequence[Judged], data: Data, view_size: int, size: int) -> Rgb:
-    """On disk, and resized as a reading resizes them."""
-    views = np.lib.format.open_memmap(data.work / "quality-frames.npy", "w+", np.uint8, (len(frames), size, size, 3))
-    rows_of: defaultdict[Path, list[int]] = defaultdict(list)
-    for row, frame in enumerate(frames):
-        rows_of[frame.path].append(row)
-
-    def decode(path: Path) -> None:
-        rows = np.array(rows_of[path])
-        wanted, gaps = np.array([frames[row].time_s for row in rows]), np.full(len(rows), 1 / FRAMES_A_SECOND)
-        for time_s, view in timed_views(path, view_size):
-            nearer = np.abs(wanted - time_s) < gaps
-            views[rows[nearer]] = cv2.resize(view.pixels, (size, size), interpolation=cv2.INTER_AREA)
-            gaps[nearer] = np.abs(wanted - time_s)[nearer]
-        if len(missing := wanted[gaps == 1 / FRAMES_A_SECOND]):
-            raise UmboError(f'The quality labels name a frame at {missing[0]:g} s, and "{path}" has none there.')
-
-    with data.progress("Decoding judged frames", len(rows_of)) as advance:
-        for _ in in_order(decode, rows_of):
-            advance(1)
-    return views

@@ -1,24 +1,35 @@
 """Shaikh et al.'s intervals from repeated splits."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy import stats
+from torch import Tensor
 
-from umbo.training.scoring.figures import spread_of
-from umbo.training.workspace import remembered
+from umbo.arrays import Integers
+from umbo.model.calibration import Trial
+from umbo.model.card import DIAGNOSIS
+from umbo.training.recipe import Fit
+from umbo.training.scoring.figures import figures_of, spread_of
+from umbo.training.video.tree import Tree
+from umbo.training.workspace import remember
 
 _SUFFIX = ".scores"
 
 
+def scores_of_split(logits: Mapping[str, Tensor], tree: Tree | None, fit: Fit, rows: Integers) -> dict[str, Any]:
+    """The network's and the tree's figures on the rows that `fit` left out."""
+    labels = [fit.card.classes[at] for at in fit.targets[DIAGNOSIS][rows]]
+    methods = {"network": logits[DIAGNOSIS]} | ({"tree": tree(logits)} if tree else {})
+    return {name: figures_of(Trial(fit.card.classes, said.numpy(), labels), 1) for name, said in methods.items()}
+
+
 def keep_split(scores: Any, checkpoint: Path) -> None:
     """Beside the fit's checkpoint, since a resumed run does not learn a finished split again."""
-    file = checkpoint.with_suffix(_SUFFIX)
-    file.unlink(missing_ok=True)
-    remembered(file, lambda: json.dumps(scores))
+    remember(checkpoint.with_suffix(_SUFFIX), json.dumps(scores))
 
 
 def kept_splits(folder: Path) -> dict[str, Any] | None:
