@@ -6,7 +6,8 @@ from tests.pictures import in_speculum
 from umbo.media.encoding import as_jpeg
 from umbo.records.fields import new_id, now
 from umbo.records.media_files import claim
-from umbo.study.cases import CaseSet, ModelAnswer, StudyCase, add_set, cases_of
+from umbo.study.cases import ModelAnswer, StudyCase, cases_of
+from umbo.study.sets import CaseSet, add_set
 
 CLASSES = ["normal", "wax", "acute_otitis_media", "effusion"]
 

@@ -11,8 +11,8 @@ from umbo.model.card import Value
 from umbo.records import NotFoundError
 from umbo.records.fields import as_line, new_id, now
 from umbo.records.study_tables.shared import projects
-from umbo.study.cases import load_set
 from umbo.study.question import Question
+from umbo.study.sets import load_set
 
 Use = Literal["labelling", "trial", "practice"]
 

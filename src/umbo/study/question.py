@@ -44,6 +44,11 @@ class Question(Value):
             raise ValueError(f'"{min(unknown)}" is not a drum feature.')
         return self
 
+    @property
+    def details(self) -> tuple[str, ...]:
+        """All that is asked besides the diagnosis."""
+        return *self.findings, *self.features
+
     def checked(self, answer: Answer) -> Answer:
         """With "no" for each finding that was not ticked. Raises for anything that was not on offer."""
         if answer.diagnosis is None and self.may_pass:

@@ -58,6 +58,6 @@ def page(clinic: Clinic, template: str, **values: object) -> HTMLResponse:
     return HTMLResponse(render(template, waiting=clinic.store.visits.count(Stage.UNCONFIRMED), **values))
 
 
-def go(url: str) -> dict[str, str]:
-    """The answer to a form that was accepted: the page to open next."""
-    return {"go": url}
+def go(url: str, notice: str | None = None) -> dict[str, str]:
+    """The answer to a form that was accepted: the page to open next, and what to say there."""
+    return {"go": url} | ({"notice": notice} if notice else {})

@@ -13,9 +13,10 @@ from umbo.records import Person, Store
 from umbo.records.backup import back_up
 from umbo.records.media_files import media_path
 from umbo.records.restore import restore
-from umbo.study.cases import cases_of, delete_set
+from umbo.study.cases import cases_of
 from umbo.study.importing.run import import_set
 from umbo.study.importing.sources import from_files, from_records
+from umbo.study.sets import delete_set
 
 
 @pytest.fixture

@@ -3,9 +3,9 @@
 from collections import Counter
 
 from tests.study.sets import synthetic_set
-from umbo.study.participants import add_participants
+from umbo.study.joining import join
 from umbo.study.trial.design import Design
-from umbo.study.trial.setup import create_trial, enrol_newcomers
+from umbo.study.trial.setup import create_trial
 from umbo.study.trial.sitting import Sitting
 
 DAY_S = 86_400
@@ -21,8 +21,7 @@ class Trial:
 
     def seat(self, *names, group="juniors", since=0.0):
         with self.store.database.writing() as connection:
-            added = add_participants(connection, self.project.id, names, group)
-            enrol_newcomers(connection, self.project)
+            added = join(connection, self.project, names, group)
         question = self.project.question
         return [Sitting(self.store.database, one.id, question, self.design, since, lambda: self.now) for one in added]
 

@@ -20,9 +20,10 @@ from umbo.reading.verdict import decide
 from umbo.records import Store, rows
 from umbo.records.fields import as_line, new_id, now
 from umbo.records.media_files import claim
-from umbo.study.cases import CaseSet, ModelAnswer, StudyCase, add_set, load_set
+from umbo.study.cases import ModelAnswer, StudyCase
 from umbo.study.importing.display import still_of, write_clip_of
 from umbo.study.importing.sources import Candidate
+from umbo.study.sets import CaseSet, add_set, load_set
 
 
 @dataclass(frozen=True, slots=True)

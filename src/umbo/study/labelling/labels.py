@@ -11,7 +11,7 @@ CANNOT_BE_JUDGED = "?"
 
 
 def questions_in(question: Question) -> tuple[str, ...]:
-    return DIAGNOSIS, *question.findings, *question.features
+    return DIAGNOSIS, *question.details
 
 
 def labels_of(diagnosis: str | None, findings: Mapping[str, str]) -> Labels:

@@ -1,6 +1,7 @@
 """The final labels as a table that `train`, `adapt`, `audit` and `evaluate` take as it is."""
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from umbo.study.labelling.consensus import Standing
 from umbo.study.labelling.labels import CANNOT_BE_JUDGED
 from umbo.study.labelling.originals import original_of
 from umbo.study.labelling.tally import Tally
+from umbo.study.question import Question
 from umbo.tables import write_table
 from umbo.vocabulary import Condition, spelling_key
 
@@ -35,9 +37,12 @@ class Manifest:
     def missing_files(self) -> list[str | None]:
         return [row["path"] for row in self.rows if not os.path.isfile(row["path"] or "")]  # noqa: PTH113
 
-    def own_findings(self, asked: Sequence[str]) -> list[str]:
-        """Those that `train` must be told of."""
-        return [name for name in asked if name not in (*Condition, *DRUM_FEATURES, *self.unvaried)]
+    def train_command(self, question: Question) -> str:
+        """With a recipe that learns findings where any varies, and the name of each that `train` does not know."""
+        learned = [name for name in question.details if name not in self.unvaried]
+        recipe = ["--recipe", "asan"] if learned else []
+        own = [word for name in learned if name not in (*Condition, *DRUM_FEATURES) for word in ("--finding", name)]
+        return shlex.join(["umbo", "train", "manifest.csv", "--out", "model.umbo", *recipe, *own])
 
     def write(self, path: Path) -> None:
         if not self.rows:
@@ -74,14 +79,3 @@ def manifest_of(tally: Tally, cases: Sequence[StudyCase], data_folder: Path) -> 
             | {name: case.cells.get(name) for name in others}
         )
     return Manifest(rows, (*OWN_COLUMNS, *asked.values(), *others), unvaried)
-
-
-def write_answers(path: Path, tally: Tally, cases: Sequence[StudyCase]) -> None:
-    """Each labeller's own answers, a row for each, for statistics done elsewhere."""
-    files, names = {case.id: case.name for case in cases}, {one.id: one.name for one in tally.labellers}
-    rows = (
-        {"file": files[item.id], "labeller": names[labeller], "consensus": item.consensus.standing, **labels}
-        for item in tally.items
-        for labeller, labels in item.answers.items()
-    )
-    write_table(path, ("file", "labeller", "consensus", *tally.questions), rows)

@@ -9,11 +9,11 @@ from umbo.media.encoding import as_jpeg
 from umbo.progress import Progress, silently
 from umbo.records import Store
 from umbo.records.study_tables.labelling import mapped_frames
-from umbo.study.cases import cases_of, load_set
+from umbo.study.cases import cases_of, pictures_of
 from umbo.study.labelling.clusters import QUESTION, SETTINGS
 from umbo.study.labelling.originals import original_of
-from umbo.study.labelling.walk import pictures_of
 from umbo.study.projects import Project, add_project
+from umbo.study.sets import load_set
 from umbo.view.crop import View
 
 _QUALITY = 85
@@ -38,7 +38,7 @@ def map_project(
     tiles = {frame: tile for number in numbers for tile, frame in enumerate(shown_for(frames, number))}
     with progress("Storing", 0), store.database.writing() as connection:
         project = add_project(connection, "labelling", name, set_id, QUESTION, SETTINGS)
-        left = pictures_of(connection, project)  # consent can be withdrawn while this runs
+        left = pictures_of(connection, set_id)  # consent can be withdrawn while this runs
         rows = [
             {"project_id": project.id, "case_id": ids[frame.path], "time_s": frame.time_s}
             | {"cluster": frame.cluster, "x": frame.x, "y": frame.y, "tile": tiles.get(frame)}

@@ -44,12 +44,6 @@ def record(connection: Connection, project: Project, labeller: str, case_id: str
         put_answer(connection, Given(labeller, case_id, answered_s=time.time(), answer=checked))
 
 
-def pictures_of(connection: Connection, project: Project) -> dict[str, str]:
-    """By case."""
-    query = select(study_cases.c.id, study_cases.c.picture).where(study_cases.c.set_id == project.set_id)
-    return {case_id: picture for case_id, picture in connection.execute(query)}  # noqa: C416 - a result has keys()
-
-
 def _after(connection: Connection, project: Project, case_id: str) -> str | None:
     in_set = study_cases.c.set_id.concat("") == project.set_id  # or SQLite would take that index, and sort the set
     later = select(study_cases.c.id).where(in_set, study_cases.c.id > case_id)

@@ -5,19 +5,19 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-import numpy as np
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection, delete, func, insert, select
 
 from umbo.arrays import Floats
 from umbo.records.study_tables.practice import deck_cases
 from umbo.records.study_tables.shared import study_cases
-from umbo.study.cases import cases_of, load_set
+from umbo.study.cases import cases_of, likeness_from
 from umbo.study.practice.dealing import Candidate, Card, Role, deal
 from umbo.study.practice.marking import difficulty
 from umbo.study.practice.notes import note_in_table
 from umbo.study.projects import Project, add_project, projects_of
 from umbo.study.question import Question, question_for
+from umbo.study.sets import load_set
 
 
 class Pace(BaseModel):
@@ -102,4 +102,4 @@ def _read(connection: Connection, project_id: str) -> Deck:
         is_unmatched = row.pair is not None and halves[row.pair] < 2
         role, pair = (Role.SET_ASIDE, None) if is_unmatched else (Role(row.role), row.pair)
         cards[row.id] = Card(row.id, row.label, row.ear, role, pair)
-    return Deck(cards, {row.id: np.frombuffer(row.likeness, "<f4") for row in rows})
+    return Deck(cards, {row.id: likeness_from(row.likeness) for row in rows})

@@ -7,7 +7,7 @@ from enum import StrEnum
 from sqlalchemy import Connection, bindparam, func, select
 
 from umbo.records.study_tables.shared import answers
-from umbo.study.participants import Participant
+from umbo.study.participants import Participant, participants_of
 from umbo.study.practice.dealing import Card, Role
 from umbo.study.practice.decks import Deck, Pace, load_deck
 from umbo.study.practice.repetition import Attempt
@@ -114,3 +114,7 @@ def standing_of(connection: Connection, project: Project, trainee: Participant) 
     pace = Pace(practice_answers=project.settings["practice_answers"])
     by_stage = {stage: attempts[stage] for stage in Stage}
     return Standing(trainee, deck, pace, by_stage, waiting, last and Turn(*last), int(turns))
+
+
+def class_of(connection: Connection, project: Project) -> list[Standing]:
+    return [standing_of(connection, project, trainee) for trainee in participants_of(connection, project.id)]

@@ -20,7 +20,7 @@ class Advice:
 
 def advice_of(model: ModelAnswer, question: Question, design: Design) -> Advice:
     said = model.top_findings
-    findings = {name: said[name] for name in (*question.findings, *question.features) if name in said}
+    findings = {name: said[name] for name in question.details if name in said}
     if not design.shows_probabilities:
         return Advice(model.top, findings, {}, {})
     shares = {name: model.findings[name][answer] for name, answer in findings.items()}

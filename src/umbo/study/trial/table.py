@@ -6,12 +6,13 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from umbo.study.answers import project_answers
-from umbo.study.cases import load_set
 from umbo.study.participants import participants_of
 from umbo.study.projects import Project
+from umbo.study.sets import load_set
 from umbo.study.trial.design import Design
 from umbo.study.trial.drawing import reference_of
-from umbo.study.trial.setup import cases_drawn, first_rounds
+from umbo.study.trial.enrolment import first_rounds
+from umbo.study.trial.setup import cases_drawn
 from umbo.study.trial.standing import is_overdue
 from umbo.tables import write_table
 
@@ -23,7 +24,7 @@ def write_answers(connection: Connection, project: Project, path: Path, now_s: f
     design, classes = Design(**project.settings), load_set(connection, project.set_id).classes
     readers = {one.id: one for one in participants_of(connection, project.id)}
     cases = {case.id: (number, case) for number, case in cases_drawn(connection, project).items()}
-    firsts, asked = first_rounds(connection, project), (*project.question.findings, *project.question.features)
+    firsts, asked = first_rounds(connection, project), project.question.details
     rows = []
     for given in sorted(project_answers(connection, project.id), key=lambda one: readers[one.participant_id].number):
         if given.answered_s is None:

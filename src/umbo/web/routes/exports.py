@@ -1,4 +1,4 @@
-"""Downloads. A file's name holds no patient data, since a browser keeps a list of them."""
+"""A visit's exports, and the export for research."""
 
 import shutil
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
-from umbo.records import Visit
 from umbo.web.clinic import TheClinic
+from umbo.web.downloads import download
 
 router = APIRouter()
 
@@ -22,7 +22,7 @@ def report(clinic: TheClinic, visit_id: str) -> Response:
 
     visit = clinic.store.visits.get(visit_id)
     content = report_pdf(visit, clinic_name=clinic.store.settings().clinic_name)
-    return Response(content, media_type="application/pdf", headers=_named(visit, "report.pdf", "inline"))
+    return download(content, "application/pdf", f"{visit.id[:8]}-report.pdf", "inline")
 
 
 @router.get("/visits/{visit_id}/note.txt")
@@ -37,7 +37,7 @@ def fhir(clinic: TheClinic, visit_id: str) -> Response:
     from umbo.export.fhir import fhir_json
 
     visit = clinic.store.visits.get(visit_id)
-    return Response(fhir_json(visit), media_type="application/fhir+json", headers=_named(visit, "fhir.json"))
+    return download(fhir_json(visit), "application/fhir+json", f"{visit.id[:8]}-fhir.json")
 
 
 @router.get("/visits/{visit_id}/dicom.zip")
@@ -46,7 +46,7 @@ def dicom(clinic: TheClinic, visit_id: str) -> Response:
 
     visit = clinic.store.visits.get(visit_id)
     content = dicom_zip(visit, clinic_name=clinic.store.settings().clinic_name)
-    return Response(content, media_type="application/zip", headers=_named(visit, "dicom.zip"))
+    return download(content, "application/zip", f"{visit.id[:8]}-dicom.zip")
 
 
 @router.post("/research.zip")
@@ -65,7 +65,3 @@ def research(clinic: TheClinic) -> Response:
             yield from iter(lambda: archive.read(_CHUNK_BYTES), b"")
 
     return StreamingResponse(chunks(), media_type="application/zip")
-
-
-def _named(visit: Visit, ending: str, disposition: str = "attachment") -> dict[str, str]:
-    return {"Content-Disposition": f'{disposition}; filename="umbo-{visit.id[:8]}-{ending}"'}

@@ -47,7 +47,7 @@ def switch_on(clinic: TheClinic, choice: Choice) -> dict[str, str]:
         clinic.store.models.activate(folder / "adapted.umbo")
     clinic.given_model = None
     clinic.lesson.forget()
-    return {**go("/settings"), "notice": "New captures are now read by the model learned here."}
+    return go("/settings", "New captures are now read by the model learned here.")
 
 
 @router.post("/forget")
@@ -62,4 +62,4 @@ def go_back(clinic: TheClinic) -> dict[str, str]:
         clinic.given_model = None
     else:
         clinic.store.models.revert()
-    return {**go("/settings"), "notice": "New captures are now read by the earlier model."}
+    return go("/settings", "New captures are now read by the earlier model.")

@@ -26,7 +26,7 @@ def settings(clinic: TheClinic) -> Response:
 @router.post("")
 def change(clinic: TheClinic, changes: dict[str, str | bool]) -> dict[str, str]:
     clinic.store.change_settings(**changes)
-    return {**go("/settings"), "notice": "Settings saved."}
+    return go("/settings", "Settings saved.")
 
 
 @router.post("/pairing")

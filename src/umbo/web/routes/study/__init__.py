@@ -2,8 +2,8 @@
 
 from fastapi import APIRouter
 
-from umbo.web.routes.study import labelling, overview, people, practice, taking, trial
+from umbo.web.routes.study import jobs, labelling, overview, people, practice, sets, taking, trial
 
 router = APIRouter()
-for part in (taking, overview, people, trial, labelling, practice):
+for part in (taking, overview, sets, jobs, people, trial, labelling, practice):
     router.include_router(part.router)

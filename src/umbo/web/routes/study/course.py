@@ -102,7 +102,7 @@ class Course(Protocol):
     def act(self, seat: Seat, action: str) -> Step: ...
 
 
-class Place(Protocol):
+class Venue(Protocol):
     """Where a step is shown: a `Seat`, or a page of the owner's."""
 
     @property
@@ -114,7 +114,7 @@ class Place(Protocol):
     def url(self, media_name: str) -> str: ...
 
 
-def step_response(seat: Place, step: Step) -> Response:
+def step_response(seat: Venue, step: Step) -> Response:
     shown, picture = step.case, None
     if shown:  # within the step, which saves a round trip while the clock runs
         jpeg = stored_jpeg(media_path(seat.store.folder, shown.case.picture))

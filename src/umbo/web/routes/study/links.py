@@ -1,4 +1,4 @@
-"""A participant's link, and what it opens."""
+"""Where a project's and a participant's pages are, and what a link opens."""
 
 from collections.abc import Iterable
 
@@ -6,7 +6,12 @@ from starlette.requests import HTTPConnection
 
 from umbo.records import Store
 from umbo.study.participants import Participant, holder_of
+from umbo.study.projects import Project
 from umbo.web.access import Grant, sign_in_link
+
+
+def page_of(project: Project) -> str:
+    return f"/studies/{project.use}/{project.id}"
 
 
 def home_of(participant: Participant) -> str:

@@ -1,32 +1,30 @@
 """A teacher's pages: make a deck, write its notes, and follow the class."""
 
 from collections import Counter
+from functools import partial
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
-from sqlalchemy import Connection
 
 from umbo.records import NotFoundError
 from umbo.records.fields import Line, Prose
-from umbo.study.cases import all_sets, load_case
-from umbo.study.participants import load_participant, participants_of
+from umbo.study.cases import load_case
+from umbo.study.participants import load_participant
 from umbo.study.practice.dealing import Role
 from umbo.study.practice.decks import Pace, Plan, load_deck, make_deck, remove_card
-from umbo.study.practice.export import write_progress
 from umbo.study.practice.marking import mark
 from umbo.study.practice.notes import notes_of, write_note
 from umbo.study.practice.scores import hardest, mean_change, together
-from umbo.study.practice.standing import Standing, standing_of
-from umbo.study.projects import Project, change_settings, load_project
+from umbo.study.practice.standing import class_of, standing_of
+from umbo.study.practice.table import write_progress
+from umbo.study.projects import change_settings, load_project
+from umbo.study.sets import all_sets
 from umbo.web.clinic import TheClinic
+from umbo.web.downloads import table_download
 from umbo.web.rendering import go, page
-from umbo.web.routes.study.course import Course
-from umbo.web.routes.study.links import links_for
-from umbo.web.routes.study.people import back_to
-from umbo.web.routes.study.practising import Practising
+from umbo.web.routes.study.links import links_for, page_of
 
 router = APIRouter(prefix="/studies/practice")
-COURSE: Course = Practising()
 
 _CASES_ON_A_PAGE = 24
 
@@ -52,14 +50,14 @@ def create(clinic: TheClinic, wanted: NewDeck) -> dict[str, str]:
     plan = Plan(**wanted.model_dump(exclude={"name", "set_id"}))
     with clinic.store.database.writing() as connection:
         project = make_deck(connection, wanted.name, wanted.set_id, plan)
-    return back_to(project, "The deck is dealt. Add your notes and your trainees.")
+    return go(page_of(project), "The deck is dealt. Add your notes and your trainees.")
 
 
 @router.get("/{project_id}")
 def the_class(clinic: TheClinic, request: Request, project_id: str) -> Response:
     with clinic.store.database.reading() as connection:
         project = load_project(connection, project_id, "practice")
-        deck, class_ = load_deck(connection, project.id), _class_of(connection, project)
+        deck, class_ = load_deck(connection, project.id), class_of(connection, project)
         results = [standing.results for standing in class_]
         missed = [(load_case(connection, card.id), found) for card, found in hardest(results)]
     return page(
@@ -80,18 +78,14 @@ def the_class(clinic: TheClinic, request: Request, project_id: str) -> Response:
 def change_pace(clinic: TheClinic, project_id: str, pace: Pace) -> dict[str, str]:
     with clinic.store.database.writing() as connection:
         project = change_settings(connection, load_project(connection, project_id, "practice").id, **pace.model_dump())
-    return back_to(project, "Saved.")
+    return go(page_of(project), "Saved.")
 
 
 @router.get("/{project_id}/progress.csv")
 def progress_table(clinic: TheClinic, project_id: str) -> Response:
     with clinic.store.database.reading() as connection:
-        class_ = _class_of(connection, load_project(connection, project_id, "practice"))
-    with clinic.scratch() as folder:
-        write_progress(folder / "progress.csv", class_)
-        content = (folder / "progress.csv").read_bytes()
-    named = {"Content-Disposition": 'attachment; filename="umbo-progress.csv"'}
-    return Response(content, media_type="text/csv", headers=named)
+        class_ = class_of(connection, load_project(connection, project_id, "practice"))
+    return table_download(clinic, "progress.csv", partial(write_progress, class_=class_))
 
 
 @router.get("/{project_id}/trainees/{trainee_id}")
@@ -143,8 +137,4 @@ def remove_case(clinic: TheClinic, project_id: str, case_id: str, role: Role = R
     with clinic.store.database.writing() as connection:
         project = load_project(connection, project_id, "practice")
         remove_card(connection, project.id, case_id)
-    return {**go(f"/studies/practice/{project.id}/cases?role={role}"), "notice": "The case is out of this deck."}
-
-
-def _class_of(connection: Connection, project: Project) -> list[Standing]:
-    return [standing_of(connection, project, trainee) for trainee in participants_of(connection, project.id)]
+    return go(f"{page_of(project)}/cases?role={role}", "The case is out of this deck.")

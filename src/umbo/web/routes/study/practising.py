@@ -42,6 +42,9 @@ class Practising:
             return _next(connection, seat, standing, Stage.AFTER if begins_test else standing.stage)
 
 
+COURSE = Practising()
+
+
 def _standing(connection: Connection, seat: Seat) -> Standing:
     return standing_of(connection, seat.project, seat.participant)
 

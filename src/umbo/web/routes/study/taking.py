@@ -6,18 +6,16 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, HTMLResponse
 from pydantic import BaseModel, Field
 
-from umbo.records import NotFoundError
-from umbo.records.media_files import media_path
-from umbo.study.cases import holds_file
+from umbo.study.cases import file_in_set
 from umbo.study.projects import Use
 from umbo.web.clinic import Clinic, TheClinic
 from umbo.web.rendering import render
-from umbo.web.routes.study import labelling, practice, reading
+from umbo.web.routes.study import labelling, practising, reading
 from umbo.web.routes.study.course import Course, Reply, Seat, Step, TheSeat, seat_at, step_response
 
 router = APIRouter(prefix="/take/{door}")
 
-_COURSES: dict[Use, Course] = {"labelling": labelling.COURSE, "trial": reading.COURSE, "practice": practice.COURSE}
+_COURSES: dict[Use, Course] = {"labelling": labelling.COURSE, "trial": reading.COURSE, "practice": practising.COURSE}
 # A file's own time would tell the order of the import, which is that of the class folders.
 _TIMELESS = {"etag": '"case"', "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
 
@@ -48,10 +46,7 @@ def act(clinic: TheClinic, door: str, act: Act) -> Response:
 
 @router.get("/media/{name}")
 def media(seat: TheSeat, name: str) -> Response:
-    with seat.store.database.reading() as connection:
-        if not holds_file(connection, seat.project.set_id, name):
-            raise NotFoundError("There is no such picture.")
-    return FileResponse(media_path(seat.store.folder, name), headers=_TIMELESS)
+    return FileResponse(file_in_set(seat.store, seat.project.set_id, name), headers=_TIMELESS)
 
 
 def _stepped(clinic: Clinic, door: str, move: Callable[[Course, Seat], Step]) -> Response:

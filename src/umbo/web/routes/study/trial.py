@@ -12,18 +12,21 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 
 from umbo.errors import UmboError
 from umbo.records.fields import Line
-from umbo.study.cases import all_sets, cases_of, load_set
+from umbo.study.cases import cases_of
 from umbo.study.participants import participants_of
 from umbo.study.projects import load_project
 from umbo.study.question import findings_among
+from umbo.study.sets import all_sets, load_set
 from umbo.study.trial.design import Design
 from umbo.study.trial.drawing import pool_of, reference_of
-from umbo.study.trial.setup import cases_drawn, create_trial, first_rounds, outdated_reading
+from umbo.study.trial.enrolment import first_rounds
+from umbo.study.trial.setup import cases_drawn, create_trial, outdated_reading
 from umbo.study.trial.standing import standing_of
 from umbo.study.trial.table import write_answers
 from umbo.web.clinic import Clinic, TheClinic
+from umbo.web.downloads import download
 from umbo.web.rendering import go, page
-from umbo.web.routes.study.links import links_for
+from umbo.web.routes.study.links import links_for, page_of
 
 router = APIRouter(prefix="/studies/trial")
 
@@ -68,7 +71,7 @@ def create(clinic: TheClinic, form: NewTrial) -> dict[str, str]:
         project = create_trial(
             connection, form.name, form.set_id, form.quotas, design, asked=form.asked, vouched=form.vouched
         )
-    return {**go(f"/studies/trial/{project.id}"), "notice": "The cases are drawn. Now add the readers."}
+    return go(page_of(project), "The cases are drawn. Now add the readers.")
 
 
 @router.get("/{project_id}")
@@ -97,7 +100,7 @@ def trial(clinic: TheClinic, request: Request, project_id: str) -> Response:
 @router.get(f"/{{project_id}}/{_ANSWERS}")
 def answers(clinic: TheClinic, project_id: str) -> Response:
     with _written(clinic, project_id, with_report=False) as folder:
-        return _download(folder / _ANSWERS, "text/csv")
+        return download((folder / _ANSWERS).read_bytes(), "text/csv", f"study-{_ANSWERS}")
 
 
 @router.get("/{project_id}/report.html")
@@ -111,7 +114,8 @@ def report(clinic: TheClinic, project_id: str) -> Response:
 @router.get("/{project_id}/report.zip")
 def report_files(clinic: TheClinic, project_id: str) -> Response:
     with _written(clinic, project_id) as folder:
-        return _download(Path(shutil.make_archive(str(folder), "zip", folder)), "application/zip")
+        archive = Path(shutil.make_archive(str(folder), "zip", folder))
+        return download(archive.read_bytes(), "application/zip", "study-report.zip")
 
 
 @contextmanager
@@ -129,8 +133,3 @@ def _written(clinic: Clinic, project_id: str, *, with_report: bool = True) -> It
             except UmboError as error:
                 raise UmboError(str(error).replace(str(folder / _ANSWERS), _ANSWERS)) from error
         yield folder
-
-
-def _download(path: Path, kind: str) -> Response:
-    disposition = f'attachment; filename="umbo-study-{path.name}"'
-    return Response(path.read_bytes(), media_type=kind, headers={"Content-Disposition": disposition})

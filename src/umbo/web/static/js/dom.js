@@ -21,6 +21,8 @@ export function download(blob, name) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+export const sleep = (delay_ms) => new Promise((resolve) => setTimeout(resolve, delay_ms));
+
 /** Makes a function that runs jobs one after another, whether or not they fail. */
 export function inTurn() {
   let last = Promise.resolve();

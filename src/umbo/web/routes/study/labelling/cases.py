@@ -5,9 +5,9 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from umbo.study.answers import answers_of
-from umbo.study.cases import load_case
+from umbo.study.cases import load_case, pictures_of
 from umbo.study.labelling.labels import CANNOT_BE_JUDGED
-from umbo.study.labelling.walk import Place, pictures_of, place_of, record
+from umbo.study.labelling.walk import Place, place_of, record
 from umbo.web.rendering import render
 from umbo.web.routes.study.course import Action, Reply, Seat, Shown, Step
 
@@ -44,7 +44,7 @@ def _moves(place: Place) -> tuple[Action, ...]:
 
 
 def _review(connection: Connection, seat: Seat) -> Step:
-    pictures = pictures_of(connection, seat.project)
+    pictures = pictures_of(connection, seat.project.set_id)
     piles: dict[str, list[tuple[str, str]]] = {
         name: [] for name in (*seat.project.question.diagnoses, CANNOT_BE_JUDGED)
     }

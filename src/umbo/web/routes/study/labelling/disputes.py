@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 from sqlalchemy import Connection
 
-from umbo.study.cases import load_case
+from umbo.study.cases import load_case, pictures_of
 from umbo.study.labelling.consensus import Standing, basis_of
 from umbo.study.labelling.labels import as_answer
 from umbo.study.labelling.settling import drop, reopen, settle
 from umbo.study.labelling.tally import Item, Tally, tally_of
-from umbo.study.labelling.walk import pictures_of
 from umbo.web.rendering import render
 from umbo.web.routes.study.course import Action, Reply, Shown, Step
 from umbo.web.routes.study.labelling.owner import Owner
@@ -59,7 +58,7 @@ def _case(connection: Connection, owner: Owner, tally: Tally, contested: Sequenc
 
 
 def _review(connection: Connection, owner: Owner, tally: Tally) -> Step:
-    pictures = pictures_of(connection, owner.project)
+    pictures = pictures_of(connection, owner.project.set_id)
     piles = {
         standing: [(f"go:{item.id}", owner.url(pictures[item.id])) for item in tally.having(standing)]
         for standing in _CONTESTED

@@ -8,6 +8,7 @@ from fastapi import Depends
 from umbo.records import Store
 from umbo.study.projects import Project, load_project
 from umbo.web.clinic import TheClinic
+from umbo.web.routes.study.links import page_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,10 +22,6 @@ class Owner:
 
     def url(self, media_name: str) -> str:
         return f"/studies/sets/{self.project.set_id}/media/{media_name}"
-
-
-def page_of(project: Project) -> str:
-    return f"/studies/labelling/{project.id}"
 
 
 def _owner(clinic: TheClinic, project_id: str) -> Owner:

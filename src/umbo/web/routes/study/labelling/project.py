@@ -1,9 +1,6 @@
 """A project's page: progress, agreement, rulings on many cases at once, and the tables to download."""
 
-import shlex
-from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Literal
 
 from fastapi import APIRouter, Request, Response
@@ -12,9 +9,11 @@ from umbo.datasets.cluster_labels import write_cluster_labels
 from umbo.errors import UmboError
 from umbo.study.cases import StudyCase, cases_of
 from umbo.study.labelling import clusters, settling
-from umbo.study.labelling.manifest import manifest_of, write_answers
+from umbo.study.labelling.manifest import manifest_of
+from umbo.study.labelling.table import write_answers
 from umbo.study.labelling.tally import Tally, tally_of
-from umbo.web.clinic import Clinic, TheClinic
+from umbo.web.clinic import TheClinic
+from umbo.web.downloads import table_download
 from umbo.web.rendering import go, page
 from umbo.web.routes.study.labelling.owner import Owner, TheOwner
 from umbo.web.routes.study.links import links_for
@@ -48,34 +47,31 @@ def rule_on_all(owner: TheOwner, ruling: Literal["drop", "keep", "reopen"]) -> d
     rule, done = _RULINGS[ruling]
     with owner.store.database.writing() as connection:
         count = rule(connection, owner.project)
-    return {**go(owner.page), "notice": f"{count} {'case is' if count == 1 else 'cases are'} {done}."}
+    return go(owner.page, f"{count} {'case is' if count == 1 else 'cases are'} {done}.")
 
 
 @router.post("/manifest.csv")
 def manifest(clinic: TheClinic, owner: TheOwner) -> Response:
-    return _table(clinic, manifest_of(*_tallied(owner), owner.store.folder).write)
+    return table_download(clinic, "manifest.csv", manifest_of(*_tallied(owner), owner.store.folder).write)
 
 
 @router.post("/answers.csv")
 def answers(clinic: TheClinic, owner: TheOwner) -> Response:
     tally, cases = _tallied(owner)
-    return _table(clinic, partial(write_answers, tally=tally, cases=cases))
+    return table_download(clinic, "answers.csv", partial(write_answers, tally=tally, cases=cases))
 
 
 @router.post("/quality.csv")
 def quality(clinic: TheClinic, owner: TheOwner) -> Response:
     with owner.store.database.reading() as connection:
         labels = clusters.cluster_labels(connection, owner.project, owner.store.folder)
-    return _table(clinic, partial(write_cluster_labels, labels=labels, full_paths=True))
+    return table_download(clinic, "quality.csv", partial(write_cluster_labels, labels=labels, full_paths=True))
 
 
 def _of_cases(owner: Owner) -> tuple[str, Tally, dict[str, object]]:
     tally, cases = _tallied(owner)
     found = manifest_of(tally, cases, owner.store.folder)
-    recipe = ["--recipe", "asan"] if len(tally.questions) - len(found.unvaried) > 1 else []
-    named = [word for name in found.own_findings(owner.project.question.findings) for word in ("--finding", name)]
-    command = shlex.join(["umbo", "train", "manifest.csv", "--out", "model.umbo", *recipe, *named])
-    return "cases", tally, {"manifest": found, "command": command}
+    return "cases", tally, {"manifest": found, "command": found.train_command(owner.project.question)}
 
 
 def _of_clusters(owner: Owner) -> tuple[str, Tally, dict[str, object]]:
@@ -90,9 +86,3 @@ def _tallied(owner: Owner) -> tuple[Tally, list[StudyCase]]:
         raise UmboError("This project judges frame clusters, and has no labels for cases.")
     with owner.store.database.reading() as connection:
         return tally_of(connection, owner.project), cases_of(connection, owner.project.set_id)
-
-
-def _table(clinic: Clinic, write: Callable[[Path], None]) -> Response:
-    with clinic.scratch() as folder:
-        write(folder / "table.csv")
-        return Response((folder / "table.csv").read_bytes(), media_type="text/csv")

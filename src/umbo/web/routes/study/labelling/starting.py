@@ -1,5 +1,6 @@
 """Set up the labelling of cases, or of frame clusters."""
 
+from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Response
@@ -8,15 +9,15 @@ from pydantic import BaseModel, Field
 from umbo.datasets.frame_clusters import CLUSTERS
 from umbo.progress import Progress
 from umbo.records.fields import Line, Prose
-from umbo.study.cases import all_sets, load_set
+from umbo.study.joining import join
 from umbo.study.labelling.design import names_in, question_from
 from umbo.study.labelling.mapping import map_project
-from umbo.study.participants import add_participants
 from umbo.study.projects import add_project
+from umbo.study.sets import all_sets, load_set
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, page
-from umbo.web.routes.study.labelling.owner import page_of
-from umbo.web.routes.study.overview import job
+from umbo.web.routes.study.jobs import start_job
+from umbo.web.routes.study.links import page_of
 
 router = APIRouter()
 
@@ -62,7 +63,7 @@ def start(clinic: TheClinic, form: CasesStart) -> dict[str, str]:
         name = form.name or load_set(connection, form.set_id).name
         project = add_project(connection, "labelling", name, form.set_id, question)
         if form.labellers:
-            add_participants(connection, project.id, form.labellers.splitlines())
+            join(connection, project, form.labellers.splitlines())
     return go(page_of(project))
 
 
@@ -71,15 +72,11 @@ def start_map(clinic: TheClinic, form: ClustersStart) -> dict[str, str]:
     with clinic.store.database.reading() as connection:
         case_set = load_set(connection, form.set_id)
 
-    def work(progress: Progress) -> str:
-        with clinic.scratch() as folder:
-            name = form.name or f"Frames of {case_set.name}"
-            return page_of(
-                map_project(clinic.store, name, case_set.id, folder, clusters=form.clusters, progress=progress)
-            )
+    def work(progress: Progress, folder: Path) -> str:
+        name = form.name or f"Frames of {case_set.name}"
+        return page_of(map_project(clinic.store, name, case_set.id, folder, clusters=form.clusters, progress=progress))
 
-    clinic.jobs.start(_MAPPING, work)
-    return job(clinic, _MAPPING)
+    return start_job(clinic, _MAPPING, work)
 
 
 def _choices(clinic: TheClinic, set_id: str) -> dict[str, object]:

@@ -1,7 +1,7 @@
 // A deck's teaching notes, saved as they are typed.
 
 import { request } from "../api.js";
-import { find, findAll } from "../dom.js";
+import { find, findAll, sleep } from "../dom.js";
 import { say } from "../forms.js";
 import "../page.js";
 
@@ -22,7 +22,7 @@ async function save(form) {
     } catch (problem) {
       say(form, `Not saved. ${problem.message}`);
       if (!problem.isPassing) return unsaved.delete(form);
-      await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      await sleep(RETRY_MS);
     }
   }
   unsaved.delete(form);

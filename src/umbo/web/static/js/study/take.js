@@ -3,7 +3,7 @@
 import { request } from "../api.js";
 import "../components/answer.js";
 import "../components/viewer.js";
-import { find } from "../dom.js";
+import { find, sleep } from "../dom.js";
 import { say } from "../forms.js";
 import { dismiss, notify } from "../notices.js";
 import { startClock } from "./clock.js";
@@ -13,7 +13,7 @@ const RETRY_MS = 1000;
 const PATIENCE_S = 10;
 
 const main = find("#step");
-const home = main?.dataset.home;
+const home = main.dataset.home;
 const [UNSENT, DRAFT] = ["unsent", "draft"].map((name) => `umbo.${name}.${home}`);
 let ticket, clock;
 
@@ -43,7 +43,7 @@ async function move(path, body) {
         const kept = path === "answer" ? "Your answer is kept, and will be sent." : "Trying again.";
         const why = [401, 403].includes(problem.status) ? "Open your link again." : problem.message;
         notify("trouble", `${why} ${kept}`, { lasting: true });
-        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+        await sleep(RETRY_MS);
       }
     }
   } finally {
@@ -69,19 +69,17 @@ function submit({ action = "", out_of_time = false }) {
   move("answer", reply);
 }
 
-if (main) {
-  main.onsubmit = (event) => event.preventDefault();
-  main.onchange = () => {
-    if (!ticket) return;
-    say(find(".moves"));
-    sessionStorage.setItem(DRAFT, JSON.stringify({ ticket, answer: find("umbo-answer").answer }));
-  };
-  main.onclick = ({ target }) => {
-    const data = target.closest("[data-action]")?.dataset;
-    if (!data || main.ariaBusy === "true") return;
-    if ("answers" in data) submit({ action: data.action });
-    else move("act", { action: data.action });
-  };
-  const unsent = JSON.parse(localStorage.getItem(UNSENT));
-  move(unsent ? "answer" : "step", unsent);
-}
+main.onsubmit = (event) => event.preventDefault();
+main.onchange = () => {
+  if (!ticket) return;
+  say(find(".moves"));
+  sessionStorage.setItem(DRAFT, JSON.stringify({ ticket, answer: find("umbo-answer").answer }));
+};
+main.onclick = ({ target }) => {
+  const data = target.closest("[data-action]")?.dataset;
+  if (!data || main.ariaBusy === "true") return;
+  if ("answers" in data) submit({ action: data.action });
+  else move("act", { action: data.action });
+};
+const unsent = JSON.parse(localStorage.getItem(UNSENT));
+move(unsent ? "answer" : "step", unsent);
