@@ -1,8 +1,10 @@
 """How long work tells its caller how far it has come."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
+
+T = TypeVar("T")
 
 Advance: TypeAlias = Callable[[int], None]
 Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Advance]]
@@ -12,3 +14,11 @@ Progress: TypeAlias = Callable[[str, int], AbstractContextManager[Advance]]
 @contextmanager
 def silently(name: str, total: int) -> Iterator[Advance]:
     yield lambda steps: None
+
+
+def counted(results: Iterable[T], progress: Progress, name: str, total: int) -> Iterator[T]:
+    """The results, each as one step of a task."""
+    with progress(name, total) as advance:
+        for result in results:
+            advance(1)
+            yield result

@@ -16,7 +16,7 @@ from umbo.reading.glance import Glance
 from umbo.reading.outline import trace
 from umbo.reading.reader import Reader
 from umbo.reading.shots import Pool, Shot, sample
-from umbo.reading.watching import gather_clip, shots_of_file
+from umbo.reading.watching import gather_clip, shots_of
 from umbo.view.sampling import Sampler
 
 EAR = in_speculum()
@@ -41,8 +41,9 @@ def clip(tmp_path_factory):
 @pytest.mark.parametrize("sampler", Sampler)
 def test_training_gets_the_frames_that_a_reading_uses_and_none_of_the_room(clip, sampler):
     model = Model(tiny_model(sampler=sampler, frames=3))
-    examination = Reader(model).examine([clip])
-    shots = shots_of_file(clip, model.card.intake)
+    reader = Reader(model)
+    examination = reader.examine([clip])
+    shots = shots_of(reader.gather(clip), reader.intake, reader.scout)
     assert 1 <= len(shots) <= 3
     assert shots[0].time_s >= 1.2
     assert sorted(examination.evidence.impressions[0].frame_times_s) == [round(shot.time_s, 2) for shot in shots]
@@ -96,9 +97,9 @@ def test_a_very_short_clip_does_not_hang_on_its_first_frame_in_any_path(tmp_path
     assert signature.obstacle is None
 
 
-def test_a_refused_file_still_gives_training_a_frame(tmp_path):
+def test_a_refused_file_still_gives_training_a_frame(tmp_path, scout):
     for path in (clip_of(tmp_path / "room.mp4", (desk(), 0.5)), save(desk(), tmp_path / "room.jpg")):
-        (shot,) = shots_of_file(path, Intake(size=32, sampler="most_diverse"))
+        (shot,) = shots_of(Reader().gather(path), Intake(size=32, sampler="most_diverse"), scout)
         assert shot.view.pixels.shape == (32, 32, 3)
 
 

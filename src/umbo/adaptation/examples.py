@@ -10,7 +10,7 @@ from umbo.datasets.groups import Signature, group_cases, signature_of
 from umbo.errors import UmboError
 from umbo.media import MediaError
 from umbo.model.runtime import on_all_cores
-from umbo.progress import Progress
+from umbo.progress import Progress, counted
 from umbo.reading.evidence import Impression
 from umbo.reading.gathering import Obstacle
 from umbo.reading.reader import Examination, Reader
@@ -40,11 +40,9 @@ def read_examples(cases: Sequence[Case], reader: Reader, progress: Progress) -> 
         return signature_of(gathering, reader.scout), _seen(reader.weigh(gathering))
 
     signatures, found = [], []
-    with progress("Reading", len(cases)) as advance:
-        for signature, seen in on_all_cores(read, cases):
-            signatures.append(signature)
-            found.append(seen)
-            advance(1)
+    for signature, seen in counted(on_all_cores(read, cases), progress, "Reading", len(cases)):
+        signatures.append(signature)
+        found.append(seen)
     classes = reader.model.card.classes
     examples = [
         Example(right_answer(case.label, classes), group, *seen)

@@ -7,9 +7,8 @@ import typer
 
 from umbo.batch.layout import CONTACT_SHEET, PICTURES
 from umbo.batch.watchdog import TIMEOUT_S
-from umbo.cli.options import Json, ModelPath, OutFolder
+from umbo.cli.options import Age, CutoffsName, Json, ModelPath, OutFolder, months_from
 from umbo.cli.terminal import progress, tell
-from umbo.cli.tympanogram import Age, CutoffsName, months_from
 from umbo.errors import UmboError, UsageError
 from umbo.vocabulary import Side, side_of
 

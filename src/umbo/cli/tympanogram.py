@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from umbo.cli.options import Json
+from umbo.cli.options import Age, CutoffsName, Json, months_from
 from umbo.cli.terminal import console, plain, progress, tell
 from umbo.errors import UmboError, UsageError
 from umbo.vocabulary import title_of
@@ -15,10 +15,6 @@ from umbo.vocabulary import title_of
 if TYPE_CHECKING:
     from umbo.batch.tympanograms import Typed
 
-Age = Annotated[str | None, typer.Option("--age", metavar="AGE", help="The patient's age with its unit: 18m, 4y.")]
-CutoffsName = Annotated[
-    str, typer.Option("--cutoffs", metavar="survey|textbook", help="Whose limits separate the tympanogram types.")
-]
 
 _MOST_IN_FULL = 4
 
@@ -67,15 +63,6 @@ def _hint_at_quotes(words: list[str]) -> None:
 
     with suppress(UmboError):
         tell(f'If this is one entry, put it in quotes: "{parse_entry(" ".join(words)).source}"')
-
-
-def months_from(age: str | None) -> float | None:
-    from umbo.tympanometry.age import months_of
-
-    try:
-        return None if age is None else months_of(age)
-    except UmboError as error:
-        raise UsageError(f"--age: {error}") from None
 
 
 def _in_full(typed: "Typed") -> None:

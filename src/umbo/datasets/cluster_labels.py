@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from umbo.datasets.frame_clusters import MappedFrame
+from umbo.datasets.paths import seen_from
 from umbo.tables import Row, read_table, write_table
 from umbo.tables.columns import ALIASES
 from umbo.vocabulary import spelling_key
@@ -27,8 +28,8 @@ class ClusterLabels:
 
 def write_cluster_labels(path: Path, labels: ClusterLabels, *, full_paths: bool = False) -> None:
     """A row for each frame, so that the verdicts outlive the encoder and the seed that made the clusters."""
-    recordings = {frame.path for frame in labels.frames}
-    names = {one: str(one.resolve()) if full_paths else _seen_from(path.parent, one) for one in recordings}
+    folder, recordings = path.parent.resolve(), {frame.path for frame in labels.frames}
+    names = {one: str(one.resolve()) if full_paths else seen_from(folder, one.resolve()) for one in recordings}
     rows = (
         asdict(frame) | {"path": names[frame.path], "verdict": _WORDS[labels.accepted.get(frame.cluster)]}
         for frame in labels.frames
@@ -69,9 +70,3 @@ def _verdict(row: Row) -> bool | None:
     if text and spelling_key(text) not in _VERDICTS:
         raise row.error(f'the verdict "{text}" is not accept or reject.')
     return _VERDICTS[spelling_key(text)] if text else None
-
-
-def _seen_from(folder: Path, recording: Path) -> str:
-    folder, recording = folder.resolve(), recording.resolve()
-    on_one_drive = folder.drive == recording.drive
-    return Path(os.path.relpath(recording, folder) if on_one_drive else recording).as_posix()

@@ -12,7 +12,7 @@ from umbo.errors import UmboError
 from umbo.media import MediaError, open_media
 from umbo.model.model import load_model
 from umbo.model.runtime import on_all_cores
-from umbo.progress import Progress, silently
+from umbo.progress import Progress, counted, silently
 from umbo.view.crop import View, crop_view
 from umbo.view.field import find_field
 from umbo.view.quality import QUALITY_SIZE, judge
@@ -63,13 +63,12 @@ def map_frames(
     """Every sampled frame with its place and cluster. Few frames get fewer clusters than were asked for."""
     recordings = list(dict.fromkeys(recordings))
     moments, textures, qualities = [], [], []
-    with progress("Mapping frames", len(recordings)) as advance:
-        for path, described in zip(recordings, on_all_cores(partial(_describe, onlooker), recordings), strict=True):
-            for time_s, texture, quality in described:
-                moments.append((path, time_s))
-                textures.append(texture)
-                qualities.append(quality)
-            advance(1)
+    each = counted(on_all_cores(partial(_describe, onlooker), recordings), progress, "Mapping frames", len(recordings))
+    for path, described in zip(recordings, each, strict=True):
+        for time_s, texture, quality in described:
+            moments.append((path, time_s))
+            textures.append(texture)
+            qualities.append(quality)
     if len(moments) < _FEWEST_FRAMES:
         raise UmboError(f"A map needs at least {_FEWEST_FRAMES} frames, and these recordings give {len(moments)}.")
     with progress("Laying out the map", 1) as advance:

@@ -11,7 +11,7 @@ from umbo.media import MediaError
 from umbo.model.model import load_model
 from umbo.model.runtime import on_all_cores
 from umbo.model.scout import Scout
-from umbo.progress import Progress, silently
+from umbo.progress import Progress, counted, silently
 
 __all__ = [
     "Signature",
@@ -61,7 +61,4 @@ def sign_cases(cases: Sequence[Case], progress: Progress = silently) -> Iterator
         except MediaError as error:
             return str(error)
 
-    with progress("Opening files", len(cases)) as advance:
-        for found in on_all_cores(sign, cases):
-            advance(1)
-            yield found
+    return counted(on_all_cores(sign, cases), progress, "Opening files", len(cases))

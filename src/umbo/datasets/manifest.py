@@ -8,6 +8,7 @@ from pathlib import Path
 from umbo.datasets.audit import Audit
 from umbo.datasets.cases import Case
 from umbo.datasets.collection import Collection
+from umbo.datasets.paths import seen_from
 from umbo.tables import write_table
 
 _COLUMNS = ("path", "label", "patient", "site", "group", "split")
@@ -30,7 +31,7 @@ def write_manifest(path: Path, audit: Audit, others: Sequence[dict[str, str]]) -
     for entry, cells in zip(audit.entries, others, strict=True):
         if entry.signature is None:
             continue
-        case, file = entry.case, _seen_from(folder, entry.case.path)
+        case, file = entry.case, seen_from(folder, entry.case.path)
         group = names.setdefault(entry.group, _group_name(file, entry.signature.digest, entry.group))
         problem = " ".join(filter(None, [entry.obstacle, "conflict" if entry in conflicting else None]))
         own = (file, case.label, case.patient, case.site, group, entry.new_split, case.split, problem)
@@ -45,11 +46,5 @@ def _group_name(file: str, digest: bytes, number: int) -> str:
 
 def _moved_tympanogram(case: Case, folder: Path) -> dict[str, str]:
     if case.row and case.row.text(_MAY_NAME_A_FILE) and os.path.isfile(file := case.row.path(_MAY_NAME_A_FILE)):  # noqa: PTH113
-        return {_MAY_NAME_A_FILE: _seen_from(folder, file)}
+        return {_MAY_NAME_A_FILE: seen_from(folder, file)}
     return {}
-
-
-def _seen_from(folder: Path, file: Path) -> str:
-    whole = file.parent.resolve() / file.name
-    same_drive = whole.drive == folder.drive
-    return (Path(os.path.relpath(whole, folder)) if same_drive else whole).as_posix()

@@ -44,7 +44,7 @@ class Signature:
 
 def signature_of(gathering: Gathering, scout: Scout | None = None) -> Signature:
     """From the frames that were chosen for reading. For a clip, `signature_of_file` keeps many more."""
-    seen = [(look.glance.view, look.sighting.likeness) for stay in gathering.stays for look in stay.looks]
+    seen = [(look.glance.view, look.sighting.likeness) for look in gathering.looks]
     if not seen:
         view = gathering.best.view
         seen = [(view, (scout or Scout(load_model())).sight(view.pixels).likeness)]

@@ -41,7 +41,7 @@ class Control:
 def whole_and_blanked(gathering: Gathering, model: Model, scout: Scout) -> tuple[Answer, Answer]:
     """The classifier alone on the best frame. The ear and quality checks would just refuse a blanked view."""
     view = gathering.best.cut(model.card.intake).pixels
-    seen = [look.sighting for stay in gathering.stays for look in stay.looks if look.glance is gathering.best]
+    seen = [look.sighting for look in gathering.looks if look.glance is gathering.best]
     whole = seen[0].encoding if seen and model is scout.model else model.encode(view)
     blanked = model.encode(view * ~disc(len(view), BLANKED_DIAMETER)[..., None])
     first, second = (Answer.likeliest(model.probabilities([one["vector"]])) for one in (whole, blanked))

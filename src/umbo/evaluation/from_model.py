@@ -16,7 +16,7 @@ from umbo.evaluation.trial import Answer, Answers, Predictions, Subject, Trial, 
 from umbo.media import MediaError, open_media
 from umbo.model.model import Model
 from umbo.model.runtime import on_all_cores
-from umbo.progress import Progress, silently
+from umbo.progress import Progress, counted, silently
 from umbo.reading.reader import Examination, Reader
 from umbo.reading.reading import Status
 from umbo.reading.verdict import decide, picture_of
@@ -57,11 +57,7 @@ def run_trial(
     ]
     readers = [reader, *([Reader(compared, reader.scout)] if compared else [])]
     see = partial(_see, readers=readers, hashes=training_hashes(reader.model.file), control=control)
-    seen = []
-    with progress("Reading", len(cases)) as advance:
-        for one in on_all_cores(see, subjects):
-            seen.append(one)
-            advance(1)
+    seen = list(counted(on_all_cores(see, subjects), progress, "Reading", len(cases)))
 
     first, *second = (
         Predictions(each.model.file.identity, Answers(each.model.card.classes, [one.diagnoses[at] for one in seen]))

@@ -42,9 +42,14 @@ def training_hashes(file: ModelFile) -> Integers | None:
     return np.ascontiguousarray(hashes).view(np.uint64).T.copy()
 
 
+def thumbnail_of(view: Rgb) -> Rgb:
+    """As much of a view as `distance_to` needs."""
+    return cv2.resize(view, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+
+
 def distance_to(hashes: Integers, view: Rgb) -> int:
     """The fewest bits by which the view, mirrored and turned any way, differs from one of `training_hashes`."""
-    small, centre = cv2.resize(view, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA), (_SIDE - 1) / 2
+    small, centre = thumbnail_of(view), (_SIDE - 1) / 2
     own = [perceptual_hash(view)]
     for degrees in range(0, 360, _TURN_DEGREES):
         turned = cv2.warpAffine(small, cv2.getRotationMatrix2D((centre, centre), degrees, 1), (_SIDE, _SIDE))
@@ -54,7 +59,7 @@ def distance_to(hashes: Integers, view: Rgb) -> int:
 
 
 def nearest_training_distance(gathering: Gathering, hashes: Integers) -> int:
-    glances = [look.glance for stay in gathering.stays for look in stay.looks] or [gathering.best]
+    glances = [look.glance for look in gathering.looks] or [gathering.best]
     return min(distance_to(hashes, glance.view.pixels) for glance in glances)
 
 

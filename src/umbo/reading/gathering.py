@@ -57,6 +57,10 @@ class Gathering:
     """Of a clip's frames: those in an ear and without a fault."""
 
     @property
+    def looks(self) -> list[Look]:
+        return [look for stay in self.stays for look in stay.looks]
+
+    @property
     def clearest_first(self) -> list[Stay]:
         return sorted(self.stays, key=lambda stay: -stay.looks[0].score)
 
@@ -105,7 +109,7 @@ def join(gatherings: Iterable[Gathering]) -> Gathering:
     failed: list[Gathering] = []
     for gathering in gatherings:
         if gathering.stays:
-            looks = choose([*looks, *(look for stay in gathering.stays for look in stay.looks)], 2 * FRAMES_READ)
+            looks = choose([*looks, *gathering.looks], 2 * FRAMES_READ)
         else:
             failed = sorted([*failed, gathering], key=lambda one: one.obstacle is Obstacle.NOT_AN_EAR)[:1]
     return Gathering((Stay(looks),), looks[0].glance) if looks else failed[0]

@@ -1,12 +1,10 @@
 """From a file to its gathering, and to the frames that a model would read."""
 
-import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
-from umbo.media import Frame, Media, open_media
+from umbo.media import Frame, Media
 from umbo.model.card import Intake
-from umbo.model.model import load_model
 from umbo.model.scout import Scout
 from umbo.reading.accumulator import MOMENT_S, Accumulator
 from umbo.reading.gathering import Gathering
@@ -57,13 +55,4 @@ def shots_of(gathering: Gathering, intake: Intake, scout: Scout) -> list[Shot]:
     if not gathering.stays:
         return [Shot.of(gathering.best, intake)]
     shots = sample(gathering.clearest_first[0].shots(intake), intake, scout)
-    return sorted((replace(shot, look=None, sighted=None) for shot in shots), key=lambda shot: shot.time_s)
-
-
-def shots_of_file(path: str | os.PathLike[str], intake: Intake, scout: Scout | None = None) -> list[Shot]:
-    """The same from a file. A photo does not need the scout."""
-    with open_media(path) as media:
-        if not media.is_clip:
-            return [Shot.of(Glance.at(next(media.frames())), intake)]
-        scout = scout or Scout(load_model())
-        return shots_of(gather_clip(media, scout, intake), intake, scout)
+    return sorted(shots, key=lambda shot: shot.time_s)

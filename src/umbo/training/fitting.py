@@ -11,6 +11,7 @@ import torch
 
 from umbo.model.card import Card
 from umbo.model.file import ModelFile
+from umbo.progress import counted
 from umbo.training.budget import Budget
 from umbo.training.inputs.audit import Checked
 from umbo.training.inputs.folds import Fold
@@ -58,8 +59,7 @@ class Fitter:
 
         def read() -> str:
             began = time.monotonic()
-            with self.data.progress(f"Reading {name}", len(files)) as advance:
-                opinions = opinions_of(model, entries, advance)
+            opinions = list(counted(opinions_of(model, entries), self.data.progress, f"Reading {name}", len(files)))
             self.budget.note_reading(began, views_in(files))
             return OPINIONS.dump_json(opinions).decode()
 

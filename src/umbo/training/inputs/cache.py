@@ -18,7 +18,7 @@ from umbo.model.card import Intake
 from umbo.model.model import load_model
 from umbo.model.runtime import on_all_cores
 from umbo.model.scout import Scout
-from umbo.progress import Progress
+from umbo.progress import Progress, counted
 from umbo.training.inputs.opening import Facts, Opened, open_once
 from umbo.training.inputs.packing import packed, unpacked
 from umbo.training.workspace import key_of
@@ -93,20 +93,14 @@ def fill_cache(
         with np.load(file) as stored:
             return Entry(file, Facts.model_validate_json(stored["facts"].tobytes()))
 
-    entries, errors = {}, []
-    with progress("Checking", len(sources)) as advance:
-        for found in on_all_cores(entry_for, sources):
-            if isinstance(found, str):
-                errors.append(found)
-            else:
-                entries[found.file] = found
-            advance(1)
-    if errors:
+    found = list(counted(on_all_cores(entry_for, sources), progress, "Checking", len(sources)))
+    if errors := [one for one in found if isinstance(one, str)]:
         named = "\n".join(errors[:_ERRORS_NAMED])
         raise UmboError(
             f"{len(errors)} of the files cannot be opened. Remove them, or train on the manifest that umbo audit "
             f"writes. The others need no second check.\n{named}"
         )
+    entries = {one.file: one for one in found if isinstance(one, Entry)}
     return [entries[file] for file in files]
 
 

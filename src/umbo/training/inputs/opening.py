@@ -3,22 +3,18 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import cv2
-
 from umbo.arrays import Rgb
 from umbo.datasets.signature import Signature, signature_of
+from umbo.evaluation.overlap import thumbnail_of
 from umbo.media import open_media
 from umbo.model.card import Intake, Value
 from umbo.model.scout import Scout
 from umbo.reading.evidence import Scores
 from umbo.reading.gathering import Obstacle, gather_photo
 from umbo.reading.glance import FULL_SIDE
-from umbo.reading.shots import Shot, sample
 from umbo.reading.stays import shows_drum
-from umbo.reading.watching import gather_clip
+from umbo.reading.watching import gather_clip, shots_of
 from umbo.view.fingerprint import perceptual_hash
-
-_THUMBNAIL_SIDE = 92
 
 
 class Facts(Value):
@@ -49,16 +45,14 @@ def open_once(path: Path, intake: Intake, scout: Scout, *, whole_frames: bool) -
     with open_media(path) as media:
         gathering = gather_clip(media, scout, intake) if media.is_clip else gather_photo(next(media.frames()), scout)
         duration_s = media.duration_s or None if media.is_clip else 0.0
-    best, stays = gathering.best, gathering.clearest_first
-    shots = sample(stays[0].shots(intake), intake, scout) if stays else [Shot.of(best, intake)]
-    shots.sort(key=lambda shot: shot.time_s)
+    best, shots = gathering.best, shots_of(gathering, intake, scout)
     quality = best.quality
     facts = Facts(
         size=best.size,
         duration_s=duration_s,
         best_frame_s=best.frame.time_s,
         obstacle=gathering.obstacle,
-        shows_drum=bool(stays) and any(shows_drum(shot.sighting(scout), scout.limits) for shot in shots),
+        shows_drum=bool(gathering.stays) and any(shows_drum(shot.sighting(scout), scout.limits) for shot in shots),
         scores=Scores(sharpness=quality.sharpness, brightness=quality.brightness, glare=quality.glare),
         hashes=tuple(perceptual_hash(shot.standard.pixels).hex() for shot in shots),
     )
@@ -66,7 +60,7 @@ def open_once(path: Path, intake: Intake, scout: Scout, *, whole_frames: bool) -
     return Opened(
         facts,
         replace(signature_of(gathering, scout), picture=b""),
-        cv2.resize(best.view.pixels, (_THUMBNAIL_SIDE, _THUMBNAIL_SIDE), interpolation=cv2.INTER_AREA),
+        thumbnail_of(best.view.pixels),
         [shot.view.pixels for shot in shots],
         [glance.frame.rgb(FULL_SIDE) for glance in glances] if whole_frames else [],
     )

@@ -1,6 +1,6 @@
 """What a fold's exported model makes of the files that it left out, read from the cache."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from pydantic import TypeAdapter
 
@@ -12,7 +12,6 @@ from umbo.model.file import ModelFile
 from umbo.model.model import Model
 from umbo.model.runtime import on_all_cores
 from umbo.model.scout import Scout
-from umbo.progress import Advance
 from umbo.reading.gathering import Gathering, Obstacle, Stay
 from umbo.reading.glance import Glance, Look
 from umbo.reading.reader import Reader
@@ -34,7 +33,7 @@ class Opinion(Value):
 OPINIONS = TypeAdapter(list[Opinion])
 
 
-def opinions_of(file: ModelFile, entries: Sequence[Entry], advance: Advance) -> list[Opinion]:
+def opinions_of(file: ModelFile, entries: Sequence[Entry]) -> Iterator[Opinion]:
     model, hashes = Model(file), training_hashes(file)
     reader = Reader(model, Scout(model) if file.card.scouting else None)
 
@@ -55,11 +54,7 @@ def opinions_of(file: ModelFile, entries: Sequence[Entry], advance: Advance) -> 
             training_distance=None if hashes is None else distance_to(hashes, entry.pictures("thumbnail")[0]),
         )
 
-    found = []
-    for one in on_all_cores(opinion, entries):
-        found.append(one)
-        advance(1)
-    return found
+    return on_all_cores(opinion, entries)
 
 
 def _looks(entry: Entry, scout: Scout) -> tuple[Look, ...]:

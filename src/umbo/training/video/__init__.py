@@ -1,1 +1,1 @@
-"""The parts of the two recipes that read clips, `shaikh` and `lu`."""
+"""The parts of the `shaikh` recipe, which reads a clip as a sequence."""
