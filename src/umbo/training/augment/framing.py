@@ -1,6 +1,5 @@
 """Frame a photo anew: nearer, farther, turned, partly hidden, with a surround added or taken away."""
 
-from copy import copy
 from dataclasses import dataclass
 
 import cv2
@@ -10,7 +9,6 @@ from numpy.random import Generator
 from umbo.arrays import Floats, Rgb
 from umbo.training.augment import scenery
 from umbo.training.augment.camera import photograph, spoil
-from umbo.training.augment.lesions import Lesion
 from umbo.training.inputs.outlines import Ellipse, draw_regions
 from umbo.view.crop import crop_view, disc
 from umbo.view.field import Circle, find_field
@@ -19,7 +17,6 @@ from umbo.view.regions import Region, enclosing_circle
 _SOURCE_SIZE = 352
 _WHOLE = Circle(0.5, 0.5, 0.5)
 _SEEN_ENOUGH_TO_DIAGNOSE = 0.6
-_ROOM_FOR_A_LESION = 0.02
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,15 +47,6 @@ class Subject:
             height, width = frame.shape[:2]
             self._regions = draw_regions(ellipses, width, height, field.circle, _SOURCE_SIZE) * view.visible
             self._drum = enclosing_circle(self._regions[Region.DRUM], _WHOLE)
-
-    def with_lesion(self, lesion: Lesion, rng: Generator) -> "Subject | None":
-        """The same photo with synthetic disease, or None when too little of a drum is outlined in its field."""
-        if self._regions is None or self._regions[Region.DRUM].mean() < _ROOM_FOR_A_LESION:
-            return None
-        changed = copy(self)
-        changed._regions = self._regions.copy()
-        changed._pixels = lesion.draw(self._pixels, changed._regions, rng).astype(np.float32)
-        return changed
 
     def shoot(self, size: int, rng: Generator) -> Shot:
         mishap = rng.random()

@@ -9,13 +9,13 @@ import cv2
 import numpy as np
 import torch
 
-from umbo.arrays import Floats
+from umbo.arrays import Floats, Integers
 from umbo.training.augment.framing import Shot
 from umbo.training.bundled.network import CELLS, TRUNK_WIDTH, WIDTH, Tail, Trunk
-from umbo.training.bundled.shooting import Schedule
+from umbo.training.bundled.shooting import owners, shoot
 from umbo.training.networks.hardware import device, inference_type, mixed_precision
 from umbo.training.recipe import Data
-from umbo.training.workspace import key_of, remembered
+from umbo.training.workspace import key_of, remember, remembered
 from umbo.view.regions import Region
 
 _BATCH = 4  # small enough to stay in a CPU's cache
@@ -27,7 +27,8 @@ _FEWEST_SHOTS = 100
 class Bank:
     """One row a shot. What is unknown about a shot is NaN."""
 
-    schedule: Schedule
+    owner: Integers
+    """The index of the shot's example."""
     trunk: Floats
     pretrained: Floats
     """The vector before any training."""
@@ -55,7 +56,7 @@ def build_bank(data: Data, *, shots: int, seconds: float) -> Bank:
     if math.isfinite(seconds):
         affordable = int(remembered(data.work / "shots.txt", lambda: str(_affordable(data, encode, seconds))))
         shots = min(shots, max(_FEWEST_SHOTS, affordable))
-    schedule = Schedule.of(data.examples, shots, data.seed)
+    owner = owners(data.examples, shots, data.seed)
     shapes = {
         "trunk": (CELLS, CELLS, TRUNK_WIDTH),
         "pretrained": (WIDTH,),
@@ -64,22 +65,21 @@ def build_bank(data: Data, *, shots: int, seconds: float) -> Bank:
         "shows_diagnosis": (),
     }
     with data.progress("Augmenting", shots) as advance:
-        return Bank(schedule, **_encode_shots(data, schedule, encode, shapes, advance))
+        return Bank(owner, **_encode_shots(data, owner, encode, shapes, advance))
 
 
 def _encode_shots(
     data: Data,
-    schedule: Schedule,
+    owner: Integers,
     encode: Callable[[list[Shot]], dict[str, Floats]],
     shapes: dict[str, tuple[int, ...]],
     advance: Callable[[int], None],
 ) -> dict[str, Floats]:
     """Arrays on disk with what `encode` makes of each shot. The same arguments give the same shots."""
-    owner = schedule.owner
-    folder = data.work / key_of(owner.tolist(), schedule.lesion.tolist(), shapes)
+    folder = data.work / key_of(owner.tolist(), shapes)
     folder.mkdir(parents=True, exist_ok=True)
     marker = folder / "done.txt"
-    done = int(marker.read_text(encoding="utf-8") or 0) if marker.exists() else 0
+    done = int(marker.read_text(encoding="utf-8")) if marker.exists() else 0
     arrays = {
         name: np.lib.format.open_memmap(
             folder / f"{name}.npy", "r+" if done else "w+", np.float16, (len(owner), *shape)
@@ -89,7 +89,7 @@ def _encode_shots(
     advance(done)
     for start in range(done, len(owner), _CHUNK):
         stop = min(start + _CHUNK, len(owner))
-        shots = schedule.shoot(data, range(start, stop))
+        shots = shoot(data, owner, range(start, stop))
         for row in range(start, stop, _BATCH):
             batch = [next(shots) for _ in range(min(_BATCH, stop - row))]
             with torch.inference_mode():
@@ -98,16 +98,16 @@ def _encode_shots(
             advance(len(batch))
         for array in arrays.values():
             array.flush()
-        marker.write_text(str(stop), encoding="utf-8")
+        remember(marker, str(stop))
     return dict(arrays)
 
 
 def _affordable(data: Data, encode: Callable[[list[Shot]], object], seconds: float) -> int:
-    took, schedule = [], Schedule.of(data.examples[:1], _BATCH, 0)
+    took = []
     for _ in range(3):
         started = time.monotonic()
         with torch.inference_mode():
-            encode(list(schedule.shoot(data, range(_BATCH))))
+            encode(list(shoot(data, np.zeros(_BATCH, int), range(_BATCH))))
         took.append(time.monotonic() - started)
     return int((seconds - sum(took)) / np.median(took) * _BATCH)
 

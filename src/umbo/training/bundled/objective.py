@@ -12,13 +12,11 @@ from torch.nn import functional
 from umbo.arrays import Floats, Mask
 from umbo.training.bundled.bank import Bank
 from umbo.training.bundled.network import VECTOR_WIDTH, WIDTH, Tail
-from umbo.training.bundled.shooting import NO_LESION
 from umbo.training.examples import Example, weights_by_ear
 from umbo.training.networks.loops import Batch, Learner
-from umbo.training.recipe import BaseSettings
+from umbo.training.recipe import UNKNOWN, BaseSettings
 
 BATCH_SIZE = 24
-_UNKNOWN = -1
 
 
 class Settings(BaseSettings):
@@ -34,18 +32,17 @@ class Lessons:
     """The shots that one fold may learn from, with their targets."""
 
     def __init__(self, bank: Bank, examples: Sequence[Example], taught: Mask) -> None:
-        self.bank, owner = bank, bank.schedule.owner
-        self.is_real = bank.schedule.lesion == NO_LESION
+        self.bank, owner = bank, bank.owner
         own = [example for example, is_taught in zip(examples, taught, strict=True) if is_taught]
         self.classes = tuple(sorted({e.label for e in own if e.label is not None}))
         index: dict[str | None, int] = {label: at for at, label in enumerate(self.classes)}
         self.is_ear = np.array([example.is_ear for example in examples])[owner]
-        labels = np.array([index.get(label, _UNKNOWN) for label in bank.schedule.labels(examples)])
-        self.labels = np.where(bank.shows_diagnosis > 0, labels, _UNKNOWN)
-        self.weights = (weights_by_ear(examples) * taught)[owner] * (self.is_real | (labels != _UNKNOWN))
+        labels = np.array([index.get(example.label, UNKNOWN) for example in examples])[owner]
+        self.labels = np.where(bank.shows_diagnosis > 0, labels, UNKNOWN)
+        self.weights = (weights_by_ear(examples) * taught)[owner]
         _, sites = np.unique([example.site for example in examples], return_inverse=True)
         self.sites = sites[owner]
-        self.labelled = np.flatnonzero((self.weights > 0) & (self.labels != _UNKNOWN))
+        self.labelled = np.flatnonzero((self.weights > 0) & (self.labels != UNKNOWN))
 
     def site_offsets(self) -> Floats:
         """Site x class: how much likelier each class is at each site than overall, as a logit.
@@ -117,12 +114,12 @@ class Student(Learner):
 
     def forward(self, batch: Batch) -> Tensor:
         seen = self.tail(batch["trunk"])
-        settings, labelled = self.settings, batch["label"] != _UNKNOWN
+        settings, labelled = self.settings, batch["label"] != UNKNOWN
         logits = self.head(seen.vector).float()
         diagnosis = functional.cross_entropy(
             logits + self.site_offsets[batch["site"]],
             batch["label"],
-            ignore_index=_UNKNOWN,
+            ignore_index=UNKNOWN,
             label_smoothing=settings.smoothing,
             reduction="sum",
         ) / labelled.sum().clamp(1)

@@ -31,7 +31,7 @@ class Summary:
 
 
 def summarise(tail: Tail, lessons: Lessons, *, shots_a_photo: int) -> Summary:
-    rows, owner = lessons.labelled[lessons.is_real[lessons.labelled]], lessons.bank.schedule.owner
+    rows, owner = lessons.labelled, lessons.bank.owner
     rank = np.arange(len(rows)) - np.searchsorted(owner[rows], owner[rows])
     rows = rows[rank < shots_a_photo]
     if len(rows) > _MOST_SHOTS:

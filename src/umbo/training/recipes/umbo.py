@@ -41,7 +41,7 @@ class Recipe(recipe.Recipe[Settings]):
         lessons = Lessons(self._bank, examples, np.isin(np.arange(len(examples)), fit.taught))
         student = Student(lessons, self.settings)
         steps = train_steps(student, lessons.batches(fit.seed), fit, steps=self.settings.steps)
-        fit.record.update(epochs=round(steps * BATCH_SIZE / len(fit.taught), 2), shots=len(self._bank.schedule.owner))
+        fit.record.update(epochs=round(steps * BATCH_SIZE / len(fit.taught), 2), shots=len(self._bank.owner))
 
         summary = summarise(student.tail, lessons, shots_a_photo=3 if self._scouts else 1)
         arrays = head_arrays({DIAGNOSIS: student.head}) | {CLASS_MEANS: summary.class_means()}
