@@ -13,6 +13,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from benchmarks.accuracy import LESIONS
 from benchmarks.measure import DATA, header, row
 from umbo.datasets.cases import Split, read_cases
 from umbo.datasets.groups import find_groups
@@ -28,7 +29,6 @@ from umbo.training.classic.splits import random_validation
 from umbo.training.inputs.outlines import Outlines
 from umbo.view.field import find_field
 from umbo.view.hough import hough_view
-from umbo.view.regions import Region
 from umbo.vocabulary import as_known_to
 
 DESCRIPTORS = {"mr8": "MR8", "ccv": "CCV", "dct": "DCT"}
@@ -47,7 +47,6 @@ TABLE_2 = [
 ]
 PUBLISHED = {Pair(d, c): figures for (c, d), figures in zip(product(CLASSIFIERS, DESCRIPTORS), TABLE_2, strict=True)}
 MEASURES = ("Accuracy", "Sensitivity", "Specificity", "PPV")
-LESIONS = {"wax": Region.WAX, "tympanosclerosis": Region.PLAQUE, "chronic_otitis_media": Region.HOLE}
 OUTLINED = {
     "chile": ("chile", "outlines.csv"),
     "turkey": ("turkey", "outlines.csv"),

@@ -1,8 +1,9 @@
 """Estimates with two-sided 95% intervals."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
+from statistics import NormalDist, fmean, stdev
 
 import numpy as np
 
@@ -24,6 +25,14 @@ def wilson(share: float, n: float) -> Estimate:
     centre = (share + pull / 2) / (1 + pull)
     half = math.sqrt(pull * (share * (1 - share) + pull / 4)) / (1 + pull)
     return Estimate(share, centre - half if share > 0 else 0.0, centre + half if share < 1 else 1.0)
+
+
+def mean_of(values: Sequence[float], least: float, most: float) -> Estimate:
+    """Student's interval for the mean of two or more values, kept within their possible range."""
+    from scipy.special import stdtrit
+
+    mean, half = fmean(values), float(stdtrit(len(values) - 1, 0.975)) * stdev(values) / len(values) ** 0.5
+    return Estimate(mean, max(least, mean - half), min(most, mean + half))
 
 
 def percentile(samples: Floats) -> Estimate | None:

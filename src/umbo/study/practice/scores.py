@@ -3,9 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, stdev
 
-from umbo.stats.intervals import Estimate
+from umbo.stats.intervals import Estimate, mean_of
 from umbo.study.practice.dealing import Card
 from umbo.study.practice.repetition import GAPS, Attempt, streaks_since_a_miss
 
@@ -76,13 +75,8 @@ def together(class_: Sequence[Results]) -> Results:
 
 def mean_change(class_: Iterable[Results]) -> Estimate | None:
     """With the paired t interval over trainees. None unless their changes differ, as the interval needs."""
-    from scipy.special import stdtrit
-
     changes = [round(change, 9) for one in class_ if (change := one.change) is not None]
-    if len(set(changes)) < 2:
-        return None
-    mean, half = fmean(changes), float(stdtrit(len(changes) - 1, 0.975)) * stdev(changes) / len(changes) ** 0.5
-    return Estimate(mean, max(-1, mean - half), min(1, mean + half))
+    return mean_of(changes, -1, 1) if len(set(changes)) > 1 else None
 
 
 def hardest(class_: Iterable[Results], most: int = 6) -> list[tuple[Card, Score]]:

@@ -5,13 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from scipy import stats
 from torch import Tensor
 
 from umbo.arrays import Integers
 from umbo.model.calibration import Trial
 from umbo.model.card import DIAGNOSIS
+from umbo.stats.intervals import mean_of
 from umbo.training.recipe import Fit
 from umbo.training.scoring.figures import figures_of, spread_of
 from umbo.training.video.tree import Tree
@@ -45,6 +44,6 @@ def over_splits(splits: Sequence[dict[str, Any]]) -> dict[str, Any]:
     for name, summary in spread.items():
         values = [split[name] for split in splits if name in split]
         if len(values) > 1:
-            half = stats.t.ppf(0.975, len(values) - 1) * np.std(values, ddof=1) / len(values) ** 0.5
-            summary["interval_of_mean"] = (np.mean(values) + np.array([-half, half])).clip(0, 1).round(3).tolist()
+            mean = mean_of(values, 0, 1)
+            summary["interval_of_mean"] = [round(mean.low, 3), round(mean.high, 3)]
     return spread
