@@ -1,13 +1,18 @@
 import json
 import os
+import sys
 from pathlib import Path
 
 import psutil
+import pytest
 
 import umbo
 from tests.models import saved, tiny_model
 from tests.pictures import blurred, desk, in_speculum, save
 from umbo.batch import job
+from umbo.batch.fingerprint import place_of
+from umbo.media import find_media
+from umbo.reading.ear import Ear
 
 
 def names(readings):
@@ -108,3 +113,56 @@ def test_a_fault_of_umbos_own_on_one_file_does_not_end_the_batch(archive, monkey
     failed, fine = umbo.analyze_many("archive")
     assert (failed.status, fine.status) == ("error", "not_an_ear")
     assert "ZeroDivisionError" in failed.reason
+
+
+def test_the_pictures_of_an_earlier_run_are_no_ears_unless_named(archive, cli):
+    archive.add("a.jpg")
+    [first] = cli("analyze", "archive", "--out", "archive/first", "--json").json
+    assert names(cli("analyze", "archive", "--out", "archive/second", "--json").json) == ["a.jpg"]
+    assert list(find_media(archive.folder)) == [archive.folder / "a.jpg"]  # as audit and train search
+    assert list(find_media(archive.folder / "first/best-frames")) == [archive.folder / "first" / first["picture"]]
+
+
+@pytest.mark.parametrize("name", ["readings.csv", "index.html", "best-frames/mine.jpg"])
+def test_a_users_own_file_is_never_replaced(archive, cli, name):
+    archive.add("a.jpg")
+    (own := archive.out / name).parent.mkdir(parents=True)
+    own.write_text("mine")
+    for _ in range(2):
+        run = cli("analyze", "archive", "--out", "out")
+        assert (run.status, own.read_text()) == (2, "mine")
+        assert name.partition("/")[0] in run.err
+
+
+def test_two_files_of_one_name_are_told_apart(archive, cli, monkeypatch):
+    archive.add("north/1.jpg", "south/1.jpg")
+    for site in ("north", "south", "north"):
+        monkeypatch.chdir(archive.folder / site)
+        run = cli("analyze", "1.jpg", "--out", archive.out, "--json")
+        assert run.json[0]["source"] == "1.jpg"
+    south = str(archive.folder / "south/1.jpg")
+    assert archive.column("source") == ["1.jpg", south]
+    assert f">{south}<" in (archive.out / "index.html").read_text(encoding="utf-8")
+    assert "north" not in (archive.out / "readings.jsonl").read_text()
+    assert "stay in the results: 1." in run.err
+
+
+def test_a_run_while_the_drive_is_away_loses_no_reading(archive, cli):
+    archive.add("a.jpg")
+    Path("ears.csv").write_text("path\narchive/a.jpg\n")
+    first = cli("analyze", "ears.csv", "--out", "out", "--json")
+    archive.folder.rename("away")
+    missing = cli("analyze", "ears.csv", "--out", "out", "--json")
+    assert (missing.status, missing.json[0]["status"]) == (1, "error")
+    assert archive.column("status") == [first.json[0]["status"]] != ["error"]
+    Path("away").rename(archive.folder)
+    back = cli("analyze", "ears.csv", "--out", "out", "--json")
+    assert (back.out, archive.log) == (first.out, first.json)
+    assert back.err.startswith("Resuming: 1 of 1")
+    assert "earlier runs" not in back.err
+
+
+def test_on_macos_case_and_accents_do_not_make_another_ear(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    typed, listed, other = (place_of(Ear(name, (name,))) for name in ("zo\xeb.jpg", "Zoe\u0308.JPG", "zoe.jpg"))
+    assert typed == listed != other

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
 from pathlib import Path
 from typing import TypeVar
 
@@ -32,13 +31,9 @@ def find_ears(
     tympanogram: str | None = None,
     cutoffs: Cutoffs = SURVEY,
     rule: Rule = Rule.SAFE,
-    skipping: Path | None = None,
 ) -> Spool[Ear]:
-    """Each file, each file below a folder, and each row of a table, in order.
-
-    `skipping` is a folder of Umbo's own output, which is no input unless it is named itself.
-    """
-    ears = Spool(replace(ear, rule=rule) for path in paths for ear in _ears_at(path, cutoffs, skipping))
+    """Each file, each file below a folder, and each row of a table, in order."""
+    ears = Spool(replace(ear, rule=rule) for path in paths for ear in _ears_at(path, cutoffs))
     if one_ear and len(ears) > 1:
         ears = Spool([replace(_joined(paths[0], list(ears)), rule=rule)])
     for option, value in {"side": side, "age": age_months, "tympanogram": tympanogram}.items():
@@ -68,15 +63,13 @@ def _described(ear: Ear, side: Side | None, age_months: float | None, tympanogra
     return ear.with_tympanogram(tympanogram, cutoffs)
 
 
-def _ears_at(given: str, cutoffs: Cutoffs, skipping: Path | None) -> Iterator[Ear]:
+def _ears_at(given: str, cutoffs: Cutoffs) -> Iterator[Ear]:
     path = Path(given)
     if os.path.isdir(given):  # noqa: PTH112 - Path.is_dir can raise
-        skipped = skipping.resolve() if skipping and skipping.resolve() != path.resolve() else None
         is_empty = True
-        for folder, files in groupby(find_media(path), key=lambda file: file.parent):
-            if skipped is None or folder.resolve() != skipped:
-                is_empty = False
-                yield from (Ear(os.path.join(given, file.relative_to(path)), (file,)) for file in files)  # noqa: PTH118
+        for file in find_media(path):
+            is_empty = False
+            yield Ear(os.path.join(given, file.relative_to(path)), (file,))  # noqa: PTH118
         if is_empty:
             yield Ear(given, (), problem="The folder holds no photo or clip.")
     elif is_table(path) and not holds_media(path):

@@ -3,6 +3,8 @@
 import hashlib
 import os
 import stat
+import sys
+import unicodedata
 from pathlib import Path
 
 from umbo.reading.ear import Ear
@@ -25,9 +27,11 @@ def fingerprint_of(ear: Ear, edition: str) -> str:
 
 def _real(path: str) -> str:
     try:
-        return os.path.normcase(os.path.realpath(path))
+        real = os.path.normcase(os.path.realpath(path))
     except (OSError, ValueError):  # no file can have this name
         return path
+    # macOS finds a file whatever its case and the form of its accents, which `normcase` does not know.
+    return unicodedata.normalize("NFC", real).lower() if sys.platform == "darwin" else real
 
 
 def _state(path: Path) -> object:

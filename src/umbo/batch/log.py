@@ -10,7 +10,8 @@ from pathlib import Path
 from umbo.reading.reading import Reading
 
 _INDEX = """
-CREATE TABLE latest (ear TEXT UNIQUE, start INTEGER, answer TEXT);
+CREATE TABLE latest (ear TEXT UNIQUE, start INTEGER, answer TEXT, name TEXT);
+CREATE INDEX by_name ON latest (name);
 CREATE INDEX by_answer ON latest (answer);
 CREATE TABLE met (place TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
 """
@@ -21,6 +22,12 @@ class LoggedReading(Reading):
     """Stays when the ear is read again. The last line with an id is that ear's reading."""
     fingerprint: str
     """Of the files, the options and the model that gave this reading."""
+    location: str | None = None
+    """The file's whole path, only where `source` also names another file of the log. Folders may name patients."""
+
+    @property
+    def name(self) -> str:
+        return self.location or self.source
 
 
 class Log:
@@ -51,6 +58,11 @@ class Log:
         found = self._index.execute("SELECT start FROM latest WHERE ear = ?", [ear_id]).fetchone()
         return self._at(*found) if found else None
 
+    def names_another_file(self, source: str, ear_id: str) -> bool:
+        """As `1.jpg` does when it is given in two folders."""
+        query = "SELECT 1 FROM latest WHERE name = ? AND ear NOT LIKE ?"
+        return bool(self._index.execute(query, [ascii(source), f"{ear_id.partition('-')[0]}%"]).fetchone())
+
     def append(self, reading: LoggedReading) -> None:
         start = self._file.seek(0, os.SEEK_END)
         self._file.write(reading.to_json().encode() + b"\n")
@@ -77,9 +89,9 @@ class Log:
 
     def _note(self, reading: LoggedReading, start: int) -> None:
         self._index.execute(
-            "INSERT INTO latest VALUES (?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET start = excluded.start, answer = excluded.answer",
-            [reading.ear_id, start, f"{reading.status} {reading.diagnosis}"],
+            "INSERT INTO latest VALUES (?, ?, ?, ?)"
+            " ON CONFLICT DO UPDATE SET start = excluded.start, answer = excluded.answer, name = excluded.name",
+            [reading.ear_id, start, f"{reading.status} {reading.diagnosis}", ascii(reading.name)],
         )
 
 

@@ -1,5 +1,6 @@
 """The folder that `--out` names: one run at a time adds to its log, and skips what the log already holds."""
 
+import os
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,19 +11,22 @@ from filelock import FileLock, Timeout
 from umbo.batch.contact_sheet import write_contact_sheet
 from umbo.batch.fingerprint import fingerprint_of, place_of
 from umbo.batch.job import Job
-from umbo.batch.layout import LOCK, LOG, PICTURES, TABLE
+from umbo.batch.layout import CONTACT_SHEET, LOCK, LOG, PICTURES, TABLE
 from umbo.batch.log import Log, LoggedReading
 from umbo.batch.picture import has_its_pictures
 from umbo.batch.spool import Spool
 from umbo.batch.table import write_readings_table
-from umbo.errors import UmboError
+from umbo.errors import UmboError, UsageError
+from umbo.media.folders import OWN_PICTURES_MARK
 from umbo.progress import Progress
 from umbo.reading.ear import Ear
+from umbo.reading.reader import name_of
 from umbo.reading.reading import Reading, Status
 
 
 class _Step(NamedTuple):
     source: str
+    files: tuple[str, ...]
     ear_id: str
     fingerprint: str
     is_done: bool
@@ -44,7 +48,8 @@ def read_into(
                 ear_id, fingerprint = log.new_id(place_of(ear)), fingerprint_of(ear, job.edition)
                 earlier = log.find(ear_id)
                 is_done = bool(earlier and earlier.fingerprint == fingerprint and _stands(earlier, ear, job, folder))
-                steps.append(_Step(ear.name, ear_id, fingerprint, is_done))
+                files = tuple(str(Path(name_of(source)).absolute()) for source in ear.sources)
+                steps.append(_Step(ear.name, files, ear_id, fingerprint, is_done))
                 if not is_done:
                     unread.append(ear)
                 advance(1)
@@ -56,10 +61,24 @@ def read_into(
                 if earlier and step.is_done:
                     yield earlier.model_copy(update={"source": step.source})
                     continue
-                reading = LoggedReading(**dict(next(fresh)), ear_id=step.ear_id, fingerprint=step.fingerprint)
-                if earlier is None or earlier.model_copy(update={"source": step.source}) != reading:
+                reading = _logged(next(fresh), step, log)
+                if earlier is None or _replaces(reading, earlier, step):
                     log.append(reading)
                 yield reading
+        if others := sum(log.answers().values()) - len(ears):
+            tell(f"Ears of earlier runs that stay in the results: {others:,}. A new --out would hold only this run's.")
+
+
+def _logged(reading: Reading, step: _Step, log: Log) -> LoggedReading:
+    location = step.files[0] if step.files and log.names_another_file(step.source, step.ear_id) else None
+    return LoggedReading(**dict(reading), ear_id=step.ear_id, fingerprint=step.fingerprint, location=location)
+
+
+def _replaces(reading: LoggedReading, earlier: LoggedReading, step: _Step) -> bool:
+    """A run while the archive's drive is unplugged must not turn its readings into errors."""
+    if reading.status is Status.ERROR and not all(map(os.path.exists, step.files)):
+        return earlier.status is Status.ERROR and earlier.reason != reading.reason
+    return earlier.model_copy(update={"source": step.source}) != reading
 
 
 def _stands(earlier: Reading, ear: Ear, job: Job, folder: Path) -> bool:
@@ -72,7 +91,7 @@ def _stands(earlier: Reading, ear: Ear, job: Job, folder: Path) -> bool:
 @contextmanager
 def _opened(folder: Path) -> Iterator[Log]:
     """On closing, even when interrupted, the whole log is summed up."""
-    (folder / PICTURES).mkdir(parents=True, exist_ok=True)
+    _claim(folder)
     try:
         lock = FileLock(folder / LOCK, thread_local=False).acquire(blocking=False)  # the system frees it on a kill
     except Timeout:
@@ -83,3 +102,13 @@ def _opened(folder: Path) -> Iterator[Log]:
         finally:
             write_contact_sheet(folder, log)
             write_readings_table(folder / TABLE, log.latest)
+
+
+def _claim(folder: Path) -> None:
+    mark = folder / PICTURES / OWN_PICTURES_MARK
+    if not (mark.exists() or (folder / LOG).exists()):
+        for name in (TABLE, CONTACT_SHEET, PICTURES):
+            if (taken := folder / name).is_file() or any(taken.glob("*")):
+                raise UsageError(f'The results need the name "{taken}", which is taken. Give --out another folder.')
+    mark.parent.mkdir(parents=True, exist_ok=True)
+    mark.touch()

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from umbo.batch.ears import find_ears
 from umbo.batch.job import Errand, Job, edition_of
-from umbo.batch.layout import PICTURES
 from umbo.batch.spool import Spool
 from umbo.batch.watchdog import LONGEST_TIMEOUT_S, TIMEOUT_S
 from umbo.errors import UmboError, UsageError
@@ -41,9 +40,7 @@ def analyze_many(
     """
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     folder = Path(out) if out else None
-    ears = find_ears(
-        names, rule=rule_named(rule), cutoffs=cutoffs_named(cutoffs), skipping=folder / PICTURES if folder else None
-    )
+    ears = find_ears(names, rule=rule_named(rule), cutoffs=cutoffs_named(cutoffs))
     return read_all(ears, None if model is None else Path(model), folder, scheduler=scheduler, timeout_s=timeout_s)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from umbo.batch.log import LoggedReading
 from umbo.reading.reading import Reading
 from umbo.tables import write_table
 
@@ -16,7 +17,7 @@ _FUSION_COLUMNS = (
 )
 
 
-def write_readings_table(path: Path, readings: Callable[[], Iterator[Reading]]) -> None:
+def write_readings_table(path: Path, readings: Callable[[], Iterator[LoggedReading]]) -> None:
     """`readings` is called for each pass, so that none of them holds every reading at once."""
     conditions: set[str] = set()
     finding_columns: dict[str, object] = {}
@@ -34,12 +35,12 @@ def write_readings_table(path: Path, readings: Callable[[], Iterator[Reading]]) 
     write_table(path, columns, map(_row, readings()))
 
 
-def _row(reading: Reading) -> dict[str, object]:
+def _row(reading: LoggedReading) -> dict[str, object]:
     shares = {f"prob_{name}": round(share, 6) for name, share in (reading.probabilities or {}).items()}
     plain = {column: getattr(reading, column) for column in _COLUMNS}
     return (
         plain
-        | {"candidates": " ".join(reading.candidates or ())}
+        | {"source": reading.name, "candidates": " ".join(reading.candidates or ())}
         | _fusion_cells(reading)
         | shares
         | _finding_cells(reading)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from umbo.batch.layout import CONTACT_SHEET, PICTURES
+from umbo.batch.layout import CONTACT_SHEET
 from umbo.batch.watchdog import TIMEOUT_S
 from umbo.cli.options import Age, CutoffsName, Json, ModelPath, OutFolder, months_from
 from umbo.cli.terminal import progress, tell
@@ -54,7 +54,6 @@ def analyze(
         tympanogram=tympanogram,
         cutoffs=cutoffs_named(cutoffs),
         rule=rule_named(rule),
-        skipping=out / PICTURES if out else None,
     )
     readings = read_all(ears, model, out, scheduler=scheduler, timeout_s=timeout, progress=progress, tell=tell)
     with interruptible(), closing(readings):

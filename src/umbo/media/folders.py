@@ -6,12 +6,15 @@ from pathlib import Path
 
 from umbo.media.formats import HEAD_BYTES, MEDIA_SUFFIXES, OtherFormat, format_of
 
+OWN_PICTURES_MARK = ".umbo-pictures"
+"""A file that marks a folder of pictures that Umbo drew on. They are no ears, so a search passes the folder by."""
+
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"})
 _HIDDEN_ON_WINDOWS = 0x2  # FILE_ATTRIBUTE_HIDDEN
 
 
 def find_media(folder: Path) -> Iterator[Path]:
-    """Every photo and clip below a folder, in sorted order, without what is hidden.
+    """Every photo and clip below a folder, in sorted order, without what is hidden and Umbo's own pictures.
 
     A broken file with a media suffix is included, as is a folder that cannot be listed,
     so that opening it tells the user what is wrong.
@@ -32,7 +35,8 @@ def _walk(folder: Path, ancestors: frozenset[str]) -> Iterator[Path]:
     for name in names:
         path = folder / name
         if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir can raise
-            yield from _walk(path, ancestors | {real_path})
+            if not os.path.lexists(path / OWN_PICTURES_MARK):
+                yield from _walk(path, ancestors | {real_path})
         elif path.suffix.lower() in MEDIA_SUFFIXES or holds_media(path):
             yield path
 
