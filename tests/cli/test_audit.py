@@ -92,3 +92,11 @@ def test_nothing_readable_still_gets_a_report(cli, tmp_path):
     run = cli("audit", tmp_path, "--json", "--out", tmp_path / "out")
     assert (run.status, len(run.json[0]["unreadable"])) == (1, 1)
     assert (tmp_path / "out/audit.html").is_file()
+
+
+def test_only_an_earlier_audits_manifest_is_replaced(cli, tmp_path):
+    save(scene(0), tmp_path / "data/wax/a.jpg")
+    (own := tmp_path / "manifest.csv").write_text("mine")
+    assert (cli("audit", tmp_path / "data", "--out", tmp_path).status, own.read_text()) == (2, "mine")
+    own.unlink()
+    assert [cli("audit", tmp_path / "data", "--out", tmp_path).status for _ in range(2)] == [0, 0]

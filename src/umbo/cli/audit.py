@@ -36,7 +36,8 @@ def audit(
     collection = read_collection(data)
     if out:
         # Whatever can stop the results from being written is found before the long part.
-        if (out / MANIFEST).exists() and any(source.samefile(out / MANIFEST) for source in data):
+        is_an_audits = (out / FINDINGS).exists()
+        if (out / MANIFEST).exists() and (not is_an_audits or any(given.samefile(out / MANIFEST) for given in data)):
             raise UsageError(f'The new manifest would replace "{out / MANIFEST}". Give --out another folder.')
         others = other_cells(collection)
         out.mkdir(parents=True, exist_ok=True)
