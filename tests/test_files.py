@@ -1,6 +1,9 @@
+from functools import partial
+
 import pytest
 
-from umbo.files import written_whole
+from umbo.errors import UsageError
+from umbo.files import claim_folder, written_whole
 
 
 def test_a_file_is_replaced_only_by_a_complete_one_and_nothing_is_left_beside_it(tmp_path):
@@ -16,3 +19,15 @@ def test_a_file_is_replaced_only_by_a_complete_one_and_nothing_is_left_beside_it
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == {file: b"first"}
     write(b"third")
     assert file.read_bytes() == b"third"
+
+
+def test_a_folder_gives_up_earlier_results_but_neither_an_input_nor_a_file_of_the_users(tmp_path):
+    (table := tmp_path / "predictions.csv").write_text("mine")
+    claim = partial(claim_folder, tmp_path, ["predictions.csv"], mark="evaluation.json")
+    with pytest.raises(UsageError, match=r"would replace.*predictions\.csv"):
+        claim()
+    (tmp_path / "evaluation.json").touch()
+    claim(inputs=[None, tmp_path])
+    with pytest.raises(UsageError, match="would replace"):
+        claim(inputs=[table])
+    assert table.read_text() == "mine"

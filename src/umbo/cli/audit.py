@@ -8,7 +8,7 @@ import typer
 
 from umbo.cli.options import Json, OutFolder
 from umbo.cli.terminal import plain, progress, tell
-from umbo.errors import UsageError
+from umbo.files import claim_folder
 
 if TYPE_CHECKING:
     from umbo.datasets.audit import Audit
@@ -36,11 +36,8 @@ def audit(
     collection = read_collection(data)
     if out:
         # Whatever can stop the results from being written is found before the long part.
-        is_an_audits = (out / FINDINGS).exists()
-        if (out / MANIFEST).exists() and (not is_an_audits or any(given.samefile(out / MANIFEST) for given in data)):
-            raise UsageError(f'The new manifest would replace "{out / MANIFEST}". Give --out another folder.')
         others = other_cells(collection)
-        out.mkdir(parents=True, exist_ok=True)
+        claim_folder(out, (MANIFEST, PAGE), mark=FINDINGS, inputs=data)
     with interruptible():
         result = audit_cases(collection.cases, seed=seed, progress=progress)
     findings = json.dumps(findings_of(result))

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from umbo.errors import UsageError
 from umbo.evaluation.per_case import write_predictions
 from umbo.evaluation.results import Results
 from umbo.evaluation.trial import Trial
+from umbo.files import claim_folder
 
 REPORT = "report.html"
 RESULTS = "evaluation.json"
@@ -14,11 +14,7 @@ COMPARED_PREDICTIONS = "predictions-compared.csv"
 
 
 def prepare(out: Path, *inputs: Path | None) -> None:
-    """Fail before the work rather than after it, and never write over an input."""
-    for written in (out / PREDICTIONS, out / COMPARED_PREDICTIONS):
-        if written.exists() and any(given and given.exists() and given.samefile(written) for given in inputs):
-            raise UsageError(f'The results would replace the input "{written}". Give --out another folder.')
-    out.mkdir(parents=True, exist_ok=True)
+    claim_folder(out, (REPORT, PREDICTIONS, COMPARED_PREDICTIONS), mark=RESULTS, inputs=inputs)
 
 
 def write_files(out: Path, trial: Trial, results: Results) -> None:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from umbo.errors import UsageError
+from umbo.files import claim_folder
 from umbo.study.report.results import Results
 from umbo.study.report.sheets import SHEETS
 from umbo.tables import write_table
@@ -12,10 +12,7 @@ FILES = (REPORT, RESULTS, *SHEETS)
 
 
 def prepare(out: Path, table: Path) -> None:
-    for written in (out / name for name in FILES):
-        if written.exists() and written.samefile(table):
-            raise UsageError(f'The report would replace the answers in "{written}". Give --out another folder.')
-    out.mkdir(parents=True, exist_ok=True)
+    claim_folder(out, FILES, mark=RESULTS, inputs=[table])
 
 
 def write_files(out: Path, results: Results) -> None:
