@@ -26,6 +26,13 @@ export function carry(notice, tone) {
   if (notice) sessionStorage.setItem(CARRIED, JSON.stringify({ notice, tone }));
 }
 
+/** Reload without losing what the last page asked this one to say. */
+export function reload(notice, tone) {
+  if (shown.has("carried")) carry(carried.notice, carried.tone);
+  carry(notice, tone);
+  location.reload();
+}
+
 export function go(url, notice) {
   carry(notice, "good");
   location.assign(url);

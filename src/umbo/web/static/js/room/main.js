@@ -5,7 +5,7 @@ import "../components/viewer.js";
 import { CONFLICT } from "../api.js";
 import { ask, find } from "../dom.js";
 import { valuesOf } from "../forms.js";
-import { carry, go, notify } from "../notices.js";
+import { go, notify, reload } from "../notices.js";
 import { startOutbox } from "../outbox/outbox.js";
 import { corrections } from "./corrections.js";
 import { Entries } from "./entries.js";
@@ -44,8 +44,7 @@ room.addEventListener("click", async ({ target, detail: clicks }) => {
 visit.addEventListener("changed", () => steps.show());
 visit.addEventListener("outdated", ({ detail: notice }) => {
   entries.forget();
-  carry(notice, "caution");
-  location.reload();
+  reload(notice, "caution");
 });
 addEventListener("beforeunload", (event) => (entries.hasUnsent || steps.mode === "recording") && event.preventDefault());
 
