@@ -100,8 +100,11 @@ SMALL = ("--recipe", "livingstone", "--set", "size=32", "--set", "per_class=16",
 
 
 def test_a_killed_fit_goes_on_to_the_same_weights_without_decoding_again(cli, data, tmp_path, monkeypatch):
+    import torch
+
     options = ("train", data, *SMALL, "--set", "epochs=40", "--out")
     saving_often = (
+        f"import torch; torch.set_num_threads({torch.get_num_threads()});"  # another count sums in another order
         "from umbo.training.networks import session; session._FIRST_SAVE_S = session._SAVE_EVERY_S = 0;"
         "from umbo.cli.app import main; main()"
     )
