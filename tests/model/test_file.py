@@ -7,8 +7,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import zstandard
 
 import umbo
+from tests.models import saved, tiny_model
 from tests.pictures import in_speculum
 from umbo.model.file import ModelError, ModelFile
 from umbo.model.model import BUNDLED, load_model
@@ -19,7 +21,9 @@ def altered(tmp_path, name, content):
     path = tmp_path / "altered.umbo"
     with zipfile.ZipFile(BUNDLED) as source, zipfile.ZipFile(path, "w") as archive:
         for member in source.namelist():
-            archive.writestr(member, content if member == name else source.read(member))
+            if member.removesuffix(".zst") != name.removesuffix(".zst"):
+                archive.writestr(member, source.read(member))
+        archive.writestr(name, content)
     return path
 
 
@@ -29,8 +33,8 @@ def as_npy(array):
 
 
 def test_the_bundled_model_is_small_and_holds_no_path():
-    content = BUNDLED.read_bytes()
-    assert len(content) <= 35_000_000
+    assert BUNDLED.stat().st_size <= 35_000_000
+    content = b"".join([BUNDLED.read_bytes(), *load_model().file.graphs.values()])
     assert not any(trace in content for trace in (b"site-packages", b".jpg", b"shared/data"))
 
 
@@ -60,12 +64,24 @@ def test_another_model_file_is_used_where_it_is_named(tmp_path):
             "damaged",
         ),
         ("encoder.onnx", b"no graph", "cannot be run"),
+        ("encoder.onnx.zst", b"not packed", "damaged"),
+        ("encoder.onnx.zst", zstandard.compress(bytes(999))[:-1], "damaged"),
+        ("encoder.onnx.zst", zstandard.ZstdCompressor(write_content_size=False).compress(b"unsized"), "damaged"),
+        ("encoder.onnx.zst", b"\x28\xb5\x2f\xfd\xe0" + (1 << 31).to_bytes(8, "little"), "unpacks to more than"),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_a_faulty_model_is_refused_with_the_cause(tmp_path, member, content, cause):
     with pytest.raises(ModelError, match=cause):
         umbo.analyze(in_speculum(), model=altered(tmp_path, member, content))
+
+
+def test_only_a_graph_that_packs_well_is_packed_and_it_opens_the_same(tmp_path):
+    file = replace(tiny_model(), encoder=bytes(5000), head=np.random.default_rng(0).bytes(5000))
+    path = saved(file, tmp_path)
+    with zipfile.ZipFile(path) as archive:
+        assert archive.namelist() == ["card.json", "encoder.onnx.zst", "head.onnx"]
+    assert ModelFile.open(path) == file
 
 
 def test_a_missing_model_is_named(tmp_path):

@@ -30,6 +30,19 @@ def test_each_graph_is_saved_and_changes_the_identity(tmp_path):
     assert len({one.identity for one in (file, *others)}) == 3
 
 
+def test_a_close_up_network_takes_the_second_look_mirrored_and_at_its_own_size(tmp_path):
+    corner = """(uint8[1, 20, 20, 3] views) => (float[1, 3] vector) {
+        first = Constant <value = int64 {0}> ()
+        row = Gather <axis = 1> (views, first)
+        pixel = Gather <axis = 1> (row, first)
+        vector = Cast <to = 1> (pixel)
+    }"""
+    file = replace(tiny_model(second_look=True, close_up_size=20), close_up=graph(corner))
+    view = np.zeros((32, 32, 3), np.uint8)
+    view[:, 16:] = (255, 0, 51)
+    assert Model(ModelFile.open(saved(file, tmp_path))).vector(view) == pytest.approx([0.5, 0, 0.1, 255, 0, 51])
+
+
 def test_a_graph_that_the_card_calls_for_must_be_there(tmp_path):
     with zipfile.ZipFile(saved(tiny_model(), tmp_path)) as whole, zipfile.ZipFile(tmp_path / "cut.umbo", "w") as cut:
         for name in ("card.json", "encoder.onnx"):
@@ -49,8 +62,9 @@ def test_a_graph_that_the_card_calls_for_must_be_there(tmp_path):
         (lambda: tiny_model(quality_filter=QualityFilter(size=20)), "quality filter cannot be run"),
         (lambda: tiny_model(quality_filter=QualityFilter(size=20), filter_graph=graph(MEAN_COLOUR)), "accept_logit"),
         (lambda: ModelFile(tiny_model().card.model_copy(update={"encoder": "mr8"}), b"", {}), "(?i)descr|texton"),
+        (lambda: tiny_model(second_look=True, close_up_size=20), "close-up network cannot be run"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_faulty_part_is_named(tmp_path, faulty, cause):
     with pytest.raises(ModelError, match=cause):
@@ -65,6 +79,7 @@ def test_a_faulty_part_is_named(tmp_path, faulty, cause):
         {"frames": 100_000},
         {"sampler": "os.system"},
         {"sampler": "sharpest", "second_look": True},
+        {"close_up_size": 20},
     ],
 )
 def test_a_card_that_cannot_be_followed_is_refused(fields):

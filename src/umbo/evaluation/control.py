@@ -42,9 +42,9 @@ def whole_and_blanked(gathering: Gathering, model: Model, scout: Scout) -> tuple
     """The classifier alone on the best frame. The ear and quality checks would just refuse a blanked view."""
     view = gathering.best.cut(model.card.intake).pixels
     seen = [look.sighting for look in gathering.looks if look.glance is gathering.best]
-    whole = seen[0].encoding if seen and model is scout.model else model.encode(view)
-    blanked = model.encode(view * ~disc(len(view), BLANKED_DIAMETER)[..., None])
-    first, second = (Answer.likeliest(model.probabilities([one["vector"]])) for one in (whole, blanked))
+    whole = model.vector(view, seen[0].encoding if seen and model is scout.model else None)
+    blanked = model.vector(view * ~disc(len(view), BLANKED_DIAMETER)[..., None])
+    first, second = (Answer.likeliest(model.probabilities([vector])) for vector in (whole, blanked))
     return first, second
 
 

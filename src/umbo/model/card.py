@@ -107,6 +107,8 @@ class Card(Value):
     """From the scout's maps and the encoder's cells, or from Viscaino's segmentations."""
     second_look: bool = False
     """Whether each frame is also read mirrored and zoomed to the drum."""
+    close_up_size: ViewSize | None = None
+    """Set when a second network takes that look. Its vector then stands after the encoder's."""
     outputs: tuple[Output, ...] = Field(min_length=1)
     thresholds: Thresholds = Thresholds()
     scouting: Scouting | None = None
@@ -124,6 +126,8 @@ class Card(Value):
             raise ValueError("two outputs have the same name")
         if self.second_look and (self.crop != "field" or self.intake.needs_a_pool):
             raise ValueError("a second look needs the field crop and the best_and_different sampler")
+        if self.close_up_size and not self.second_look:
+            raise ValueError("a close-up network needs a second look")
         return self
 
     @property

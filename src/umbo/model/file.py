@@ -9,9 +9,11 @@ import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
+import zstandard
 from pydantic import ValidationError
 
 from umbo.arrays import Floats
@@ -23,7 +25,9 @@ MAX_MODEL_BYTES = 1 << 30
 _MAX_CARD_BYTES = 1 << 24
 _MAX_MEMBERS = 1000
 _LARGEST_NUMBER = 1e15  # its square still fits 32 bits
-_CARD, _ARRAYS = "card.json", "arrays/"
+_CARD, _ARRAYS, _PACKED = "card.json", "arrays/", ".zst"
+_WORTH_PACKING = 0.75
+_UNPACKS_TOO_LARGE = f"unpacks to more than the limit of {MAX_MODEL_BYTES >> 20} MiB"
 
 
 class ModelError(UmboError):
@@ -39,6 +43,7 @@ class ModelFile:
     head: bytes = b""
     """Empty for a linear head."""
     quality_filter: bytes = b""
+    close_up: bytes = b""
 
     @property
     def graphs(self) -> dict[str, bytes]:
@@ -58,7 +63,7 @@ class ModelFile:
     def save(self, path: Path) -> None:
         """Write the file whole or not at all. The same model gives the same bytes."""
         members = {_CARD: self.card.model_dump_json(indent=1).encode()}
-        members |= {f"{name}.onnx": graph for name, graph in self.graphs.items()}
+        members |= dict(starmap(_member_for, self.graphs.items()))
         for name, array in sorted(self.arrays.items()):
             np.save(buffer := io.BytesIO(), array, allow_pickle=False)
             members[f"{_ARRAYS}{name}.npy"] = buffer.getvalue()
@@ -97,9 +102,7 @@ class ModelFile:
         }
         checked, graphs = Card.model_validate(card), {"encoder": b""}
         for name in _graph_names(checked):
-            if f"{name}.onnx" not in archive.namelist():
-                raise ModelError(f'lacks "{name}.onnx", which its card calls for')
-            graphs[name] = _unpacked(archive, f"{name}.onnx")
+            graphs[name] = _graph(archive, f"{name}.onnx", MAX_MODEL_BYTES - sum(map(len, graphs.values())))
         return cls(checked, arrays=arrays, **graphs)
 
 
@@ -122,7 +125,7 @@ def _check_members(archive: zipfile.ZipFile) -> None:
     if any(member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for member in members):
         raise ModelError("is compressed by another method than deflate. Zip it again in the usual way")
     if sum(member.file_size for member in members) > MAX_MODEL_BYTES:
-        raise ModelError(f"unpacks to more than the limit of {MAX_MODEL_BYTES >> 20} MiB")
+        raise ModelError(_UNPACKS_TOO_LARGE)
     if archive.getinfo(_CARD).file_size > _MAX_CARD_BYTES:
         raise ModelError(f"has a card of more than the limit of {_MAX_CARD_BYTES >> 20} MiB")
 
@@ -131,6 +134,23 @@ def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
     """No more than the member claims to hold."""
     with archive.open(name) as member:
         return member.read(archive.getinfo(name).file_size)
+
+
+def _member_for(name: str, graph: bytes) -> tuple[str, bytes]:
+    """Quantised weights pack well. Zstandard unpacks them over ten times as fast as the zip's own deflate."""
+    packed = zstandard.compress(graph, level=1)
+    return (f"{name}.onnx{_PACKED}", packed) if len(packed) < _WORTH_PACKING * len(graph) else (f"{name}.onnx", graph)
+
+
+def _graph(archive: zipfile.ZipFile, name: str, most_bytes: int) -> bytes:
+    if name in archive.namelist():
+        return _unpacked(archive, name)
+    if name + _PACKED not in archive.namelist():
+        raise ModelError(f'lacks "{name}", which its card calls for')
+    packed = _unpacked(archive, name + _PACKED)
+    if zstandard.frame_content_size(packed) > most_bytes:
+        raise ModelError(_UNPACKS_TOO_LARGE)
+    return zstandard.decompress(packed)  # which refuses a frame that does not state its size
 
 
 def _array(content: bytes) -> Floats:
@@ -143,5 +163,10 @@ def _array(content: bytes) -> Floats:
 
 
 def _graph_names(card: Card) -> list[str]:
-    has = {"encoder": card.encoder == "onnx", "head": card.head == "onnx", "quality_filter": card.quality_filter}
+    has = {
+        "encoder": card.encoder == "onnx",
+        "head": card.head == "onnx",
+        "quality_filter": card.quality_filter,
+        "close_up": card.close_up_size,
+    }
     return [name for name, has_it in has.items() if has_it]

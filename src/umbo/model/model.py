@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
@@ -35,15 +35,26 @@ class Model:
         self._encode = _encoder_of(file)
         is_linear = self.card.head == "linear"
         self._head = LinearHead(file) if is_linear else GraphHead(Graph(file.head, "head"), self.card.outputs)
+        self._close_up = Graph(file.close_up, "close-up network")
         self._filter = Graph(file.quality_filter, "quality filter")
 
     def encode(self, view: Rgb) -> Encoding:
         """One view at a time: quantisation scales by the batch, and a reading must not depend on others."""
-        encoding = self._encode(view)
-        vector = encoding.get("vector", np.empty(0))
-        if vector.ndim != 1 or not vector.size or not np.isfinite(vector).all():
-            raise ModelError("The model's encoder does not give the vector that its head takes.")
-        return encoding
+        return _with_a_vector(self._encode(view), "encoder")
+
+    def vector(self, view: Rgb, encoding: Encoding | None = None) -> Floats:
+        """What the head takes of a view in which no drum is located. `encoding` is the view's, if it is at hand."""
+        encoding = encoding or self.encode(view)
+        size = self.card.close_up_size
+        return self.with_second_look(encoding, _resized(view, size)) if size else encoding["vector"]
+
+    def with_second_look(self, whole: Encoding, near: Rgb) -> Floats:
+        """What the head takes of a frame, given its whole view's encoding and a view of its drum."""
+        mirrored = np.ascontiguousarray(near[:, ::-1])
+        if self.card.close_up_size is None:
+            return (whole["vector"] + self.encode(mirrored)["vector"]) / 2
+        close_up = _with_a_vector(_run_on(self._close_up, mirrored), "close-up network")
+        return np.concatenate([whole["vector"], close_up["vector"]])
 
     def all_logits(self, vectors: Sequence[Floats]) -> dict[str, Floats]:
         """One ear's scores before calibration, for each output. The vectors are in time order."""
@@ -76,8 +87,7 @@ class Model:
         return round(1 - accepted, 6) >= limits.most_rejected
 
     def _accepts(self, view: Rgb, size: int) -> bool:
-        sized = cv2.resize(view, (size, size), interpolation=cv2.INTER_AREA)
-        logit = self._filter.run(sized[None]).get("accept_logit", np.empty(0))
+        logit = self._filter.run(_resized(view, size)[None]).get("accept_logit", np.empty(0))
         if logit.size != 1 or np.isnan(logit).any():
             raise ModelError('The model\'s quality filter does not give one number named "accept_logit".')
         return bool(logit.item() >= 0)
@@ -85,14 +95,14 @@ class Model:
     def try_out(self) -> None:
         """Run each part once, so that a faulty one is found, and a sound one loaded, before the first ear."""
         blank = np.zeros((self.card.size, self.card.size, 3), np.uint8)
-        self.all_logits([self.encode(blank)["vector"]])
+        self.all_logits([self.vector(blank)])
         self.rejects([blank])
 
     def support(self, encoding: Encoding, condition: str) -> Floats | None:
         """Rows x columns: how much each cell of a view speaks for a condition. Only a linear head can tell."""
         if "cells" not in encoding or not isinstance(self._head, LinearHead):
             return None
-        cells, weights = encoding["cells"], self._head.diagnosis_weights
+        cells, weights = encoding["cells"], self._head.diagnosis_weights[:, : len(encoding["vector"])]
         if cells.shape[2:] != weights.shape[1:] or not cells.size or not np.isfinite(cells).all():
             raise ModelError("The model's encoder gives cells that do not fit its head.")
         return cells @ (weights[self.card.classes.index(condition)] - weights.mean(axis=0))
@@ -100,12 +110,26 @@ class Model:
 
 def _encoder_of(file: ModelFile) -> Callable[[Rgb], Encoding]:
     if file.card.encoder == "onnx":
-        graph = Graph(file.encoder)
-        return lambda view: {name: rows[0] for name, rows in graph.run(view[None]).items() if rows.shape[:1] == (1,)}
+        return partial(_run_on, Graph(file.encoder))
     from umbo.model.descriptors import load_descriptor  # only these models pay for the import
 
     describe = load_descriptor(file.card.encoder, file.arrays)
     return lambda view: {"vector": describe(view)}
+
+
+def _run_on(graph: Graph, view: Rgb) -> Encoding:
+    return {name: rows[0] for name, rows in graph.run(view[None]).items() if rows.shape[:1] == (1,)}
+
+
+def _with_a_vector(encoding: Encoding, role: str) -> Encoding:
+    vector = encoding.get("vector", np.empty(0))
+    if vector.ndim != 1 or not vector.size or not np.isfinite(vector).all():
+        raise ModelError(f"The model's {role} does not give the vector that its head takes.")
+    return encoding
+
+
+def _resized(view: Rgb, size: int) -> Rgb:
+    return cv2.resize(view, (size, size), interpolation=cv2.INTER_AREA)
 
 
 def probabilities_of(logits: ArrayLike, output: Output) -> dict[str, float]:

@@ -23,14 +23,10 @@ from umbo.reading.shots import Shot, sample
 from umbo.reading.stays import shows_drum
 from umbo.reading.watching import gather_clip
 from umbo.view.crop import View
-from umbo.view.field import Circle
-from umbo.view.regions import Region, enclosing_circle
+from umbo.view.regions import around_drum
 from umbo.vocabulary import Condition, finding_class
 
 Source: TypeAlias = str | os.PathLike[str] | Rgb
-
-_DRUM_MARGIN = 1.25
-_CLOSEST = 0.4  # of the field's radius
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,9 +130,11 @@ class Reader:
             look.sighting.encoding if look and self.model is self.scout.model else self.model.encode(shot.view.pixels)
         )
         if not (look and card.second_look):
-            return whole, whole["vector"]
-        near = look.glance.crop(card.size, _around_drum(look)).pixels
-        return whole, (whole["vector"] + self.model.encode(np.ascontiguousarray(near[:, ::-1]))["vector"]) / 2
+            return whole, self.model.vector(shot.view.pixels, whole)
+        window = around_drum(look.sighting.regions, look.glance.field.circle)
+        return whole, self.model.with_second_look(
+            whole, look.glance.crop(card.close_up_size or card.size, window).pixels
+        )
 
     def _outline(self, condition: str, look: Look, seen: tuple[View, Encoding] | None) -> Outline | None:
         """`seen` is what the model made of the look, if its sampler took it."""
@@ -149,15 +147,6 @@ class Reader:
             return trace(condition, lesion, look.glance.view, longer_side)
         support = self.model.support(seen[1] if seen else self.model.encode(view.pixels), condition)
         return None if support is None else trace(condition, (support - np.median(support)).clip(0), view, longer_side)
-
-
-def _around_drum(look: Look) -> Circle:
-    """A window that shows the drum and any wax at the same scale, whatever the camera."""
-    field = look.glance.field.circle
-    found = enclosing_circle(look.sighting.regions[[Region.DRUM, Region.WAX]].max(axis=0), field)
-    if found is None or found.radius * _DRUM_MARGIN >= field.radius:
-        return field
-    return Circle(found.x, found.y, max(found.radius * _DRUM_MARGIN, field.radius * _CLOSEST))
 
 
 def _scores(glance: Glance, look: Look | None = None) -> Scores:

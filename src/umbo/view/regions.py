@@ -8,6 +8,9 @@ from umbo.arrays import Floats
 from umbo.view.crop import disc
 from umbo.view.field import Circle
 
+_DRUM_MARGIN = 1.25
+_CLOSEST = 0.4  # of the field's radius
+
 
 class Region(IntEnum):
     """A channel of a region map, which holds a probability for each cell of a view."""
@@ -38,3 +41,11 @@ def enclosing_circle(region: Floats, window: Circle) -> Circle | None:
         float(window.y + y * window.radius),
         float(radius * window.radius),
     )
+
+
+def around_drum(regions: Floats, field: Circle) -> Circle:
+    """A window that shows the drum and any wax at the same scale, whatever the camera."""
+    found = enclosing_circle(regions[[Region.DRUM, Region.WAX]].max(axis=0), field)
+    if found is None or found.radius * _DRUM_MARGIN >= field.radius:
+        return field
+    return Circle(found.x, found.y, max(found.radius * _DRUM_MARGIN, field.radius * _CLOSEST))

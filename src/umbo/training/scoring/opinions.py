@@ -45,7 +45,7 @@ def opinions_of(file: ModelFile, entries: Sequence[Entry]) -> Iterator[Opinion]:
             vectors = reader.weigh(Gathering((Stay(looks),), looks[0].glance)).vectors
         elif obstacle in (None, Obstacle.NOT_AN_EAR) and (views := entry.pictures("view")):
             obstacle = obstacle or (Obstacle.REJECTED if model.rejects(views) else None)
-            vectors = tuple(model.encode(view)["vector"] for view in views)
+            vectors = tuple(map(model.vector, views))
         return Opinion(
             obstacle=obstacle,
             logits={name: _plain(logits) for name, logits in model.all_logits(vectors).items()} if vectors else {},
