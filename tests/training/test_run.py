@@ -43,6 +43,7 @@ def test_a_trained_model_tells_unseen_synthetic_ears_apart_and_can_scout(cli, da
     assert str(tmp_path).encode() not in (tmp_path / "own.umbo").read_bytes()
 
     model = load_model(tmp_path / "own.umbo")
+    assert b"site-packages" not in model.file.encoder
     assert model.card.sources[0].counts == {"blue_spot": 8, "normal": 9}  # without the test split
     assert len(model.file.arrays[TRAINING_HASHES]) > 23  # 22 photos, and several frames of the clip
     for label, colour in zip(("normal", "blue_spot"), COLOURS.values(), strict=True):
@@ -51,10 +52,41 @@ def test_a_trained_model_tells_unseen_synthetic_ears_apart_and_can_scout(cli, da
     assert sighting.signs.familiarity > Scout(model).sight(view_of(desk(seed=9))).signs.familiarity
 
 
+def test_a_close_up_network_learns_beside_the_first_and_the_pair_packs_within_the_bundled_limit(
+    cli, data, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("umbo.training.bundled.lessons._SAMPLE", 16)
+    run = cli("train", data, "--out", tmp_path / "own.umbo", *QUICK, "--set", "close_up_steps=3", "--keep-work")
+    assert run.status == 0, run.err
+    assert not list(tmp_path.glob("own.umbo.work/run-*/*.checkpoint"))
+    assert (tmp_path / "own.umbo").stat().st_size < 35e6
+
+    model = load_model(tmp_path / "own.umbo")
+    assert (model.card.results["steps"], model.card.results["close_up"]["steps"]) == (8, 3)
+    weights, views = model.file.arrays["diagnosis.weights"], [view_of(marked_ear(70, c)) for c in COLOURS.values()]
+    normal, spotted = map(model.vector, views)
+    votes = (weights[0] - weights[1]) * (spotted - normal)  # for the spot
+    first, second = np.split(votes, [len(model.encode(views[0])["vector"])])
+    assert min(first.sum(), second.sum()) > 0.5
+
+
+def test_the_exported_close_up_network_agrees_with_the_network():
+    import torch
+
+    from umbo.training.bundled.close_up import SIZE, CloseUp, Encoder
+    from umbo.training.export import Exporter
+
+    encoder = Encoder(CloseUp()).eval()
+    view = Glance.at(Frame.from_rgb(marked_ear(0, None))).crop(SIZE).pixels[None]
+    exported = Graph(Exporter().encoder(encoder, size=SIZE, quantise=True)).run(view)
+    with torch.no_grad():
+        assert np.corrcoef(encoder(torch.from_numpy(view))[0], exported["vector"][0])[0, 1] > 0.99
+
+
 def test_the_exported_encoder_agrees_with_the_network():
     import torch
 
-    from umbo.training.bundled.network import SIZE, Encoder, Tail
+    from umbo.training.bundled.first_look import SIZE, Encoder, Tail
     from umbo.training.export import Exporter
 
     encoder, view = Encoder(Tail()).eval(), Glance.at(Frame.from_rgb(marked_ear(0, None))).crop(SIZE).pixels[None]

@@ -83,7 +83,7 @@ class Recipe(ABC, Generic[S]):
     """Whether the final model is the folds' models joined, rather than a fit to everything."""
     needs_whole_frames: ClassVar[bool] = False
     can_scout: ClassVar[bool] = False
-    closing_s: ClassVar[float] = 5.0
+    closing_s: float = 5.0
     """About how long `learn` goes on after its deadline, on two cores."""
 
     def __init__(self, settings: S) -> None:

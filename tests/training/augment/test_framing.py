@@ -5,7 +5,7 @@ from tests.pictures import in_speculum
 from umbo.errors import UmboError
 from umbo.training.augment.framing import Subject
 from umbo.training.inputs.outlines import Ellipse, Outlines
-from umbo.view.regions import Region
+from umbo.view.regions import Region, coverage
 
 
 @pytest.fixture(scope="module")
@@ -25,6 +25,15 @@ def test_an_outline_follows_its_picture_through_every_change(subject):
         assert np.median(shot.pixels[shot.regions[Region.DRUM] > 0.9]) < 70
     assert all(shot.drum_seen < 0.6 for shot in shots if not shot.shows_diagnosis)
     assert not all(shot.shows_diagnosis for shot in shots)
+
+
+def test_a_close_up_is_mostly_the_drum_that_the_scout_found(subject):
+    rows, columns = np.ogrid[:56, :56]
+    found = np.zeros((len(Region), 56, 56))
+    found[Region.DRUM] = np.hypot(columns - 36, rows - 22) < 10
+    shots = [subject.close_up(96, np.random.default_rng(seed), found) for seed in range(20)]
+    assert all(shot.shows_diagnosis for shot in shots)
+    assert np.mean([coverage(shot.regions[Region.DRUM]) for shot in shots]) > 0.45  # an eighth of the whole view
 
 
 def test_the_same_seed_gives_the_same_shot(subject):

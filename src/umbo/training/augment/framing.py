@@ -12,7 +12,7 @@ from umbo.training.augment.camera import photograph, spoil
 from umbo.training.inputs.outlines import Ellipse, draw_regions
 from umbo.view.crop import crop_view, disc
 from umbo.view.field import Circle, find_field
-from umbo.view.regions import Region, enclosing_circle
+from umbo.view.regions import Region, around_drum, enclosing_circle
 
 _SOURCE_SIZE = 352
 _WHOLE = Circle(0.5, 0.5, 0.5)
@@ -56,6 +56,24 @@ class Subject:
         )
         spoiled = mishap > 0.96
         window = self._glimpse(rng) if glimpse else self._window(rng)
+        return self._through(window, size, rng, glimpse=glimpse, hidden=hidden, spoiled=spoiled)
+
+    def close_up(self, size: int, rng: Generator, regions: Floats) -> Shot:
+        """Around the drum that the scout's `regions` show, as the second look is, and without mishaps."""
+        near = around_drum(regions, _WHOLE)
+        radius = near.radius * np.exp(rng.uniform(np.log(0.68), np.log(1.3)))
+        return self._through(_shifted(Circle(near.x, near.y, radius), radius * rng.uniform(0, 0.2), rng), size, rng)
+
+    def _through(
+        self,
+        window: Circle,
+        size: int,
+        rng: Generator,
+        *,
+        glimpse: bool = False,
+        hidden: bool = False,
+        spoiled: bool = False,
+    ) -> Shot:
         warp = _warp(window, size, rng)
         scene = _warped(self._pixels, warp, size)
         if not self._is_ear and rng.random() < 0.35:

@@ -6,21 +6,22 @@ from sklearn.cluster import KMeans
 
 from umbo.arrays import Floats, Integers
 from umbo.model.scout import appearance, unit
+from umbo.training.bundled.bank import Bank
 from umbo.training.bundled.summary import Summary
 
 _KINDS_OF_EAR = 600
 _LIKENESS_WIDTH = 128
 
 
-def fit_scout(summary: Summary, seed: int) -> dict[str, Floats]:
-    textures, vectors = summary.textures, summary.vectors
+def fit_scout(summary: Summary, bank: Bank, seed: int) -> dict[str, Floats]:
+    textures = np.stack([bank.inputs[row].astype(np.float32).mean(axis=(0, 1)) for row in summary.rows])
     kinds = KMeans(min(_KINDS_OF_EAR, len(textures) // 4 + 1), max_iter=10, random_state=seed).fit(unit(textures))
-    features = appearance(textures, vectors).astype(np.float64)
+    features = appearance(textures, summary.vectors).astype(np.float64)
     centre, spread = features.mean(axis=0), features.std(axis=0) + 1e-3
     arrays = {
         "scout.ears": unit(kinds.cluster_centers_),
         "scout.centre": centre,
-        "scout.likeness": _likeness((features - centre) / spread, summary.owner) / spread,
+        "scout.likeness": _likeness((features - centre) / spread, bank.owner[summary.rows]) / spread,
     }
     return {name: np.ascontiguousarray(array, np.float32) for name, array in arrays.items()}
 

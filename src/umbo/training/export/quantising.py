@@ -9,7 +9,8 @@ import onnx
 # By the length of a product's input. The first layer is cheap and sensitive. In the widest layers a few
 # channels dwarf the rest, so those get a scale for each block of channels.
 _WORTH_QUANTISING = 64
-_HAS_OUTLIERS = 3072
+HAS_OUTLIERS = 3072
+BLOCK = 128
 
 
 def quantised(model: onnx.ModelProto) -> onnx.ModelProto:
@@ -26,9 +27,10 @@ def quantised(model: onnx.ModelProto) -> onnx.ModelProto:
         blockwise = MatMulNBitsQuantizer(
             model,
             bits=8,
+            block_size=BLOCK,
             is_symmetric=True,
             accuracy_level=4,
-            nodes_to_exclude=[name for name, length in products.items() if length < _HAS_OUTLIERS],
+            nodes_to_exclude=[name for name, length in products.items() if length < HAS_OUTLIERS],
         )
         blockwise.process()
         with tempfile.TemporaryDirectory() as folder:

@@ -16,13 +16,13 @@ from umbo.model.heads import head_names
 from umbo.training.recipe import UNKNOWN
 
 
-def backbone(name: str) -> Any:
+def backbone(name: str, **options: Any) -> Any:
     """A timm network that gives its pooled features. Once its weights are on disk, the hub is not asked again."""
     if not timm.is_model(name):
         raise UsageError(f'timm has no network "{name}".')
     try:
         overlay = {"file": kept} if (kept := _kept_weights(name)) else None
-        return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0)
+        return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0, **options)
     except (OSError, RuntimeError) as error:
         raise UmboError(
             f'The pretrained weights "{name}" cannot be loaded. The first run needs huggingface.co. ({error})'
@@ -42,9 +42,11 @@ def normalise(pixels: Tensor) -> Tensor:
     return (pixels.float() - mean) / spread
 
 
-def loss_where_known(logits: Tensor, targets: Tensor) -> Tensor:
+def loss_where_known(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
     """The mean cross-entropy of the rows that have a label, and zero when none has."""
-    total = functional.cross_entropy(logits.float(), targets, ignore_index=UNKNOWN, reduction="sum")
+    total = functional.cross_entropy(
+        logits.float(), targets, ignore_index=UNKNOWN, reduction="sum", label_smoothing=smoothing
+    )
     return total / (targets != UNKNOWN).sum().clamp(1)
 
 

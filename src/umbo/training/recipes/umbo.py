@@ -1,53 +1,110 @@
-"""The bundled model's recipe: ConvNeXt-Tiny's last six blocks, tuned on photos as other cameras would take them."""
+"""The bundled model's recipe: ConvNeXt-Tiny and DINOv2-Small, tuned on photos as other cameras would take them."""
 
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
+import torch
 
+from umbo.arrays import Floats
 from umbo.model.card import DIAGNOSIS, Card, Scouting
 from umbo.model.file import ModelFile
+from umbo.model.heads import head_names
 from umbo.model.model import CLASS_MEANS
 from umbo.training import recipe
+from umbo.training.bundled import close_up, first_look
 from umbo.training.bundled.bank import build_bank
-from umbo.training.bundled.network import BACKBONE, SIZE, Encoder
-from umbo.training.bundled.objective import BATCH_SIZE, Lessons, Settings, Student
+from umbo.training.bundled.lessons import Lessons
+from umbo.training.bundled.member import BATCH_SIZE, Settings, members_of
+from umbo.training.bundled.network import Network
+from umbo.training.bundled.objective import Student
 from umbo.training.bundled.scouting import fit_scout
-from umbo.training.bundled.summary import summarise
+from umbo.training.bundled.summary import Summary, summarise
 from umbo.training.export import Exporter
+from umbo.training.export.rounding import round_weights
 from umbo.training.networks.layers import head_arrays
 from umbo.training.networks.loops import train_steps
 from umbo.training.plan import Scheme
 
 __all__ = ["Recipe", "Settings"]
 
+_LEVELS = 16  # at which two networks pack into the 35 MB that the bundled file may take
+
 
 class Recipe(recipe.Recipe[Settings]):
     scheme = Scheme("few-sites")
     needs_whole_frames = True
     can_scout = True
-    closing_s = 15.0
+
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(settings)
+        self._members = members_of(settings)
+        self.closing_s = 60.0 if settings.close_up_steps else 15.0
 
     def card_fields(self) -> dict[str, Any]:
-        return {"size": SIZE, "second_look": True, "options": {"backbone": BACKBONE}}
+        fields = {"size": first_look.SIZE, "second_look": True}
+        backbones = {"backbone": first_look.BACKBONE}
+        if self.settings.close_up_steps:
+            fields["close_up_size"], backbones["close_up_backbone"] = close_up.SIZE, close_up.BACKBONE
+        return {**fields, "options": backbones}
 
     def prepare(self, data: recipe.Data, card: Card, seconds: float) -> None:
         has_outlines = any(example.ellipses is not None for example in data.examples)
         self._scouts = has_outlines and not all(example.is_ear for example in data.examples)
-        self._bank = build_bank(data, shots=self.settings.shots, seconds=seconds)
+        shots = sum(member.shots for member in self._members)
+        self._banks = [build_bank(data, one, seconds=seconds * one.shots / shots) for one in self._members]
         self._exporter = Exporter()
 
     def learn(self, fit: recipe.Fit) -> ModelFile:
-        examples = fit.data.examples
-        lessons = Lessons(self._bank, examples, np.isin(np.arange(len(examples)), fit.taught))
-        student = Student(lessons, self.settings)
-        steps = train_steps(student, lessons.batches(fit.seed), fit, steps=self.settings.steps)
-        fit.record.update(epochs=round(steps * BATCH_SIZE / len(fit.taught), 2), shots=len(self._bank.owner))
+        taught = np.isin(np.arange(len(fit.data.examples)), fit.taught)
+        lessons = [Lessons(bank, fit.data.examples, taught) for bank in self._banks]
+        students = [self._taught(at, own, fit) for at, own in enumerate(lessons)]
+        fit.record.update(shots=len(self._banks[0].owner))
+        if len(students) > 1:
+            for student, own in zip(students, lessons, strict=True):
+                round_weights(student.network, own.sample(), _LEVELS)
 
-        summary = summarise(student.tail, lessons, shots_a_photo=3 if self._scouts else 1)
-        arrays = head_arrays({DIAGNOSIS: student.head}) | {CLASS_MEANS: summary.class_means()}
+        summaries = [
+            summarise(student.network, own, shots_a_photo=3 if self._scouts and member.scouts else 1)
+            for member, student, own in zip(self._members, students, lessons, strict=True)
+        ]
+        arrays = _joined_head(students, summaries)
         if self._scouts:
-            arrays |= fit_scout(summary, fit.seed)
-        encoder = self._exporter.encoder(Encoder(student.tail), size=SIZE, outputs=Encoder.OUTPUTS, quantise=True)
-        return ModelFile(
-            fit.card.model_copy(update={"scouting": Scouting() if self._scouts else None}), encoder, arrays
-        )
+            arrays |= fit_scout(summaries[0], self._banks[0], fit.seed)
+        card = fit.card.model_copy(update={"scouting": Scouting() if self._scouts else None})
+        return ModelFile(card, arrays=arrays, **self._graphs(*(student.network for student in students)))
+
+    def _taught(self, at: int, lessons: Lessons, fit: recipe.Fit) -> Student:
+        member, now = self._members[at], time.monotonic()
+        share = member.cost / sum(one.cost for one in self._members[at:])
+        own = replace(fit, deadline=now + share * (fit.deadline - now))
+        if not member.scouts:
+            checkpoint = fit.checkpoint.with_suffix(".close-up.checkpoint")
+            own = replace(own, name=f"{fit.name}: the {member.name}", checkpoint=checkpoint, record={})
+            fit.record["close_up"] = own.record
+        torch.manual_seed(fit.seed)
+        student = Student(member, lessons, self.settings)
+        steps = train_steps(student, lessons.batches(fit.seed), own, steps=member.steps)
+        own.record["epochs"] = round(steps * BATCH_SIZE / len(fit.taught), 2)
+        return student
+
+    def _graphs(self, first: Network, second: Network | None = None) -> dict[str, bytes]:
+        export = partial(self._exporter.encoder, quantise=True)
+        return {
+            "encoder": export(first_look.Encoder(first), size=first_look.SIZE, outputs=first_look.Encoder.OUTPUTS),
+            "close_up": export(close_up.Encoder(second), size=close_up.SIZE) if second else b"",
+        }
+
+
+def _joined_head(students: Sequence[Student], summaries: Sequence[Summary]) -> dict[str, Floats]:
+    """One linear head over the networks' vectors, side by side, that gives the mean of their logits."""
+    weights, bias = head_names(DIAGNOSIS)
+    heads = [head_arrays({DIAGNOSIS: student.head}) for student in students]
+    return {
+        weights: np.hstack([head[weights] for head in heads]) / len(heads),
+        bias: np.mean([head[bias] for head in heads], axis=0),
+        CLASS_MEANS: np.hstack([summary.class_means() for summary in summaries]),
+    }
