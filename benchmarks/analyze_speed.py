@@ -71,7 +71,7 @@ def against_the_usual_way():
 
     network, clip, folder = usual_way.load_network(), inputs.clip_1080p(), inputs.photos(PHOTOS)
     photos, model = sorted(folder.iterdir()), load_model()
-    views = [np.zeros((model.card.size, model.card.size, 3), np.uint8)] * len(photos) * (1 + model.card.second_look)
+    views = [np.zeros((model.card.size, model.card.size, 3), np.uint8)] * len(photos)
     usual_way.read_photos(network, photos[: usual_way.BATCH])
     _read(inputs.SHORT_CLIP)
 
@@ -84,11 +84,11 @@ def against_the_usual_way():
     times("One photo, from the shell", *in_turns(*from_the_shell))
     ours, floor, usual = in_turns(
         lambda: list(umbo.analyze_many(folder)),
-        lambda: list(on_all_cores(model.encode, views)),
+        lambda: list(on_all_cores(model.vector, views)),
         partial(usual_way.read_photos, network, photos),
     )
     times(f"Each of {PHOTOS} photos in a folder", ours, usual, PHOTOS)
-    times("Its floor: the network's passes alone", floor, usual, PHOTOS)
+    times("Its floor: the networks' passes alone", floor, usual, PHOTOS)
 
 
 def memory():
