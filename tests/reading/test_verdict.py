@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,7 +7,10 @@ from tests.evidence import CLASSES, evidence, impression
 from umbo.model.card import Thresholds
 from umbo.reading.evidence import Evidence
 from umbo.reading.gathering import Obstacle
+from umbo.reading.outline import lesions_in
 from umbo.reading.verdict import decide
+from umbo.tympanometry.entry import parse_entry
+from umbo.view.regions import Region
 
 
 def reading_of(*impressions, **more):
@@ -24,6 +28,17 @@ def test_a_glimpse_of_the_drum_is_never_normal():
     reading = reading_of(impression(normal=0.99, shows_drum=False))
     assert (reading.status, reading.abnormal) == ("uncertain", None)
     assert "Too little of the drum" in reading.reason
+
+
+@pytest.mark.parametrize(("region", "lesion"), [(Region.HOLE, "hole"), (Region.PLAQUE, "plaque")])
+def test_a_lesion_that_stands_out_in_the_maps_stops_a_normal_reading_whatever_the_trace(region, lesion):
+    plain, marked = np.full((2, len(Region), 14, 14), 0.1)
+    plain[Region.DRUM] = marked[Region.DRUM] = marked[region, 3, 9] = 0.9
+    assert lesions_in([plain]) == lesions_in([marked, plain, plain]) == ()
+    seen = impression(normal=0.99).model_copy(update={"mapped": lesions_in([marked])})
+    assert f"does not fit what may be a {lesion}" in reading_of(seen).reason
+    with_trace = decide(evidence(seen), source="ear", age_months=480, tympanogram=parse_entry("A"))
+    assert reading_of(seen).status == with_trace.status == "uncertain"
 
 
 def test_one_diseased_looking_frame_stops_a_normal_reading():

@@ -1,11 +1,14 @@
 """What the picture says, before any verdict. It is plain data, so a record can keep it."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from umbo.model.card import Thresholds, Value
 from umbo.reading.gathering import Obstacle
 
 Point = tuple[int, int]
+Lesion = Literal["hole", "plaque"]
 
 
 class Outline(Value):
@@ -40,6 +43,8 @@ class Impression(Value):
     least_normal: float | None
     """The lowest probability of `normal` that any one frame got."""
     shows_drum: bool
+    mapped: tuple[Lesion, ...] = ()
+    """The lesions that stand out in the scout's maps, whatever the diagnosis says."""
     scores: Scores
     outline: Outline | None
 

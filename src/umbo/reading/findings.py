@@ -44,7 +44,8 @@ def against_normal(impression: Impression, least: float = _PRESENT) -> list[str]
     """In words, what the model sees that a normal ear does not have."""
     answers = [(name, _likeliest(shares)) for name, shares in impression.findings.items()]
     signs = [_NEVER_NORMAL[answer] for answer in answers if answer in _NEVER_NORMAL]
-    return [*map(title_of, conditions_found(impression, least)), *signs]
+    mapped = (f"what may be a {lesion} on the drum" for lesion in impression.mapped)
+    return [*map(title_of, conditions_found(impression, least)), *signs, *mapped]
 
 
 def in_words(findings: Mapping[str, Finding]) -> str:

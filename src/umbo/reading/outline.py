@@ -1,10 +1,12 @@
 """Outline the suspicious area, and draw it."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
 from umbo.arrays import Floats, Rgb
-from umbo.reading.evidence import Outline, Point
+from umbo.reading.evidence import Lesion, Outline, Point
 from umbo.view.crop import View
 from umbo.view.regions import Region
 from umbo.vocabulary import Condition
@@ -18,7 +20,9 @@ _REGIONS: dict[str, Region] = {
     Condition.ACUTE_OTITIS_MEDIA: Region.DRUM,
     Condition.EFFUSION: Region.DRUM,
 }
+_LESIONS: dict[Lesion, Region] = {"hole": Region.HOLE, "plaque": Region.PLAQUE}
 _LEAST_REGION_PEAK = 0.2
+_STANDS_OUT = 0.7  # about 3% of the left-out ears that are rightly read as normal reach this
 _GRID = 112
 _LINE, _HALO = (0, 229, 255), (0, 30, 40)  # cyan occurs in no ear
 
@@ -27,6 +31,12 @@ def lesion_map(condition: str, regions: Floats) -> Floats | None:
     """The scout's map of a condition's lesion, where it has one."""
     region = _REGIONS.get(condition)
     return regions[region] if region is not None and regions[region].max() >= _LEAST_REGION_PEAK else None
+
+
+def lesions_in(maps: Sequence[Floats]) -> tuple[Lesion, ...]:
+    """Those that stand out in the scout's maps of one ear's frames."""
+    peaks = np.max(maps, axis=(2, 3)).mean(axis=0)
+    return tuple(lesion for lesion, region in _LESIONS.items() if peaks[region] >= _STANDS_OUT)
 
 
 def segmented_lesion(condition: str, view: View) -> Floats | None:

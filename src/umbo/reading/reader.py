@@ -18,7 +18,7 @@ from umbo.progress import Progress, silently
 from umbo.reading.evidence import Evidence, Impression, Outline, Scores
 from umbo.reading.gathering import Gathering, Obstacle, Stay, gather_photo, join
 from umbo.reading.glance import Glance, Look
-from umbo.reading.outline import lesion_map, segmented_lesion, trace
+from umbo.reading.outline import lesion_map, lesions_in, segmented_lesion, trace
 from umbo.reading.shots import Shot, sample
 from umbo.reading.stays import shows_drum
 from umbo.reading.watching import gather_clip
@@ -110,6 +110,7 @@ class Reader:
         knows_normal = Condition.NORMAL in probabilities
         normal = [self.model.probabilities([vector])[Condition.NORMAL] for vector in vectors if knows_normal]
         seen = [(shot.view, encoding) for shot, encoding in zip(shots, encodings, strict=True) if shot.look is best]
+        sightings = [shot.sighting(self.scout) for shot in shots]
         impression = Impression(
             start_s=round(stay.start_s, 2),
             end_s=round(stay.end_s, 2),
@@ -117,7 +118,8 @@ class Reader:
             probabilities=probabilities,
             findings={name: {finding_class(c): p for c, p in one.items()} for name, one in answers.items()},
             least_normal=min(normal, default=None),
-            shows_drum=any(shows_drum(shot.sighting(self.scout), self.scout.limits) for shot in shots),
+            shows_drum=any(shows_drum(sighting, self.scout.limits) for sighting in sightings),
+            mapped=lesions_in([sighting.regions for sighting in sightings]),
             scores=_scores(best.glance, best),
             outline=self._outline(next(iter(probabilities)), best, next(iter(seen), None)),
         )
