@@ -18,7 +18,7 @@ def test_the_classifier_sees_the_rim_and_not_the_centre_even_of_a_refused_pictur
     def brightness_at(column):
         return SimpleNamespace(
             card=SimpleNamespace(intake=Intake(size=100)),
-            encode=lambda view: {"vector": view[50, column].max() / 255},
+            vector=lambda view, encoding=None: view[50, column].max() / 255,
             probabilities=lambda vectors: {"lit": vectors[0]},
         )
 

@@ -53,7 +53,7 @@ def use(path):
 
 
 def spoiled_member(data, name, content):
-    if data.draw(st.booleans()) or name.endswith(".onnx"):
+    if data.draw(st.booleans()) or ".onnx" in name:
         return data.draw(spoiled_bytes(content))
     if name.endswith(".npy"):
         np.save(buffer := io.BytesIO(), data.draw(ARRAYS))
