@@ -26,7 +26,7 @@ BASE = ModelFile(
         thresholds=Thresholds(normal=0.85),
     ),
     b"",
-    {"diagnosis.weights": np.eye(3, WIDTH), "diagnosis.bias": np.zeros(3), "diagnosis.means": 4 * np.eye(3, WIDTH)},
+    {"diagnosis.weights": np.eye(3, WIDTH), "diagnosis.bias": np.zeros(3)},
 )
 
 
@@ -44,9 +44,10 @@ def accuracy(file, examples):
 
 def test_a_new_camera_is_learned_and_a_class_without_cases_is_kept():
     adapted = adapt_to(synthetic(["normal", "wax"], 20), BASE, Counter())
-    unseen = synthetic(["wax", "effusion"], 50, seed=1)
-    assert accuracy(BASE, unseen) < 0.5
-    assert accuracy(adapted.model, unseen) > 0.95
+    wax, effusion = (synthetic([label], 50, seed=1) for label in ("wax", "effusion"))
+    assert accuracy(BASE, wax) < 0.5
+    assert accuracy(adapted.model, wax) > 0.95
+    assert accuracy(adapted.model, effusion) >= accuracy(BASE, effusion) > 0.2
     assert adapted.outcome.warnings == []
     assert adapted.model.card.thresholds.normal >= 0.85
 
@@ -55,6 +56,26 @@ def test_a_new_class_is_added():
     adapted = adapt_to(synthetic(["normal", "polyp"], 10), BASE, Counter())
     assert adapted.model.card.classes == (*CLASSES, "polyp")
     assert accuracy(adapted.model, synthetic(["polyp"], 20, seed=1)) > 0.9
+
+
+def test_a_class_without_cases_keeps_its_weights():
+    adapted = adapt_to(synthetic(["normal", "wax"], 20), BASE, Counter()).model
+    for name in ("diagnosis.weights", "diagnosis.bias"):
+        assert (adapted.arrays[name][2] == BASE.arrays[name][2]).all()
+
+
+def test_easy_cases_do_not_make_the_model_bolder():
+    adapted = adapt_to(synthetic(["normal", "wax"], 20, shift=0), BASE, Counter()).model
+    assert adapted.card.outputs[0].temperature == 1
+
+
+def test_a_new_class_wins_its_cases_from_a_class_without_any_and_that_is_said():
+    like_effusion = [replace(e, label="polyp") for e in synthetic(["effusion"], 20, shift=0)]
+    normal = [replace(e, group=100 + e.group) for e in synthetic(["normal"], 20, shift=0, seed=1)]
+    outcome = adapt_to([*like_effusion, *normal], BASE, Counter()).outcome
+    assert outcome.after.likeliest_right == 40
+    assert outcome.displaced == {"polyp": "effusion"}
+    assert "may miss effusion" in outcome.warnings[0]
 
 
 def test_no_gain_is_said():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from umbo.adaptation.examples import Example, read_examples
-from umbo.adaptation.outcome import Outcome, score
+from umbo.adaptation.outcome import Outcome, displaced, score
 from umbo.adaptation.refit import Head, refit
 from umbo.arrays import Floats
 from umbo.datasets.cases import Case, Split
@@ -16,7 +16,7 @@ from umbo.model.calibration import Trial, fit_temperature, fit_thresholds
 from umbo.model.card import DIAGNOSIS, Output, Source
 from umbo.model.file import ModelFile
 from umbo.model.heads import head_names
-from umbo.model.model import CLASS_MEANS, softmax
+from umbo.model.model import softmax
 from umbo.progress import Progress, silently
 from umbo.reading.reader import Reader
 from umbo.view.fingerprint import TRAINING_HASHES, hash_array
@@ -24,7 +24,7 @@ from umbo.view.fingerprint import TRAINING_HASHES, hash_array
 FEWEST_EARS = 10
 FEWEST_EARS_OF_A_NEW_CLASS = 3
 _FOLDS = 10
-_BOLDEST = 0.8  # a few dozen easy cases would otherwise make the model sure of everything
+_BOLDEST = 1.0  # a lower temperature would loosen every threshold, on the word of a few dozen easy cases
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ def adapt_to(examples: Sequence[Example], base: ModelFile, set_aside: Counter[st
     _check_enough(examples, new_classes, set_aside)
     vectors = np.stack([example.vector for example in examples]).astype(float)
     weights, bias = (base.arrays[name] / card.outputs[0].temperature for name in head_names(DIAGNOSIS))
-    old = Head(card.classes, weights, bias, base.arrays[CLASS_MEANS])
+    old = Head(card.classes, weights, bias)
     start, sizes = old.with_classes(new_classes), Counter(example.group for example in examples)
     by_ear = np.array([sizes[example.group] ** -0.5 for example in examples])
 
@@ -64,14 +64,16 @@ def adapt_to(examples: Sequence[Example], base: ModelFile, set_aside: Counter[st
     trial = Trial(start.classes, unseen, labels)
     temperature = max(_BOLDEST, fit_temperature([trial]))
     thresholds = fit_thresholds([trial], temperature, card.thresholds)
+    before, after = softmax(old.logits(vectors)), trial.probabilities(temperature)
     outcome = Outcome(
         cases=len(examples),
         ears=len(sizes),
         counts=Counter(labels),
         new_classes=new_classes,
         set_aside=set_aside,
-        before=score(examples, old.classes, softmax(old.logits(vectors)), card.thresholds),
-        after=score(examples, start.classes, trial.probabilities(temperature), thresholds),
+        before=score(examples, old.classes, before, card.thresholds),
+        after=score(examples, start.classes, after, thresholds),
+        displaced=displaced(labels, start.classes, before, after),
     )
     head = fitted(np.arange(len(examples)))
     changes = {
@@ -88,14 +90,10 @@ def adapt_to(examples: Sequence[Example], base: ModelFile, set_aside: Counter[st
 
 def _check_refittable(base: ModelFile) -> None:
     if base.card.head != "linear":
-        cause = "it is a graph, and only a linear head can be"
-    elif np.shape(base.arrays.get(CLASS_MEANS, ())) != base.arrays[head_names(DIAGNOSIS)[0]].shape:
-        cause = "the file lacks each class's typical vector"
-    else:
-        return
-    raise UmboError(
-        f"This model's head cannot be refitted: {cause}. Adapt the bundled model, or train anew with `umbo train`."
-    )
+        raise UmboError(
+            "This model's head cannot be refitted: it is a graph, and only a linear head can be. "
+            "Adapt the bundled model, or train anew with `umbo train`."
+        )
 
 
 def _check_enough(examples: Sequence[Example], new_classes: Sequence[str], set_aside: Counter[str]) -> None:
@@ -121,7 +119,6 @@ def _folds(examples: Sequence[Example]) -> Floats:
 
 
 def _arrays(base: ModelFile, head: Head, examples: Sequence[Example]) -> dict[str, Floats]:
-    names = (*head_names(DIAGNOSIS), CLASS_MEANS)
-    fitted = (array.astype(np.float32) for array in (head.weights, head.bias, head.means))
+    fitted = (array.astype(np.float32) for array in (head.weights, head.bias))
     hashes = [*map(bytes, base.arrays.get(TRAINING_HASHES, ())), *(example.fingerprint for example in examples)]
-    return {**base.arrays, **dict(zip(names, fitted, strict=True)), TRAINING_HASHES: hash_array(hashes)}
+    return {**base.arrays, **dict(zip(head_names(DIAGNOSIS), fitted, strict=True)), TRAINING_HASHES: hash_array(hashes)}

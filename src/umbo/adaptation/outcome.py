@@ -1,12 +1,13 @@
 """How a model does on a clinic's cases, before and after."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from umbo.adaptation.examples import Example
 from umbo.arrays import Floats
 from umbo.model.card import Thresholds, Value
 from umbo.reading.verdict import judge_impression
-from umbo.vocabulary import Condition
+from umbo.vocabulary import Condition, title_of
 
 
 class Score(Value):
@@ -28,6 +29,8 @@ class Outcome(Value):
     set_aside: dict[str, int]
     before: Score
     after: Score
+    displaced: dict[str, str]
+    """For a class of the cases, a class without any from which it has taken most of them over."""
 
     @property
     def warnings(self) -> list[str]:
@@ -39,7 +42,23 @@ class Outcome(Value):
                 f"More diseased ears would be read as normal: {self.after.diseased_read_as_normal}, "
                 f"up from {self.before.diseased_read_as_normal}."
             )
+        said += [
+            f"Most cases of {title_of(label)} used to come out as {title_of(absent)}, of which there is no case. "
+            f"The adapted model may miss {title_of(absent)}, so add some."
+            for label, absent in self.displaced.items()
+        ]
         return said
+
+
+def displaced(labels: Sequence[str], classes: Sequence[str], before: Floats, after: Floats) -> dict[str, str]:
+    """The cases cannot show what those classes lose, as none is of them."""
+    sizes = Counter(labels)
+    moves = Counter(
+        (label, classes[old])
+        for label, old, new in zip(labels, before.argmax(axis=1), after.argmax(axis=1), strict=True)
+        if classes[old] not in sizes and classes[new] == label
+    )
+    return {label: absent for (label, absent), count in moves.items() if count > sizes[label] / 2}
 
 
 def score(examples: Sequence[Example], classes: Sequence[str], probabilities: Floats, thresholds: Thresholds) -> Score:

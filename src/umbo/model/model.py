@@ -7,20 +7,17 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeAlias
 
-import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
 from umbo.arrays import Floats, Rgb
+from umbo.media.geometry import resized
 from umbo.model.card import DIAGNOSIS, Output
 from umbo.model.file import ModelError, ModelFile
 from umbo.model.heads import GraphHead, LinearHead
 from umbo.model.runtime import Graph
 
 BUNDLED = Path(__file__).with_name("bundled.umbo")
-
-CLASS_MEANS = "diagnosis.means"
-"""The array with each class's typical vector, with which a head can be refitted without forgetting."""
 
 Encoding: TypeAlias = dict[str, Floats]
 """The encoder's outputs for one view: `vector` always, and `cells` (rows x columns x width) if it has a map."""
@@ -46,7 +43,7 @@ class Model:
         """What the head takes of a view in which no drum is located. `encoding` is the view's, if it is at hand."""
         encoding = encoding or self.encode(view)
         size = self.card.close_up_size
-        return self.with_second_look(encoding, _resized(view, size)) if size else encoding["vector"]
+        return self.with_second_look(encoding, resized(view, (size, size))) if size else encoding["vector"]
 
     def with_second_look(self, whole: Encoding, near: Rgb) -> Floats:
         """What the head takes of a frame, given its whole view's encoding and a view of its drum."""
@@ -87,7 +84,7 @@ class Model:
         return round(1 - accepted, 6) >= limits.most_rejected
 
     def _accepts(self, view: Rgb, size: int) -> bool:
-        logit = self._filter.run(_resized(view, size)[None]).get("accept_logit", np.empty(0))
+        logit = self._filter.run(resized(view, (size, size))[None]).get("accept_logit", np.empty(0))
         if logit.size != 1 or np.isnan(logit).any():
             raise ModelError('The model\'s quality filter does not give one number named "accept_logit".')
         return bool(logit.item() >= 0)
@@ -126,10 +123,6 @@ def _with_a_vector(encoding: Encoding, role: str) -> Encoding:
     if vector.ndim != 1 or not vector.size or not np.isfinite(vector).all():
         raise ModelError(f"The model's {role} does not give the vector that its head takes.")
     return encoding
-
-
-def _resized(view: Rgb, size: int) -> Rgb:
-    return cv2.resize(view, (size, size), interpolation=cv2.INTER_AREA)
 
 
 def probabilities_of(logits: ArrayLike, output: Output) -> dict[str, float]:

@@ -50,8 +50,7 @@ class Fitter:
         card = model.card.model_copy(update={"results": {**model.card.results, **record}})
         model = with_hashes(replace(model, card=card), [self.files[row] for row in (*fit.taught, *fit.validation)])
         model.save(path)
-        for checkpoint in path.parent.glob(f"{path.stem}*.checkpoint"):
-            checkpoint.unlink()
+        fit.delete_checkpoints()
         self.budget.note_fit(began, deadline)
         return model
 

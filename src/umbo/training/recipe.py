@@ -1,8 +1,9 @@
 """What a recipe is given and what it gives back. The run does everything else."""
 
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
@@ -69,6 +70,23 @@ class Fit:
     checkpoint: Path
     record: dict[str, JsonValue] = field(default_factory=dict)
     """Goes into the card's results. The loop notes the epochs here."""
+
+    def hurried(self, share: float) -> "Fit":
+        """The same, with that share of the time that is left."""
+        now = time.monotonic()
+        return replace(self, deadline=now + share * (self.deadline - now))
+
+    def part(self, name: str) -> "Fit":
+        """For a further network of the same model: it has its own checkpoint, and its record stands under `name`."""
+        record: dict[str, JsonValue] = {}
+        self.record[name.replace("-", "_")] = record
+        checkpoint = self.checkpoint.with_suffix(f".{name}{self.checkpoint.suffix}")
+        return replace(self, name=f"{self.name}: the {name}", checkpoint=checkpoint, record=record)
+
+    def delete_checkpoints(self) -> None:
+        """Its own, and those of its parts."""
+        for checkpoint in self.checkpoint.parent.glob(f"{self.checkpoint.stem}*{self.checkpoint.suffix}"):
+            checkpoint.unlink()
 
 
 class Recipe(ABC, Generic[S]):

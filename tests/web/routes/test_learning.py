@@ -1,22 +1,10 @@
 import re
 import time
-from dataclasses import replace
-
-import pytest
 
 from tests.pictures import marked_ear
 from tests.records.clinic import saved_visit
 from tests.web.sending import after, upload
-from umbo.model.model import CLASS_MEANS, load_model
-
-
-@pytest.fixture
-def refittable(monkeypatch, tmp_path):
-    """The bundled model, given class means if it has none."""
-    file = load_model().file
-    replace(file, arrays={CLASS_MEANS: file.arrays["diagnosis.weights"], **file.arrays}).save(tmp_path / "base.umbo")
-    monkeypatch.setattr("umbo.model.model.BUNDLED", tmp_path / "base.umbo")
-    return load_model().file.identity
+from umbo.model.model import load_model
 
 
 def learn(room):
@@ -27,13 +15,12 @@ def learn(room):
     return html
 
 
-@pytest.mark.usefixtures("refittable")
 def test_a_diagnosis_that_may_echo_the_model_is_not_learned(room, records):
     saved_visit(records, confirmer="Nurse Example", taken={"pixels": marked_ear(0, None)})
     assert "and there are 0" in learn(room)
 
 
-def test_the_result_is_shown_first_then_switched_on_then_undone(room, records, refittable, ear_photo):
+def test_the_result_is_shown_first_then_switched_on_then_undone(room, records, ear_photo):
     def model_in_use():
         return records.visits.get(after(upload(room, ear_photo.read_bytes()))["visit"]).captures[0].evidence.model
 
@@ -43,9 +30,9 @@ def test_the_result_is_shown_first_then_switched_on_then_undone(room, records, r
     html = learn(room)
     assert "Diseased ears read as normal" in html
     learned = re.search(r'name="model" value="([^"]+)"', html)[1]
-    assert model_in_use() == refittable != learned
+    assert model_in_use() == load_model().file.identity != learned
     assert room.post("/learning/switch-on", json={"model": "another"}).status_code == 409
     room.post("/learning/switch-on", json={"model": learned})
     assert model_in_use() == learned
     room.post("/learning/go-back")
-    assert model_in_use() == refittable
+    assert model_in_use() == load_model().file.identity

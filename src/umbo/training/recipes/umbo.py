@@ -1,8 +1,6 @@
 """The bundled model's recipe: ConvNeXt-Tiny and DINOv2-Small, tuned on photos as other cameras would take them."""
 
-import time
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,7 +11,6 @@ from umbo.arrays import Floats
 from umbo.model.card import DIAGNOSIS, Card, Scouting
 from umbo.model.file import ModelFile
 from umbo.model.heads import head_names
-from umbo.model.model import CLASS_MEANS
 from umbo.training import recipe
 from umbo.training.bundled import close_up, first_look
 from umbo.training.bundled.bank import build_bank
@@ -22,7 +19,6 @@ from umbo.training.bundled.member import BATCH_SIZE, Settings, members_of
 from umbo.training.bundled.network import Network
 from umbo.training.bundled.objective import Student
 from umbo.training.bundled.scouting import fit_scout
-from umbo.training.bundled.summary import Summary, summarise
 from umbo.training.export import Exporter
 from umbo.training.export.rounding import round_weights
 from umbo.training.networks.layers import head_arrays
@@ -67,24 +63,17 @@ class Recipe(recipe.Recipe[Settings]):
             for student, own in zip(students, lessons, strict=True):
                 round_weights(student.network, own.sample(), _LEVELS)
 
-        summaries = [
-            summarise(student.network, own, shots_a_photo=3 if self._scouts and member.scouts else 1)
-            for member, student, own in zip(self._members, students, lessons, strict=True)
-        ]
-        arrays = _joined_head(students, summaries)
+        arrays = _joined_head(students)
         if self._scouts:
-            arrays |= fit_scout(summaries[0], self._banks[0], fit.seed)
+            arrays |= fit_scout(students[0].network, lessons[0], fit.seed)
         card = fit.card.model_copy(update={"scouting": Scouting() if self._scouts else None})
         return ModelFile(card, arrays=arrays, **self._graphs(*(student.network for student in students)))
 
     def _taught(self, at: int, lessons: Lessons, fit: recipe.Fit) -> Student:
-        member, now = self._members[at], time.monotonic()
-        share = member.cost / sum(one.cost for one in self._members[at:])
-        own = replace(fit, deadline=now + share * (fit.deadline - now))
+        member = self._members[at]
+        own = fit.hurried(member.cost / sum(one.cost for one in self._members[at:]))
         if not member.scouts:
-            checkpoint = fit.checkpoint.with_suffix(".close-up.checkpoint")
-            own = replace(own, name=f"{fit.name}: the {member.name}", checkpoint=checkpoint, record={})
-            fit.record["close_up"] = own.record
+            own = own.part(member.name)
         torch.manual_seed(fit.seed)
         student = Student(member, lessons, self.settings)
         steps = train_steps(student, lessons.batches(fit.seed), own, steps=member.steps)
@@ -99,12 +88,11 @@ class Recipe(recipe.Recipe[Settings]):
         }
 
 
-def _joined_head(students: Sequence[Student], summaries: Sequence[Summary]) -> dict[str, Floats]:
+def _joined_head(students: Sequence[Student]) -> dict[str, Floats]:
     """One linear head over the networks' vectors, side by side, that gives the mean of their logits."""
     weights, bias = head_names(DIAGNOSIS)
     heads = [head_arrays({DIAGNOSIS: student.head}) for student in students]
     return {
         weights: np.hstack([head[weights] for head in heads]) / len(heads),
         bias: np.mean([head[bias] for head in heads], axis=0),
-        CLASS_MEANS: np.hstack([summary.class_means() for summary in summaries]),
     }
