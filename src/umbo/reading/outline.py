@@ -30,7 +30,10 @@ _LINE, _HALO = (0, 229, 255), (0, 30, 40)  # cyan occurs in no ear
 def lesion_map(condition: str, regions: Floats) -> Floats | None:
     """The scout's map of a condition's lesion, where it has one."""
     region = _REGIONS.get(condition)
-    return regions[region] if region is not None and regions[region].max() >= _LEAST_REGION_PEAK else None
+    if region is None or regions[region].max() < _LEAST_REGION_PEAK:
+        return None
+    # A pale flake or a shadow on the canal wall is no plaque or hole.
+    return regions[region] * regions[Region.DRUM] if region in _LESIONS.values() else regions[region]
 
 
 def lesions_in(maps: Sequence[Floats]) -> tuple[Lesion, ...]:
