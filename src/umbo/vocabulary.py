@@ -30,6 +30,15 @@ class Side(StrEnum):
     RIGHT = "right"
 
 
+HARMLESS = (Condition.NORMAL, Condition.WAX, Condition.TYMPANOSCLEROSIS)
+SERIOUS = (
+    Condition.ACUTE_OTITIS_MEDIA,
+    Condition.CHRONIC_OTITIS_MEDIA,
+    Condition.PERFORATION,
+    Condition.CHOLESTEATOMA,
+)
+"""What a harmless answer must never hide."""
+
 YES, NO = "yes", "no"
 NO_AOM = "no_aom"
 """The class of Shaikh et al. for every ear without acute otitis media, diseased or not."""

@@ -25,3 +25,12 @@ def test_the_level_for_normal_lets_at_most_two_percent_of_diseased_ears_through_
     diseased = softmax(trial.logits, axis=1)[np.array(trial.labels) != "normal", 0]
     assert (diseased >= level).mean() <= 0.02 < (diseased >= level - 0.01).mean()
     assert fit_thresholds([trial], 1, Thresholds(normal=0.99)).normal == 0.99
+
+
+def test_wax_needs_more_evidence_where_it_would_hide_a_serious_condition():
+    as_wax = np.linspace(0.005, 0.795, 80)
+    logits = np.log(np.column_stack([as_wax, 1 - as_wax]))
+    hiding, muddled = (Trial(("wax", other), logits, [other] * 80) for other in ("perforation", "tympanosclerosis"))
+    floor = Thresholds(read=0.5, by_class={"tube": 0.8})
+    assert fit_thresholds([hiding], 1, floor).by_class == {"tube": 0.8, "wax": 0.8}
+    assert fit_thresholds([muddled], 1, floor) == floor

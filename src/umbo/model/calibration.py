@@ -1,6 +1,6 @@
 """Fit a temperature and thresholds to scores on ears that the weights have not seen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,11 +8,12 @@ import numpy as np
 from umbo.arrays import Floats
 from umbo.model.card import Thresholds
 from umbo.model.model import softmax
-from umbo.vocabulary import Condition
+from umbo.vocabulary import HARMLESS, SERIOUS, Condition
 
 _TEMPERATURES = np.geomspace(0.4, 5, 61)
 _MOST_MISSED = 0.02
-_STRICTEST_NORMAL = 0.95
+_MOST_HIDDEN = 0.01
+_STRICTEST = 0.95
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +41,27 @@ def fit_temperature(trials: Sequence[Trial]) -> float:
 
 
 def fit_thresholds(trials: Sequence[Trial], temperature: float, floor: Thresholds) -> Thresholds:
-    """Raise the level for `normal` until at most 2% of the diseased ears pass it. It is never lowered."""
-    diseased = [
-        trial.probabilities(temperature)[np.array(trial.labels) != Condition.NORMAL, trial.classes.index("normal")]
-        for trial in trials
-        if Condition.NORMAL in trial.classes and set(trial.labels) - {Condition.NORMAL}
-    ]
-    level = floor.normal
-    while diseased and level < _STRICTEST_NORMAL and np.mean([(p >= level).mean() for p in diseased]) > _MOST_MISSED:
-        level = round(level + 0.01, 2)
-    return floor.model_copy(update={"normal": level})
+    """Raise the levels of the harmless answers, and lower none.
+
+    At most 2% of the diseased ears may pass as normal, and 1% of the seriously diseased as each of the others.
+    """
+
+    def level(answer: str, is_missed: Callable[[str], bool], most: float) -> float:
+        missed = [
+            trial.probabilities(temperature)[rows, trial.classes.index(answer)]
+            for trial in trials
+            if answer in trial.classes and any(rows := [is_missed(label) for label in trial.labels])
+        ]
+        found = floor.to_read(answer)
+        while missed and found < _STRICTEST and np.mean([(shares >= found).mean() for shares in missed]) > most:
+            found = round(found + 0.01, 2)
+        return found
+
+    normal = level(Condition.NORMAL, lambda label: label != Condition.NORMAL, _MOST_MISSED)
+    others = {
+        answer.value: found
+        for answer in HARMLESS
+        if answer != Condition.NORMAL
+        and (found := level(answer, lambda label: label in SERIOUS, _MOST_HIDDEN)) > floor.to_read(answer)
+    }
+    return floor.model_copy(update={"normal": normal, "by_class": floor.by_class | others})

@@ -14,12 +14,6 @@ from umbo.tympanometry.paper import THRESHOLD, algorithm_1, tympanometry_decisio
 from umbo.tympanometry.tympanogram import Volume
 from umbo.vocabulary import Condition, as_known_to
 
-SERIOUS = (
-    Condition.ACUTE_OTITIS_MEDIA,
-    Condition.CHRONIC_OTITIS_MEDIA,
-    Condition.PERFORATION,
-    Condition.CHOLESTEATOMA,
-)
 # The one diagnosis that a pattern can settle, and the rivals that it rules out. It rules out nothing serious, and it
 # never settles acute otitis media, which only a bulging drum shows.
 _SETTLES = {

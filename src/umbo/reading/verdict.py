@@ -6,14 +6,13 @@ from umbo.model.card import Thresholds
 from umbo.reading import fusion_wording, wording
 from umbo.reading.evidence import Evidence, Impression
 from umbo.reading.findings import against_normal, conditions_found, findings_of
-from umbo.reading.fusion import SERIOUS, Picture, fuse
+from umbo.reading.fusion import Picture, fuse
 from umbo.reading.gathering import Obstacle
 from umbo.reading.reading import Fusion, Reading, Rule, Status, StaySummary, Step, Verdict
 from umbo.tympanometry.meaning import interpret
 from umbo.tympanometry.tympanogram import Tympanogram
-from umbo.vocabulary import Condition, Side
+from umbo.vocabulary import HARMLESS, SERIOUS, Condition, Side
 
-_HARMLESS = (Condition.NORMAL, Condition.WAX, Condition.TYMPANOSCLEROSIS)
 _CANDIDATES_COVER = 0.85
 _MOST_CANDIDATES = 4
 
@@ -105,7 +104,7 @@ def _doubt(likeliest: str, also_likely: list[str], impression: Impression, thres
     if impression.probabilities[likeliest] < thresholds.to_read(likeliest):
         return wording.NOT_SURE
     likely = dict.fromkeys([*also_likely, *conditions_found(impression, thresholds.still_likely)])
-    if likeliest in _HARMLESS and (serious := [c for c in likely if c in SERIOUS]):
+    if likeliest in HARMLESS and (serious := [c for c in likely if c in SERIOUS]):
         return wording.may_hide(likeliest, serious)
     if likeliest == Condition.NORMAL and (signs := against_normal(impression)):
         return wording.contradicted(signs)
