@@ -12,7 +12,7 @@ from umbo.vocabulary import HARMLESS, SERIOUS, Condition
 
 _TEMPERATURES = np.geomspace(0.4, 5, 61)
 _MOST_MISSED = 0.02
-_MOST_HIDDEN = 0.01
+_MOST_HIDDEN = 0.005
 _STRICTEST = 0.95
 
 
@@ -43,7 +43,7 @@ def fit_temperature(trials: Sequence[Trial]) -> float:
 def fit_thresholds(trials: Sequence[Trial], temperature: float, floor: Thresholds) -> Thresholds:
     """Raise the levels of the harmless answers, and lower none.
 
-    At most 2% of the diseased ears may pass as normal, and 1% of the seriously diseased as each of the others.
+    At most 2% of the diseased ears may pass as normal, and 0.5% of the seriously diseased as each of the others.
     """
 
     def level(answer: str, is_missed: Callable[[str], bool], most: float) -> float:
