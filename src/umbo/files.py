@@ -20,13 +20,14 @@ def written_whole(path: Path) -> Iterator[BinaryIO]:
         partial.unlink(missing_ok=True)
 
 
-def claim_folder(out: Path, names: Iterable[str], *, mark: str, inputs: Iterable[Path | None] = ()) -> None:
+def claim_folder(out: Path, names: Iterable[str], *, mark: str | Path, inputs: Iterable[Path | None] = ()) -> None:
     """Make a folder for results, before the work. `mark` is the file that shows it to hold earlier results.
 
     Those may be replaced, unless one of them is an input now.
     """
     given = [path for path in inputs if path and path.exists()]
     for written in (out / name for name in names):
-        if written.exists() and (not (out / mark).exists() or any(map(written.samefile, given))):
+        holds_something = written.is_file() or any(written.glob("*"))
+        if holds_something and (not (out / mark).exists() or any(map(written.samefile, given))):
             raise UsageError(f'The results would replace "{written}". Give --out another folder.')
     out.mkdir(parents=True, exist_ok=True)

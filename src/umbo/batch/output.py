@@ -16,7 +16,8 @@ from umbo.batch.log import Log, LoggedReading
 from umbo.batch.picture import has_its_pictures
 from umbo.batch.spool import Spool
 from umbo.batch.table import write_readings_table
-from umbo.errors import UmboError, UsageError
+from umbo.errors import UmboError
+from umbo.files import claim_folder
 from umbo.media.folders import OWN_PICTURES_MARK
 from umbo.progress import Progress
 from umbo.reading.ear import Ear
@@ -106,9 +107,7 @@ def _opened(folder: Path) -> Iterator[Log]:
 
 def _claim(folder: Path) -> None:
     mark = folder / PICTURES / OWN_PICTURES_MARK
-    if not (mark.exists() or (folder / LOG).exists()):
-        for name in (TABLE, CONTACT_SHEET, PICTURES):
-            if (taken := folder / name).is_file() or any(taken.glob("*")):
-                raise UsageError(f'The results need the name "{taken}", which is taken. Give --out another folder.')
+    is_logged = (folder / LOG).exists()  # the pictures may have been deleted to save space
+    claim_folder(folder, (TABLE, CONTACT_SHEET, PICTURES), mark=LOG if is_logged else mark.relative_to(folder))
     mark.parent.mkdir(parents=True, exist_ok=True)
     mark.touch()
