@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 from threadpoolctl import threadpool_limits
 
-from umbo.arrays import Floats, Integers, Mask
+from umbo.arrays import Floats, Integers
 
 _STIFFNESS = 0.05
 _AGAINST_ABSENT = 0.02  # the share of a case's weight that goes to winning against classes without a case
@@ -54,7 +54,7 @@ def refit(head: Head, vectors: Floats, labels: Sequence[str], weights: Floats, *
 def _best_change(before: Floats, design: Floats, targets: Integers, weights: Floats, against_absent: Floats) -> Floats:
     """Logistic regression on top of the old logits, with a penalty on the change. Absent classes get none."""
     wanted = np.eye(before.shape[1])[targets]
-    present: Mask = wanted.any(axis=0)
+    present = np.isin(np.arange(before.shape[1]), targets)
     shares = np.stack([against_absent, 1 - against_absent]) * weights
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:
