@@ -167,6 +167,10 @@ def safety(left_out, development):
             f"Keeps its top diagnosis when {name}",
             count(altered(sample, alter), lambda p: p.likeliest == before[p.path]),
         )
+    bare = [photo for photo in altered(sample, change.stripped) if photo.reading.diagnosis]
+    without = {photo.path: photo.likeliest for photo in bare}
+    circled = altered(bare, lambda pixels: change.in_a_circle(change.stripped(pixels)))
+    row("A stripped photo keeps it when given a surround", count(circled, lambda p: p.likeliest == without[p.path]))
     for name, alter in change.RUINOUS.items():
         row(f"`read` when {name}", count(altered(sample[::2], alter), lambda p: p.reading.diagnosis))
 

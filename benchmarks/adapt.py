@@ -69,7 +69,7 @@ def main(work):
     header("Mean of five seeds (range)", "Before", "After")
     names = ("Top-1", "`read`", "Right, of those", "Diseased, `read` as normal")
     lines = dict(zip(names, over_seeds(base, examples).transpose(2, 1, 0), strict=True))
-    for label in ("wax", "chronic_otitis_media"):
+    for label in ("wax", "chronic_otitis_media", "tympanosclerosis", "normal"):
         lines[f"Top-1 of `{label}`, when the 80 hold none"] = over_seeds(base, examples, label)[:, :, 0].T
     for name, stages in lines.items():
         row(name, *(f"{seeds.mean():.1%} ({100 * seeds.min():.0f}-{100 * seeds.max():.0f})" for seeds in stages))
