@@ -89,7 +89,7 @@ def main():
         photos, videos = (1_000, 40) if LARGE else (100, 6)
         real = [
             ("photos", photos, inputs.photos(photos)),
-            ("10 s 1080p clips", videos, clips(scratch / "clips", videos)),
+            ("clips of 10 s, 1080p", videos, clips(scratch / "clips", videos)),
         ]
         for kind, count, folder in real:
             report(f"{kind}, without `--out`: one process", count, analyze(folder))
