@@ -46,19 +46,6 @@ def test_a_loop_is_timed_and_thinned(read, moving, syntax):
     np.testing.assert_array_equal(frames[1].rgb(), moving[5])
 
 
-@pytest.mark.parametrize(
-    ("ratio", "size"), [([3, 4], (80, 30)), ([2, 1], (60, 60)), ([0, 0], (60, 30)), (None, (60, 30)), (1, (60, 30))]
-)
-def test_oblong_pixels_are_made_square(read, ratio, size):
-    (frame,) = read(dataset_of(np.zeros((30, 60, 3), np.uint8), PixelAspectRatio=ratio))
-    assert frame.rgb().shape[1::-1] == size
-
-
-def test_an_aspect_ratio_cannot_stretch_a_picture_past_the_limit(read):
-    with pytest.raises(MediaError, match="too large"):
-        read(dataset_of(np.zeros((30, 60, 3), np.uint8), PixelAspectRatio=[1, 10**8]))
-
-
 def test_jpeg_in_ybr_is_converted_once(read, quadrants, assert_looks_like):
     dataset = dataset_of(quadrants, PhotometricInterpretation="YBR_FULL_422")
     (frame,) = read(with_fragments(dataset, uid.JPEGBaseline8Bit, [jpeg_of(quadrants)]))

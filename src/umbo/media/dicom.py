@@ -94,11 +94,7 @@ def _check_decodable(syntax: UID) -> None:
 
 
 def _size(header: Dataset) -> Size:
-    """As displayed. Oblong pixels stretch a side and never shrink one, so the limits hold for what is stored too."""
-    tall, wide = np.broadcast_to(np.array(header.get("PixelAspectRatio") or 1, float), 2)
-    if not (side := min(tall, wide)) > 0:
-        return header.Columns, header.Rows
-    return round(header.Columns * wide / side), round(header.Rows * tall / side)
+    return header.Columns, header.Rows
 
 
 def _timing(header: Dataset, count: int) -> tuple[Floats, float]:
