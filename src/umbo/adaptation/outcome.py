@@ -30,7 +30,7 @@ class Outcome(Value):
     before: Score
     after: Score
     displaced: dict[str, str]
-    """For a class of the cases, a class without any from which it has taken most of them over."""
+    """Each class whose cases mostly used to come out as a class that has no case, with that class."""
 
     @property
     def warnings(self) -> list[str]:
@@ -51,7 +51,7 @@ class Outcome(Value):
 
 
 def displaced(labels: Sequence[str], classes: Sequence[str], before: Floats, after: Floats) -> dict[str, str]:
-    """The cases cannot show what those classes lose, as none is of them."""
+    """Cross-validation cannot show what a class without cases loses, so this names the likely losers."""
     sizes = Counter(labels)
     moves = Counter(
         (label, classes[old])
