@@ -31,3 +31,9 @@ def test_a_folder_gives_up_earlier_results_but_neither_an_input_nor_a_file_of_th
     with pytest.raises(UsageError, match="would replace"):
         claim(inputs=[table])
     assert table.read_text() == "mine"
+
+
+def test_an_empty_folder_in_the_place_of_a_result_is_refused_before_the_work(tmp_path):
+    (tmp_path / "predictions.csv").mkdir()
+    with pytest.raises(UsageError, match="would replace"):
+        claim_folder(tmp_path, ["predictions.csv"], mark="evaluation.json")

@@ -27,7 +27,6 @@ def claim_folder(out: Path, names: Iterable[str], *, mark: str | Path, inputs: I
     """
     given = [path for path in inputs if path and path.exists()]
     for written in (out / name for name in names):
-        holds_something = written.is_file() or any(written.glob("*"))
-        if holds_something and (not (out / mark).exists() or any(map(written.samefile, given))):
+        if written.exists() and (not (out / mark).exists() or any(map(written.samefile, given))):
             raise UsageError(f'The results would replace "{written}". Give --out another folder.')
     out.mkdir(parents=True, exist_ok=True)

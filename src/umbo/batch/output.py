@@ -108,6 +108,8 @@ def _opened(folder: Path) -> Iterator[Log]:
 def _claim(folder: Path) -> None:
     mark = folder / PICTURES / OWN_PICTURES_MARK
     is_logged = (folder / LOG).exists()  # the pictures may have been deleted to save space
-    claim_folder(folder, (TABLE, CONTACT_SHEET, PICTURES), mark=LOG if is_logged else mark.relative_to(folder))
+    names = (TABLE, CONTACT_SHEET, PICTURES)
+    in_use = [name for name in names if (folder / name).is_file() or any((folder / name).glob("*"))]
+    claim_folder(folder, in_use, mark=LOG if is_logged else mark.relative_to(folder))
     mark.parent.mkdir(parents=True, exist_ok=True)
     mark.touch()
