@@ -107,8 +107,7 @@ def _least_rows(fit: recipe.Fit) -> int:
 
 def _in_time(results: Iterable[T], fit: recipe.Fit, task: str, total: int, *, share: float, least: int) -> Iterator[T]:
     """As many results as come within a share of the time that is left."""
-    now = time.monotonic()
-    until = now + share * (fit.deadline - now)
+    until = fit.hurried(share).deadline
     with fit.data.progress(f"{fit.name}: {task}", total) as advance:
         for count, result in enumerate(results, 1):
             advance(1)

@@ -89,10 +89,9 @@ def _learned(
         return {"views": torch.from_numpy(np.stack(turned)), "accepted": torch.from_numpy(accepted[rows])}
 
     torch.manual_seed(data.seed)
-    student, taught, now = _Student(float(accepted[~is_tested].mean())), np.flatnonzero(~is_tested), time.monotonic()
-    stop = now + _LEARNING_SHARE * (end - now)
-    fit = Fit("Learning the quality filter", data, card, taught, taught[:0], {}, data.seed, stop, checkpoint)
-    train_epochs(student, load, fit, Epochs(epochs, _BATCH_SIZE, cosine=True))
+    student, taught = _Student(float(accepted[~is_tested].mean())), np.flatnonzero(~is_tested)
+    fit = Fit("Learning the quality filter", data, card, taught, taught[:0], {}, data.seed, end, checkpoint)
+    train_epochs(student, load, fit.hurried(_LEARNING_SHARE), Epochs(epochs, _BATCH_SIZE, cosine=True))
     graph = Exporter().encoder(student.classifier, size=limits.size, outputs=["accept_logit"])
     run = Graph(graph, "quality filter").run
     rejected = np.array([run(views[row][None])["accept_logit"].item() < 0 for row in np.flatnonzero(is_tested)])

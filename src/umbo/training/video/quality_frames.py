@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from umbo.arrays import Rgb
 from umbo.datasets.cluster_labels import read_cluster_labels
 from umbo.datasets.frame_clusters import FRAMES_A_SECOND, timed_views
 from umbo.errors import UmboError
+from umbo.media.geometry import resized
 from umbo.parallel import in_order
 from umbo.training.recipe import Data
 
@@ -53,7 +53,7 @@ def decoded(frames: Sequence[Judged], data: Data, view_size: int, size: int) -> 
         wanted, gaps = np.array([frames[row].time_s for row in rows]), np.full(len(rows), 1 / FRAMES_A_SECOND)
         for time_s, view in timed_views(path, view_size):
             nearer = np.abs(wanted - time_s) < gaps
-            views[rows[nearer]] = cv2.resize(view.pixels, (size, size), interpolation=cv2.INTER_AREA)
+            views[rows[nearer]] = resized(view.pixels, (size, size))
             gaps[nearer] = np.abs(wanted - time_s)[nearer]
         if len(missing := wanted[gaps == 1 / FRAMES_A_SECOND]):
             raise UmboError(f'The quality labels name a frame at {missing[0]:g} s, and "{path}" has none there.')
