@@ -162,12 +162,10 @@ def safety(left_out, development):
         p for photos in [*left_out.values(), development] for p in some([p for p in photos if p.reading.diagnosis])
     ]
     before = {photo.path: photo.likeliest for photo in sample}
+    after = {alter: altered(sample, alter) for alter in change.HARMLESS.values()}
     for name, alter in change.HARMLESS.items():
-        row(
-            f"Keeps its top diagnosis when {name}",
-            count(altered(sample, alter), lambda p: p.likeliest == before[p.path]),
-        )
-    bare = [photo for photo in altered(sample, change.stripped) if photo.reading.diagnosis]
+        row(f"Keeps its top diagnosis when {name}", count(after[alter], lambda p: p.likeliest == before[p.path]))
+    bare = [photo for photo in after[change.stripped] if photo.reading.diagnosis]
     without = {photo.path: photo.likeliest for photo in bare}
     circled = altered(bare, lambda pixels: change.in_a_circle(change.stripped(pixels)))
     row("A stripped photo keeps it when given a surround", count(circled, lambda p: p.likeliest == without[p.path]))
