@@ -31,7 +31,8 @@ def make_clip(tmp_path):
         frames = [av.VideoFrame.from_ndarray(p) if isinstance(p, np.ndarray) else p for p in pictures]
         with av.open(str(tmp_path / name), "w", container_options=muxing) as container:
             stream = container.add_stream(codec, rate=rate)
-            stream.width, stream.height, stream.pix_fmt = frames[0].width, frames[0].height, pix_fmt
+            coder = stream.codec_context
+            coder.width, coder.height, coder.pix_fmt = frames[0].width, frames[0].height, pix_fmt
             if prepare:
                 prepare(stream)
             for index, frame in enumerate(frames):

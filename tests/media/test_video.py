@@ -158,3 +158,13 @@ def test_threads_read_the_same_pixels(make_clip, moving):
     with ThreadPoolExecutor(3) as pool:
         results = pool.map(lambda _: b"".join(f.rgb(32).tobytes() for f in frames_of(path, 10)), range(6))
     assert len(set(results)) == 1
+
+
+def test_a_title_that_is_not_utf8_does_not_stop_a_clip(tmp_path, moving):
+    path = tmp_path / "clip.avi"
+    with av.open(str(path), "w") as container:
+        container.metadata["title"] = "oXdo"
+        stream = container.add_stream("mpeg4", rate=30, width=96, height=64)
+        container.mux([*stream.encode(av.VideoFrame.from_ndarray(moving[0])), *stream.encode()])
+    path.write_bytes(path.read_bytes().replace(b"oXdo", "oído".encode("cp1252")))
+    assert len(frames_of(path)) == 1

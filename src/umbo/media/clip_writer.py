@@ -23,10 +23,11 @@ def write_clip(
     height, width = first.shape[:2]
     with av.open(os.fspath(path), "w", format="mp4") as container:
         stream = container.add_stream("libx264", rate=fps, options={"preset": preset, "crf": str(quality)})
-        stream.width, stream.height = width, height
+        codec = stream.codec_context
+        codec.width, codec.height = width, height
         # The usual half-size colour planes need even sides.
-        stream.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
-        stream.codec_context.colorspace = BT601
+        codec.pix_fmt = "yuv444p" if width % 2 or height % 2 else "yuv420p"
+        codec.colorspace = BT601
         for index, frame in enumerate(chain([first], remaining)):
             if frame.shape != first.shape:
                 raise ValueError(f"{path}: frame {index} has shape {frame.shape}, the first has {first.shape}")

@@ -49,7 +49,6 @@ class _Playback:
             format=kind.value,
             container_options={"format_whitelist": kind.value, "protocol_whitelist": "none"},
             options={"max_pixels": str(limits.MAX_CLIP_PIXELS)},
-            metadata_errors="ignore",
         )
         self.is_used = False
         self._first_stamp: int | None = None
@@ -66,7 +65,7 @@ class _Playback:
         clips = [stream for stream in streams.video if not stream.disposition & Disposition.attached_pic]
         if not clips:
             raise MediaError(AUDIO_ONLY if streams.audio else DAMAGED)
-        self._stream = max(clips, key=lambda stream: stream.width * stream.height if stream.codec_context else 0)
+        self._stream = max(clips, key=lambda stream: c.width * c.height if (c := stream.codec_context) else 0)
         codec = self._stream.codec_context
         if not codec:
             raise MediaError("The clip is in a codec that Umbo cannot decode. Save it as H.264 in MP4.")
