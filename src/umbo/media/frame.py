@@ -16,7 +16,7 @@ class Frame:
     It owns what it needs, so it outlives the file that it came from.
     """
 
-    __slots__ = ("_orientation", "_render", "height", "time_s", "width")
+    __slots__ = ("_orientation", "_render", "height", "recording", "time_s", "width")
 
     def __init__(
         self,
@@ -25,12 +25,17 @@ class Frame:
         *,
         orientation: Orientation = UPRIGHT,
         time_s: float = 0.0,
+        recording: int = 0,
     ) -> None:
-        """`render` gives new sRGB pixels of any size, still turned as they are stored."""
+        """`render` gives new sRGB pixels of any size, still turned as they are stored.
+
+        `recording` counts the breaks before this frame in a file that joins several. Each may be of another ear.
+        """
         self._render = render
         self._orientation = orientation
         self.width, self.height = orientation.turn_size(stored_size)
         self.time_s = time_s
+        self.recording = recording
 
     @classmethod
     def from_rgb(cls, array: Rgb, time_s: float = 0.0) -> "Frame":
