@@ -1,5 +1,6 @@
 """Both rules, over the whole table of picture, trace and age."""
 
+import re
 from itertools import permutations, product
 
 import pytest
@@ -13,6 +14,7 @@ from umbo.reading.verdict import decide, picture_of
 from umbo.tympanometry.entry import parse_entry
 from umbo.tympanometry.meaning import interpret
 from umbo.tympanometry.paper import tympanometry_decision
+from umbo.vocabulary import title_of
 
 PICTURES = [
     *(evidence(impression(**{name: share})) for name in CLASSES for share in (0.99, 0.85, 0.5)),
@@ -90,6 +92,30 @@ def test_a_harmless_finding_is_not_read_over_a_possible_hole(table):
     for _, fused in where(table, lambda _, fused: fused.diagnosis in ("wax", "tympanosclerosis")):
         assert not SERIOUS & set(fused.candidates)
         assert "tube" not in fused.tympanogram.suggests
+
+
+def test_the_reason_lists_the_candidates_that_are_left_after_fusion(table):
+    for _, fused in where(table, lambda alone, fused: alone.candidates and is_used(fused)):
+        others = "; ".join(title_of(name) for name in fused.candidates if name != fused.diagnosis)
+        expected = [("Also" if fused.diagnosis else "Still", others)] if others else []
+        assert re.findall(r"(Still|Also) possible: ([^.]*)\.", fused.reason) == expected
+
+
+@pytest.mark.parametrize("fluid", ["effusion", "acute_otitis_media"])
+@pytest.mark.parametrize("age", [None, 24])
+@pytest.mark.parametrize(
+    "entry", ["SA 0.1, TPP -60, TW 350, ECV 0.6", "As", "SA 0.25, TPP 0", "SA 0.6, TPP 0, TW 250", "A +150 daPa"]
+)
+def test_only_a_clear_peak_speaks_against_fluid(fluid, age, entry):
+    def fused(entry, **shares):
+        return decide(evidence(impression(**shares)), source="x", age_months=age, tympanogram=parse_entry(entry))
+
+    reading = fused(entry, **{fluid: 0.95})
+    assert (reading.diagnosis, reading.fusion.agreement) == (fluid, "neutral")
+    assert "unlikely" not in reading.reason
+    assert fused(entry, normal=0.55, effusion=0.4).diagnosis is None
+    assert fused(entry, chronic_otitis_media=0.95).fusion.agreement == "conflict"
+    assert fused("SA 0.6, TPP 0, TW 100", **{fluid: 0.95}).fusion.agreement == "conflict"
 
 
 def test_a_conflict_is_said_in_words(table):

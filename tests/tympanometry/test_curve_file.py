@@ -34,3 +34,11 @@ def test_one_side_in_several_spellings_is_one_ear(tmp_path):
     sides = cycle(["L", "Left.", "left ear", "NA", ""])
     (tmp_path / "curve.csv").write_text("\n".join([f"{header},side", *(f"{row},{next(sides)}" for row in rows)]))
     assert load_tympanogram(tmp_path / "curve.csv").type == "A"
+
+
+@pytest.mark.parametrize("pressure_form", ["{:.0f}", "{:.3f}"])
+def test_no_ear_holds_thousands_of_millilitres(tmp_path, pressure_form):
+    rows = [f"{pressure_form.format(p)};{ml:.3f}".replace(".", ",") for p, ml in zip(*bell(), strict=True)]
+    (tmp_path / "curve.csv").write_text("\n".join(["pressure_dapa;admittance_ml", *rows]))
+    trace = load_tympanogram(tmp_path / "curve.csv")
+    assert (trace.type, trace.ecv_ml) == ("A", 1.1)

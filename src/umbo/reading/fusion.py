@@ -79,9 +79,10 @@ def _safely(picture: Picture, trace: Meaning, threshold: float) -> tuple[Verdict
         abnormal = abnormal or None
     if trace.type is TraceType.B and trace.volume not in (None, Volume.SMALL) and Condition.NORMAL in picture.shares:
         abnormal = True
-    opening = wording.withheld(picture.likeliest) if withheld else seen.reason
+    opening = wording.withheld(picture.likeliest) if withheld else wording.picture_said(seen)
     reason = f"{opening} {wording.trace_said(trace)} {wording.together(picture.likeliest, trace, agreement)}".strip()
     verdict = Verdict(None if withheld else seen.diagnosis, candidates, abnormal, reason)
+    verdict = replace(verdict, reason=f"{reason} {wording.possible(verdict)}".strip())
     if withheld:
         return verdict, Step.DIAGNOSIS_WITHHELD
     return verdict, Step.PICTURE_STANDS if seen.diagnosis else Step.STILL_UNCERTAIN

@@ -1,12 +1,14 @@
 """What a reading says about a picture and a tympanogram together."""
 
 from umbo.reading import wording
+from umbo.reading.reading import Verdict
 from umbo.tympanometry.agreement import Agreement, agreement_of
 from umbo.tympanometry.meaning import Meaning, Pattern
 from umbo.vocabulary import Condition, percent, title_of
 
 _MAY_BE_A_HOLE = (Pattern.FLAT_LARGE, Pattern.FLAT_UNCLEAR, Pattern.OPEN)
-_PEAK = (Pattern.PEAKED, Pattern.NEGATIVE)
+_PEAK = (Pattern.PEAKED, Pattern.DOUBTFUL_PEAK, Pattern.NEGATIVE)
+_FLUID = (Condition.EFFUSION, Condition.ACUTE_OTITIS_MEDIA)
 _HOLES = (Condition.PERFORATION, Condition.CHRONIC_OTITIS_MEDIA)
 _CANAL = (Condition.WAX, Condition.OTITIS_EXTERNA, Condition.OTOMYCOSIS, Condition.FOREIGN_BODY)
 
@@ -15,10 +17,15 @@ _NOTES: tuple[tuple[tuple[str, ...], tuple[Pattern, ...], str], ...] = (
     ((Condition.TUBE,), (Pattern.FLAT_LARGE,), "The tube seems open."),
     (_HOLES, _PEAK, "A drum with a hole gives no peak, but a healed hole, a pocket or cholesteatoma can."),
     (_HOLES, (Pattern.FLAT_NORMAL,), "A hole gives a large volume, unless discharge or disease fills the middle ear."),
-    ((Condition.ACUTE_OTITIS_MEDIA,), (Pattern.PEAKED,), "A peak makes fluid unlikely, and redness is not enough."),
+    (
+        (Condition.ACUTE_OTITIS_MEDIA,),
+        (Pattern.PEAKED,),
+        "A clear peak makes fluid unlikely, and redness is not enough.",
+    ),
+    (_FLUID, (Pattern.DOUBTFUL_PEAK,), "Such a peak does not speak against fluid."),
     ((Condition.ACUTE_OTITIS_MEDIA,), (Pattern.FLAT_LARGE,), "The drum may have burst."),
     ((*_CANAL, Condition.TYMPANOSCLEROSIS), _MAY_BE_A_HOLE, "There may be a hole that the picture does not show."),
-    (_CANAL, (Pattern.PEAKED,), "A peak says nothing about the canal."),
+    (_CANAL, (Pattern.PEAKED, Pattern.DOUBTFUL_PEAK), "A peak says nothing about the canal."),
 )
 _FIT: dict[Agreement | None, str] = {
     Agreement.AGREE: "The trace agrees with the picture.",
@@ -31,8 +38,19 @@ def trace_said(trace: Meaning) -> str:
 
 
 def withheld(likeliest: str) -> str:
-    hidden = " The drum behind it has not been examined." if likeliest == Condition.WAX else ""
-    return f"The picture alone reads as {title_of(likeliest)}, but no single diagnosis is safe.{hidden}"
+    return f"The picture alone reads as {title_of(likeliest)}, but no single diagnosis is safe."
+
+
+def possible(verdict: Verdict) -> str:
+    """The verdict's candidates in words."""
+    if verdict.diagnosis:
+        return wording.also_possible(verdict.candidates[1:])
+    return wording.remaining(verdict.candidates, verdict.abnormal)
+
+
+def picture_said(seen: Verdict) -> str:
+    """Without the picture's own candidates, which the trace may change."""
+    return " ".join(seen.reason.replace(possible(seen), "").split())
 
 
 def together(likeliest: str, trace: Meaning, agreement: Agreement | None) -> str:

@@ -57,7 +57,11 @@ _WORTH_NAMING = (
 
 def read(diagnosis: str, also_likely: Sequence[str]) -> str:
     looks = _LOOKS.get(diagnosis, f"This looks like {title_of(diagnosis)}.")
-    return f"{looks} Also possible: {_listed(also_likely)}." if also_likely else looks
+    return f"{looks} {also_possible(also_likely)}".rstrip()
+
+
+def also_possible(conditions: Sequence[str]) -> str:
+    return f"Also possible: {_listed(conditions)}." if conditions else ""
 
 
 def remaining(candidates: Sequence[str], looks_abnormal: bool | None) -> str:

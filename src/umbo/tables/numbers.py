@@ -14,20 +14,20 @@ _GROUPED = re.compile(
 )
 
 
-def parse_number(text: str, column_has_decimal_commas: Callable[[], bool]) -> float | None:
+def parse_number(text: str, column_has_decimal_commas: Callable[[], bool], largest: float = math.inf) -> float | None:
     """The value, or None for a blank. Raises ValueError with the rest of a sentence about the text."""
-    value = _value_of(text, column_has_decimal_commas)
+    value = _value_of(text, column_has_decimal_commas, largest)
     if value is not None and not math.isfinite(value):
         raise ValueError("is not a number that can be worked with.")
     return value
 
 
-def _value_of(text: str, column_has_decimal_commas: Callable[[], bool]) -> float | None:
+def _value_of(text: str, column_has_decimal_commas: Callable[[], bool], largest: float) -> float | None:
     if not text.isascii():
         text = plain_characters(text)
     if _PLAIN.fullmatch(text):
-        if _AMBIGUOUS.fullmatch(text) and ("," in text) != column_has_decimal_commas():
-            whole = re.sub("[.,]", "", text)
+        whole = text.replace(",", "").replace(".", "")
+        if _AMBIGUOUS.fullmatch(text) and abs(int(whole)) <= largest and ("," in text) != column_has_decimal_commas():
             raise ValueError(f"is ambiguous. Write {whole} for thousands, or {text}0 for a decimal.")
         return float(text.replace(",", "."))
     if text.casefold() in _NO_VALUE:

@@ -1,5 +1,6 @@
 """A table that has been read, and its rows."""
 
+import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -65,11 +66,14 @@ class Row:
         """The cell's text, or None for a blank, "NA", "unknown", "-" or "?"."""
         return unless_blank(self.text(column))
 
-    def number_in(self, column: str) -> float | None:
-        """The cell's number, or None for a blank or "NA". The rest of the column decides what 1,234 means."""
+    def number_in(self, column: str, *, largest: float = math.inf) -> float | None:
+        """The cell's number, or None for a blank or "NA".
+
+        1,234 is a decimal where 1234 is over the `largest` value possible. Otherwise the rest of the column decides.
+        """
         text = self.text(column)
         try:
-            return parse_number(text, lambda: self._table.has_decimal_commas(column))
+            return parse_number(text, lambda: self._table.has_decimal_commas(column), largest)
         except ValueError as problem:
             raise self.error(f'{column} "{text}" {problem}') from None
 

@@ -14,24 +14,24 @@ class Agreement(StrEnum):
 
 
 _COLUMNS = (
-    *(Pattern.PEAKED, Pattern.NEGATIVE, Pattern.FLAT_SMALL, Pattern.FLAT_NORMAL),
+    *(Pattern.PEAKED, Pattern.DOUBTFUL_PEAK, Pattern.NEGATIVE, Pattern.FLAT_SMALL, Pattern.FLAT_NORMAL),
     *(Pattern.FLAT_UNCLEAR, Pattern.FLAT_LARGE, Pattern.OPEN),
 )
 _SIGNS = {"+": Agreement.AGREE, "x": Agreement.CONFLICT, ".": Agreement.NEUTRAL}
 # A harmless finding conflicts with a trace that may be a hole, since it must not hide one.
 # A condition that is not listed, such as one of the canal, is neutral throughout.
 _TABLE: dict[str, str] = {
-    #                                peak  C  small normal unclear large open
-    Condition.NORMAL: "                +   x    x     x       x      x    x",
-    Condition.WAX: "                   .   .    +     .       .      x    x",
-    Condition.TYMPANOSCLEROSIS: "      .   .    .     .       x      x    x",
-    Condition.EFFUSION: "              x   .    .     +       +      x    x",
-    Condition.ACUTE_OTITIS_MEDIA: "    x   .    .     +       +      x    .",
-    Condition.PERFORATION: "           x   x    .     x       .      +    +",
-    Condition.CHRONIC_OTITIS_MEDIA: "  x   x    .     x       .      +    +",
-    Condition.TUBE: "                  x   x    .     x       .      +    +",
-    Condition.RETRACTION: "            .   +    .     .       .      x    .",
-    Condition.ATTIC_RETRACTION: "      .   +    .     .       .      .    .",
+    #                                peak doubtful C  small normal unclear large open
+    Condition.NORMAL: "                +     +     x    x     x       x      x    x",
+    Condition.WAX: "                   .     .     .    +     .       .      x    x",
+    Condition.TYMPANOSCLEROSIS: "      .     .     .    .     .       x      x    x",
+    Condition.EFFUSION: "              x     .     .    .     +       +      x    x",
+    Condition.ACUTE_OTITIS_MEDIA: "    x     .     .    .     +       +      x    .",
+    Condition.PERFORATION: "           x     x     x    .     x       .      +    +",
+    Condition.CHRONIC_OTITIS_MEDIA: "  x     x     x    .     x       .      +    +",
+    Condition.TUBE: "                  x     x     x    .     x       .      +    +",
+    Condition.RETRACTION: "            .     .     +    .     .       .      x    .",
+    Condition.ATTIC_RETRACTION: "      .     .     +    .     .       .      .    .",
 }
 
 

@@ -7,7 +7,7 @@ from umbo.tables import Row, Table, read_table
 from umbo.tables.columns import ALIASES
 from umbo.tympanometry.curve import type_curve
 from umbo.tympanometry.cutoffs import Cutoffs
-from umbo.tympanometry.sweep import MOST_POINTS
+from umbo.tympanometry.sweep import MOST_POINTS, POSSIBLE_DAPA, POSSIBLE_ML
 from umbo.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram, TympanogramError
 from umbo.vocabulary import side_of, spelling_key
 
@@ -29,7 +29,10 @@ def read_curve(path: Path, source: str, cutoffs: Cutoffs) -> Tympanogram:
     if len(table.rows) > MOST_POINTS:
         raise table.error(f"a curve has at most {MOST_POINTS} points, and this has {len(table.rows)} rows.")
     _check_one_trace(table)
-    points = [(row.number_in(_PRESSURE), row.number_in(_ADMITTANCE)) for row in table.rows]
+    points = [
+        (row.number_in(_PRESSURE, largest=POSSIBLE_DAPA[1]), row.number_in(_ADMITTANCE, largest=POSSIBLE_ML[1]))
+        for row in table.rows
+    ]
     whole = [(pressure, ml) for pressure, ml in points if pressure is not None and ml is not None]
     try:
         return type_curve([p for p, _ in whole], [ml for _, ml in whole], source=source, cutoffs=cutoffs)

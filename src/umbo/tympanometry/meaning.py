@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from umbo.tympanometry.cutoffs import TraceType
+from umbo.tympanometry.cutoffs import TEXTBOOK, TraceType
 from umbo.tympanometry.norms import YOUNGEST_MONTHS, YOUNGEST_TESTED_MONTHS, volume_range
 from umbo.tympanometry.tympanogram import STANDARD_PROBE_HZ, Measures, Tympanogram, Volume
 from umbo.vocabulary import Condition
@@ -17,6 +17,8 @@ class Pattern(StrEnum):
 
     UNUSABLE = "unusable"
     PEAKED = "peaked"
+    DOUBTFUL_PEAK = "doubtful_peak"
+    """Low, wide or at positive pressure, so that it does not speak against fluid."""
     NEGATIVE = "negative"
     FLAT_SMALL = "flat_small_volume"
     FLAT_NORMAL = "flat_normal_volume"
@@ -109,9 +111,18 @@ def _said(trace: Tympanogram, volume: Volume | None, age_months: float | None) -
             return _NEGATIVE
         case TraceType.OPEN:
             return _OPEN
+    pattern = Pattern.PEAKED if _is_clear_peak(trace) else Pattern.DOUBTFUL_PEAK
     if doubt := _doubt_of_normal(trace, age_months):
-        return Pattern.PEAKED, (), f"The trace has a peak, but does not support a normal ear: {doubt}."
-    return Pattern.PEAKED, (Condition.NORMAL,), _PEAKS[trace.type]
+        return pattern, (), f"The trace has a peak, but does not support a normal ear: {doubt}."
+    return pattern, (Condition.NORMAL,), _PEAKS[trace.type]
+
+
+def _is_clear_peak(trace: Tympanogram) -> bool:
+    """A peak is low when either school would call it shallow."""
+    height = trace.peak_compliance_ml
+    is_low = trace.type is TraceType.AS or (height is not None and height < TEXTBOOK.shallow_ml)
+    is_wide = (trace.width_dapa or 0) > _WIDEST_NORMAL_DAPA
+    return not (is_low or is_wide or (trace.peak_pressure_dapa or 0) > HIGHEST_NORMAL_DAPA)
 
 
 def _doubt_of_normal(trace: Tympanogram, age_months: float | None) -> str | None:
@@ -129,7 +140,7 @@ def _doubt_of_normal(trace: Tympanogram, age_months: float | None) -> str | None
 def _caveats(trace: Tympanogram, pattern: Pattern, volume: Volume | None, age_months: float | None) -> list[str]:
     applies = {
         "A large volume under a peak is no perforation.": (
-            pattern in (Pattern.PEAKED, Pattern.NEGATIVE) and volume is Volume.LARGE
+            pattern in (Pattern.PEAKED, Pattern.DOUBTFUL_PEAK, Pattern.NEGATIVE) and volume is Volume.LARGE
         ),
         "The age may settle it.": (
             pattern is Pattern.FLAT_UNCLEAR and volume is Volume.BORDERLINE and age_months is None

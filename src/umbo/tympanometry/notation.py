@@ -38,11 +38,11 @@ class Notation:
     numbers: tuple[Number, ...]
 
 
-_ECV = r"(?:(?:equivalent )?(?:ear[ -]?)?canal )?vol(?:ume)?|ecv|vea|veq|vec|pvt"
+_ECV = r"(?:(?:equivalent )?(?:ear[ -]?)?canal )?vol(?:ume)?|ecv|(?:\+ ?200 ?)?vea|veq|vec|pvt"
 _LABELS = {
     Quantity.ECV: _ECV,
-    Quantity.COMPLIANCE: r"(?:peak |static )?(?:compliance|admittance|compl?|ytm)|static|sc|sa",
-    Quantity.WIDTH: r"(?:tympanometric )?width|tw|gradient|grad|gr",
+    Quantity.COMPLIANCE: r"(?:peak |static )?(?:compliance|admittance|compl?|ytm|ya)|static|sc|sa",
+    Quantity.WIDTH: r"(?:gradient|grad|gr) ?\(width\)|(?:tympanometric )?width|tw|gradient|grad|gr",
     Quantity.PRESSURE: r"(?:peak |middle[ -]ear )?press(?:ure)?|tpp|mep|pp",
 }
 _UNITS = {
@@ -62,8 +62,10 @@ _NUMBER = (
 _IS = r"\.? ?(?:[:=]|of|is|at)? ?"
 _MILLILITRES = r"(?:\d+(?:[.,]\d+)?|\.\d+) ?(?:ml|cc|cm3|mmho)"
 _AT_THE_TAIL = r"(?: ?(?:at|@) ?\+? ?200 ?dapa)?"
+# A device prints NP, for no peak, in place of a number.
+_NO_PEAK = rf"(?:(?:{'|'.join(_LABELS.values())}|peak){_IS})?(?:np|no peak)(?: ?(?:{'|'.join(_UNITS)}))?"
 _TYPES = {
-    TraceType.B: r"b|flat|no peak|np",
+    TraceType.B: r"b|flat",
     TraceType.AS: r"a[ _-]?s|a ?\(s\)|(?:a,? )?shallow",
     TraceType.AD: r"a[ _-]?d|a ?\(d\)|(?:a,? )?(?:deep|hypermobile)",
     TraceType.A: r"a|normal|wnl",
@@ -106,10 +108,7 @@ class _Text:
 def read_notation(tidy: str) -> Notation:
     text = _Text(re.sub(_whole("c[12]") + r"(?![.,]?\d)", "c;", tidy))
     failures = text.take_words(_FAILURES.items())
-    types = text.take_words([(TraceType.B, "no peak")])
-    # A device prints NP, for no peak, in place of a number.
-    if text.take(_whole(f"(?:{'|'.join(_LABELS.values())}|peak){_IS}np")):
-        types |= {TraceType.B}
+    types = text.take_words([(TraceType.B, _NO_PEAK)])
     if limit := re.search(r"[<>≤≥]", text.rest):
         raise TympanogramError(f'"{limit[0]}" gives a limit and no value. Write the number, or "large volume".')
     text.rest = re.sub(

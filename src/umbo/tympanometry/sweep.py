@@ -6,10 +6,10 @@ from umbo.arrays import Floats
 from umbo.tympanometry.tympanogram import TympanogramError
 
 MOST_POINTS = 100_000
-_FEWEST_POINTS = 12
+FEWEST_POINTS = 12
 _MUST_REACH_DAPA = (-190, 140)
 _WIDEST_GAP_DAPA = 60
-_POSSIBLE_DAPA, _POSSIBLE_ML = (-1000, 1000), (-10, 15)
+POSSIBLE_DAPA, POSSIBLE_ML = (-1000, 1000), (-10, 15)
 _RAMP_DAPA = 100
 
 
@@ -21,14 +21,14 @@ def check_possible(pressure_dapa: Floats, admittance_ml: Floats) -> None:
     if len(pressure_dapa) > MOST_POINTS:
         raise TympanogramError(f"a curve has at most {MOST_POINTS} points, and this has {len(pressure_dapa)}.")
     for name, values, (low, high), unit in (
-        ("pressure", pressure_dapa, _POSSIBLE_DAPA, "daPa"),
-        ("admittance", admittance_ml, _POSSIBLE_ML, "mL"),
+        ("pressure", pressure_dapa, POSSIBLE_DAPA, "daPa"),
+        ("admittance", admittance_ml, POSSIBLE_ML, "mL"),
     ):
         if len(outside := values[~((values >= low) & (values <= high))]):
             raise TympanogramError(
                 f"{outside[0]:g} {unit} is impossible for the {name}. Check the unit, and the order of the columns."
             )
-    if len(pressure_dapa) >= _FEWEST_POINTS and 0 < np.abs(pressure_dapa).max() < 50:
+    if len(pressure_dapa) >= FEWEST_POINTS and 0 < np.abs(pressure_dapa).max() < 50:
         raise TympanogramError(
             f"the pressure runs only from {pressure_dapa.min():g} to {pressure_dapa.max():g}. Convert it to daPa."
         )
@@ -37,8 +37,8 @@ def check_possible(pressure_dapa: Floats, admittance_ml: Floats) -> None:
 def fault_of(pressure_dapa: Floats, admittance_ml: Floats) -> str | None:
     """Why the recording is not one whole sweep, if it is not."""
     low, high = pressure_dapa.min(), pressure_dapa.max()
-    if len(pressure_dapa) < _FEWEST_POINTS:
-        return f"The curve has too few points to type: {len(pressure_dapa)}, where {_FEWEST_POINTS} are needed."
+    if len(pressure_dapa) < FEWEST_POINTS:
+        return f"The curve has too few points to type: {len(pressure_dapa)}, where {FEWEST_POINTS} are needed."
     if low > _MUST_REACH_DAPA[0] or high < _MUST_REACH_DAPA[1]:
         return (
             f"The sweep covers only {low:g} to {high:g} daPa, as when the seal is lost. "
