@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection
 from enum import StrEnum
 
 from umbo.errors import UmboError
@@ -42,9 +43,16 @@ SERIOUS = (
 YES, NO = "yes", "no"
 NO_AOM = "no_aom"
 """The class of Shaikh et al. for every ear without acute otitis media, diseased or not."""
+MIDDLE_EAR_FLUID = "middle_ear_fluid"
+"""Effusion or acute otitis media."""
+DIAGNOSES = frozenset({*(condition.value for condition in Condition), NO_AOM, MIDDLE_EAR_FLUID})
+
+_HOLES = (Condition.PERFORATION, Condition.CHRONIC_OTITIS_MEDIA)
+_FLUIDS = (Condition.EFFUSION, Condition.ACUTE_OTITIS_MEDIA)
 
 _TITLES: dict[str, str] = {
     NO_AOM: "no acute otitis media",
+    MIDDLE_EAR_FLUID: "middle-ear fluid",
     "air_fluid_level": "air-fluid level",
     Condition.CHRONIC_OTITIS_MEDIA: "perforation or chronic otitis media",
     Condition.TUBE: "ventilation tube",
@@ -121,20 +129,36 @@ def title_of(condition: str) -> str:
     return _TITLES.get(condition, condition.replace("_", " "))
 
 
-def as_known_to(condition: str, classes: tuple[str, ...] | list[str]) -> str:
-    """A condition in a model's terms: a picture cannot show how old a hole is."""
-    holes = {
-        Condition.PERFORATION.value: Condition.CHRONIC_OTITIS_MEDIA.value,
-        Condition.CHRONIC_OTITIS_MEDIA.value: Condition.PERFORATION.value,
-    }
-    return holes[condition] if condition not in classes and holes.get(condition) in classes else condition
+def includes(broad: str, label: str) -> bool:
+    """Whether every ear with the label belongs under `broad`. A picture cannot show how old a hole is."""
+    if broad == NO_AOM:
+        return label not in (Condition.ACUTE_OTITIS_MEDIA, MIDDLE_EAR_FLUID)
+    if broad == MIDDLE_EAR_FLUID and label in _FLUIDS:
+        return True
+    return broad == label or (broad in _HOLES and label in _HOLES)
 
 
-def right_answer(label: str, classes: tuple[str, ...] | list[str]) -> str:
-    """What a model with these classes should say of an ear with this label."""
-    known = as_known_to(label, classes)
-    is_among_the_rest = NO_AOM in classes and known not in (*classes, Condition.ACUTE_OTITIS_MEDIA)
-    return NO_AOM if is_among_the_rest else known
+def agrees(answer: str, label: str) -> bool:
+    """The rule by which everything is scored: an answer is right when it includes the label, or the label it.
+
+    An answer that Umbo does not know may mean anything, so it agrees only with itself.
+
+    >>> agrees("chronic_otitis_media", "perforation"), agrees("effusion", "middle_ear_fluid"), agrees("wax", "normal")
+    (True, True, False)
+    """
+    return includes(answer, label) or (answer in DIAGNOSES and includes(label, answer))
+
+
+def as_known_to(condition: str, classes: Collection[str]) -> str:
+    """A condition under the name that these classes have for it."""
+    same = (name for name in classes if includes(name, condition) and includes(condition, name))
+    return condition if condition in classes else next(same, condition)
+
+
+def right_answer(label: str, classes: Collection[str]) -> str:
+    """The label in the terms of these classes, where that does not change which of them agree with it."""
+    broader = [name for name in classes if includes(name, label)]
+    return broader[0] if len(broader) == 1 and sum(includes(broader[0], name) for name in classes) == 1 else label
 
 
 def finding_class(text: str) -> str:

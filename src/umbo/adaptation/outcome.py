@@ -7,7 +7,7 @@ from umbo.adaptation.examples import Example
 from umbo.arrays import Floats
 from umbo.model.card import Thresholds, Value
 from umbo.reading.verdict import judge_impression
-from umbo.vocabulary import Condition, title_of
+from umbo.vocabulary import Condition, agrees, title_of
 
 
 class Score(Value):
@@ -70,8 +70,10 @@ def score(examples: Sequence[Example], classes: Sequence[str], probabilities: Fl
             update={"probabilities": shares, "least_normal": shares.get(Condition.NORMAL)}
         )
         verdict = judge_impression(seen, thresholds)
-        likeliest_right += verdict.candidates[0] == example.label
-        read += verdict.diagnosis is not None
-        read_right += verdict.diagnosis == example.label
-        missed += verdict.diagnosis == Condition.NORMAL != example.label
+        likeliest_right += agrees(verdict.candidates[0], example.label)
+        if verdict.diagnosis is not None:
+            is_right = agrees(verdict.diagnosis, example.label)
+            read += 1
+            read_right += is_right
+            missed += verdict.diagnosis == Condition.NORMAL and not is_right
     return Score(likeliest_right=likeliest_right, read=read, read_right=read_right, diseased_read_as_normal=missed)

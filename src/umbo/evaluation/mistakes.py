@@ -35,7 +35,7 @@ def worst_mistakes(trial: Trial, scored: Scored) -> list[Mistake]:
             place=at,
             case=trial.subjects[at].name,
             label=scored.names[scored.truth[at]],
-            predicted=scored.names[scored.predicted[at]],
+            predicted=scored.names[scored.said[at]],
             confidence=float(confidence[at]) or None,
             firm=bool(scored.firm[at]),
         )

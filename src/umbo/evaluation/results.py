@@ -22,6 +22,7 @@ from umbo.evaluation.trust import Answered, Calibration, CalledNormal, answered_
 from umbo.reading.reading import Status
 from umbo.stats.bootstrap import DRAWS, Bootstrap
 from umbo.stats.intervals import Estimate
+from umbo.vocabulary import agrees
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,5 +115,6 @@ def _unknown_classes(trial: Trial, scored: Scored) -> dict[str, list[str]]:
     cases = defaultdict(list)
     if known := trial.first.diagnosis.classes:
         for at in np.flatnonzero((scored.truth >= len(known)) & ~np.isin(scored.truth, scored.predicted)).tolist():
-            cases[scored.names[scored.truth[at]]].append(trial.subjects[at].name)
+            if not any(agrees(own, scored.names[scored.truth[at]]) for own in known):
+                cases[scored.names[scored.truth[at]]].append(trial.subjects[at].name)
     return dict(cases)

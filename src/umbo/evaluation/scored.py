@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from umbo.arrays import Floats, Integers, Mask
 from umbo.errors import UmboError
 from umbo.evaluation.trial import Answers, Trial
 from umbo.stats.classification import NO_ANSWER
-from umbo.vocabulary import right_answer, spelling_key
+from umbo.vocabulary import agrees, includes, right_answer, spelling_key
 
 MOST_CLASSES = 100
 
@@ -20,7 +21,9 @@ class Scored:
 
     names: tuple[str, ...]
     truth: Integers
+    said: Integers
     predicted: Integers
+    """What `said` counts as: the label where the two agree, and otherwise its class among the labels."""
     firm: Mask
     probabilities: Floats
     """Cases x the model's classes. All zero for a case without probabilities."""
@@ -35,20 +38,33 @@ class Scored:
 
     @property
     def confidence(self) -> Floats:
-        """The probability of the predicted class."""
-        return (self.probabilities * (self.predicted[:, None] == np.arange(self.probabilities.shape[1]))).sum(axis=1)
+        """The probability of the class that the model said."""
+        return (self.probabilities * (self.said[:, None] == np.arange(self.probabilities.shape[1]))).sum(axis=1)
+
+    def classes_within(self, name: str) -> Mask:
+        """Which of the model's classes belong under this name."""
+        return np.array([includes(name, own) for own in self.names[: self.probabilities.shape[1]]], bool)
 
     def rankings(self) -> dict[str, tuple[Mask, Floats]]:
-        """Who has it and everyone's score, for each of the model's classes that some cases have and some lack."""
+        """Who has it and everyone's score, for each class that the model scores, some cases have and some lack.
+
+        A broader label, such as middle-ear fluid, is ranked in place of the classes within it: it does not tell
+        which of them a case has.
+        """
         if not self.has_probabilities.any():
             return {}
-        found = {self.names[at]: (self.truth == at, scores) for at, scores in enumerate(self.probabilities.T)}
-        return {name: (has, scores) for name, (has, scores) in found.items() if has.any() and not has.all()}
+        labels, found = [self.names[at] for at in np.unique(self.truth).tolist()], {}
+        for name in self.names:
+            within = self.classes_within(name)
+            if within.any() and not any(includes(label, name) and not includes(name, label) for label in labels):
+                has = np.array([includes(name, label) for label in self.names])[self.truth]
+                if has.any() and not has.all():
+                    found[name] = has, self.probabilities[:, within].sum(axis=1)
+        return found
 
     def among(self, chosen: Mask | Integers) -> "Scored":
-        return Scored(
-            self.names, self.truth[chosen], self.predicted[chosen], self.firm[chosen], self.probabilities[chosen]
-        )
+        arrays = (self.truth, self.said, self.predicted, self.firm, self.probabilities)
+        return Scored(self.names, *(array[chosen] for array in arrays))
 
 
 def score(labels: Sequence[str | None], answers: Answers) -> Scored:
@@ -67,11 +83,21 @@ def score(labels: Sequence[str | None], answers: Answers) -> Scored:
     _check_few(names)
     places: dict[str | None, int] = {name: names.index(own) for name, own in renamed.items()}
     places[None] = NO_ANSWER
+    truth, given = [places[label] for label in labels], [places[answer.predicted] for answer in answers.each]
+    labelled = sorted(names[at] for at in set(truth) - {NO_ANSWER})
+
+    @cache
+    def counted_as(answer: int, label: int) -> int:
+        if NO_ANSWER in (answer, label):
+            return answer
+        return label if agrees(names[answer], names[label]) else names.index(right_answer(names[answer], labelled))
+
     nothing = dict.fromkeys(classes, 0.0)
     return Scored(
         names,
-        truth=np.array([places[label] for label in labels]),
-        predicted=np.array([places[answer.predicted] for answer in answers.each]),
+        truth=np.array(truth),
+        said=np.array(given),
+        predicted=np.array(list(map(counted_as, given, truth))),
         firm=np.array([answer.is_firm for answer in answers.each]),
         probabilities=np.array([[(one.probabilities or nothing)[name] for name in classes] for one in answers.each]),
     )

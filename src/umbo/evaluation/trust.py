@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from umbo.arrays import Mask
+from umbo.arrays import Floats, Mask
 from umbo.evaluation.scored import Scored
 from umbo.evaluation.trial import Answers
 from umbo.stats.bootstrap import Bootstrap
 from umbo.stats.calibration import Bin, brier_scores, calibration_error, reliability
 from umbo.stats.classification import one_hot
 from umbo.stats.intervals import Estimate, percentile
-from umbo.vocabulary import Condition
+from umbo.vocabulary import Condition, agrees
 
 _ROUNDING = 0.005  # of one probability written with two decimals
 
@@ -57,10 +57,10 @@ def answered_of(answers: Answers, scored: Scored, bootstrap: Bootstrap) -> Answe
 
 
 def diseased_and_missed(scored: Scored) -> tuple[Mask, Mask]:
-    """The cases with a label other than normal, and those of them whose top class is normal."""
+    """The cases whose label rules out a normal ear, and those of them whose top class is normal."""
     normal = scored.names.index(Condition.NORMAL) if Condition.NORMAL in scored.names else len(scored.names)
-    diseased = scored.truth != normal
-    return diseased, diseased & (scored.predicted == normal)
+    diseased = ~np.array([agrees(Condition.NORMAL, name) for name in scored.names])[scored.truth]
+    return diseased, diseased & (scored.said == normal)
 
 
 def called_normal_of(scored: Scored, bootstrap: Bootstrap) -> CalledNormal | None:
@@ -89,14 +89,21 @@ def calibration_of(scored: Scored, bootstrap: Bootstrap) -> Calibration | None:
         return None
     if not scored.has_probabilities.all():
         scored, bootstrap = scored.among(scored.has_probabilities), bootstrap.among(scored.has_probabilities)
-    k = len(scored.names)
-    of_every_class = np.pad(scored.probabilities, ((0, 0), (0, k - scored.probabilities.shape[1])))
     bins = reliability(scored.right, scored.confidence, bootstrap)
     return Calibration(
         n=len(scored.truth),
         expected_error=calibration_error(bins),
         mean_confidence=float(scored.confidence.mean()),
         accuracy=float(scored.right.mean()),
-        brier=percentile(bootstrap.mean(brier_scores(one_hot(scored.truth, k), of_every_class))),
+        brier=percentile(bootstrap.mean(brier_scores(one_hot(scored.truth, len(scored.names)), _by_label(scored)))),
         bins=bins,
     )
+
+
+def _by_label(scored: Scored) -> Floats:
+    """Cases x names. The probability of every class that agrees with a case's label goes to that label."""
+    known = scored.probabilities.shape[1]
+    agreeing = np.array([[agrees(own, label) for own in scored.names[:known]] for label in scored.names])[scored.truth]
+    shares = np.pad(scored.probabilities * ~agreeing, ((0, 0), (0, len(scored.names) - known)))
+    shares[np.arange(len(shares)), scored.truth] = (scored.probabilities * agreeing).sum(axis=1)
+    return shares

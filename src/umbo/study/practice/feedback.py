@@ -10,6 +10,7 @@ from umbo.study.practice.dealing import Card, Role
 from umbo.study.practice.lookalikes import look_alikes
 from umbo.study.practice.marking import Mark, mark
 from umbo.study.practice.notes import notes_of
+from umbo.study.practice.repetition import Attempt
 from umbo.study.practice.standing import Stage, Standing
 from umbo.study.question import Answer
 
@@ -18,6 +19,7 @@ from umbo.study.question import Answer
 class Feedback:
     case: StudyCase
     answer: Answer
+    is_right: bool
     model_mark: Mark
     look_alikes: list[StudyCase]
     notes: dict[str, str]
@@ -32,7 +34,8 @@ def latest_feedback(connection: Connection, standing: Standing) -> Feedback | No
     ids = [card.id for card in (turn.card, *latest_look_alikes(standing))]
     case, *alike = (load_case(connection, case_id) for case_id in ids)
     notes = notes_of(connection, trainee.project_id, ids)
-    return Feedback(case, given.answer, mark(case.model, turn.card.label), alike, notes)
+    is_right = Attempt(turn.card, given.answer.diagnosis).is_right
+    return Feedback(case, given.answer, is_right, mark(case.model, turn.card.label), alike, notes)
 
 
 def latest_look_alikes(standing: Standing) -> list[Card]:

@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from umbo.reading.reading import Status
 from umbo.study.cases import ModelAnswer
-from umbo.vocabulary import right_answer
+from umbo.vocabulary import agrees
 
 _SUREST = 1e-4
 
@@ -28,16 +28,15 @@ class Mark(StrEnum):
 def mark(reading: ModelAnswer, label: str) -> Mark:
     if not reading.probabilities:
         return Mark.REFUSED
-    expected = right_answer(label, list(reading.probabilities))
-    if expected not in reading.probabilities:
+    if not any(agrees(name, label) for name in reading.probabilities):
         return Mark.UNTAUGHT
-    if reading.top != expected:
+    if not agrees(reading.top or "", label):
         return Mark.WRONG
     return Mark.RIGHT if reading.status == Status.READ else Mark.UNSURE
 
 
 def difficulty(reading: ModelAnswer, label: str) -> float:
     """The model's log-odds against the reference: a stand-in for how hard people find a case."""
-    shares = reading.probabilities
-    share = min(max(shares.get(right_answer(label, list(shares)), 0), _SUREST), 1 - _SUREST)
+    agreeing = sum(share for name, share in reading.probabilities.items() if agrees(name, label))
+    share = min(max(agreeing, _SUREST), 1 - _SUREST)
     return math.log((1 - share) / share)

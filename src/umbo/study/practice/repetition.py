@@ -6,6 +6,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from umbo.study.practice.dealing import Card
+from umbo.vocabulary import agrees
 
 GAPS = (4, 12, 36)
 """A missed case is due after so many others: at first, then after one and after two right answers in a row."""
@@ -23,7 +24,7 @@ class Attempt:
 
     @property
     def is_right(self) -> bool:
-        return self.answer == self.card.label
+        return agrees(self.answer, self.card.label)
 
 
 def next_card(cards: Sequence[Card], attempts: Sequence[Attempt], rng: random.Random, shown: Collection[int]) -> Card:

@@ -25,6 +25,7 @@ class Event(IntEnum):
     KEPT_OWN = auto()
     SPOILED_AFTER_DISAGREEING = auto()
     WRONG_ADVICE = auto()
+    WRONG_ADVICE_ACCEPTED = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,10 +52,12 @@ class Advice:
 def events_of(question: Question, shown: Mask) -> Mask:
     """Assessments x events."""
     before, after = question.answers
-    was_right, is_right = question.answers == question.truth
+    was_right, is_right = question.agree(question.answers, question.truth)
     paired = shown.all(axis=0) & (question.truth != NO_ANSWER)
-    disagreed = (question.model != NO_ANSWER) & (before != question.model)
-    accepted, rejected = disagreed & (after == question.model), disagreed & (after != question.model)
+    disagreed = (question.model != NO_ANSWER) & ~question.agree(before, question.model)
+    accepted = disagreed & question.agree(after, question.model)
+    rejected = disagreed & ~accepted
+    is_wrong_advice = ~question.agree(question.model, question.truth)
     events = {
         Event.PAIRED: paired,
         Event.STAYED_RIGHT: was_right & is_right,
@@ -64,9 +67,10 @@ def events_of(question: Question, shown: Mask) -> Mask:
         Event.ACCEPTED: accepted,
         Event.RIGHT_WHEN_ACCEPTED: accepted & is_right,
         Event.RIGHT_WHEN_REJECTED: rejected & is_right,
-        Event.KEPT_OWN: rejected & (after == before),
+        Event.KEPT_OWN: rejected & question.agree(after, before),
         Event.SPOILED_AFTER_DISAGREEING: disagreed & was_right & ~is_right,
-        Event.WRONG_ADVICE: disagreed & (question.model != question.truth),
+        Event.WRONG_ADVICE: disagreed & is_wrong_advice,
+        Event.WRONG_ADVICE_ACCEPTED: accepted & is_wrong_advice,
     }
     return np.column_stack([events[event] & paired for event in Event])
 
@@ -84,7 +88,7 @@ def advice_of(group: str | None, sums: Floats, bootstrap: CrossedBootstrap) -> A
         right_when_accepted=count[Event.RIGHT_WHEN_ACCEPTED],
         right_when_rejected=count[Event.RIGHT_WHEN_REJECTED],
         wrong_advice=count[Event.WRONG_ADVICE],
-        wrong_advice_accepted=count[Event.ACCEPTED] - count[Event.RIGHT_WHEN_ACCEPTED],
+        wrong_advice_accepted=count[Event.WRONG_ADVICE_ACCEPTED],
         spoiled_after_disagreeing=count[Event.SPOILED_AFTER_DISAGREEING],
         acceptance=bootstrap.share(views[Event.ACCEPTED], views[Event.DISAGREED]),
         accuracy_when_accepted=bootstrap.share(views[Event.RIGHT_WHEN_ACCEPTED], views[Event.ACCEPTED]),

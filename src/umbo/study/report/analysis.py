@@ -33,7 +33,9 @@ class Analysis:
 
 def analyse(answers: Answers, question: Question, bootstrap: CrossedBootstrap) -> Analysis:
     k, advised = len(question.classes), (question.model != NO_ANSWER).any()
-    tallies = [tally(question.truth, *one, k) for one in zip(question.answers, answers.shown, strict=True)]
+    tallies = [
+        tally(question.truth, *one, k) for one in zip(question.counted(question.answers), answers.shown, strict=True)
+    ]
     sums = bootstrap.sums(np.hstack([*tallies, events_of(question, answers.shown)]))
     width = tallies[0].shape[1]
     in_rounds: dict[str | None, list[Floats]] = {}
@@ -61,5 +63,6 @@ def analyse(answers: Answers, question: Question, bootstrap: CrossedBootstrap) -
 
 def _tally_of_model(answers: Answers, question: Question) -> Floats:
     """Cases x columns. A case counts once, however many read it."""
-    columns = tally(question.truth, question.model, np.ones(len(answers.case), bool), len(question.classes))
+    said = question.counted(question.model)
+    columns = tally(question.truth, said, np.ones(len(answers.case), bool), len(question.classes))
     return np.column_stack([np.bincount(answers.case, one) for one in columns.T]) / np.bincount(answers.case)[:, None]

@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from umbo.arrays import Floats, Integers, Mask
+from umbo.stats.classification import NO_ANSWER
+from umbo.vocabulary import DIAGNOSES, agrees
 
 ROUNDS = ("unaided", "aided")
 UNAIDED, AIDED = range(2)
@@ -15,10 +19,27 @@ class Question:
 
     classes: tuple[str, ...]
     """Those that are scored one by one. Any other answer has a higher number."""
+    names: tuple[str, ...]
+    """Of every number."""
     truth: Integers
     model: Integers
     answers: Integers
     """Rounds x assessments."""
+
+    def agree(self, answers: Integers, labels: Integers) -> Mask:
+        """A blank agrees only with a blank."""
+        answers, labels = np.broadcast_arrays(answers, labels)
+        found: Mask = answers == labels
+        if not DIAGNOSES.isdisjoint(self.names):
+            differing, count = ~found & (answers != NO_ANSWER) & (labels != NO_ANSWER), len(self.names)
+            pairs, places = np.unique(answers[differing] * count + labels[differing], return_inverse=True)
+            verdicts = [agrees(self.names[pair // count], self.names[pair % count]) for pair in pairs.tolist()]
+            found[differing] = np.array(verdicts, bool)[places]
+        return found
+
+    def counted(self, answers: Integers) -> Integers:
+        """An answer that agrees with the label counts as the label."""
+        return np.where(self.agree(answers, self.truth), self.truth, answers)
 
 
 @dataclass(frozen=True, slots=True)

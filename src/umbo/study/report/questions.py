@@ -13,14 +13,13 @@ from umbo.study.report.answers import AIDED, UNAIDED, Question
 from umbo.study.report.cells import Column, listed, means_no_answer, read_column
 from umbo.study.report.layout import Layout, first_given, one_for_each
 from umbo.study.report.slips import (
-    CONDITIONS,
     refuse_misspellings,
     refuse_other_terms,
     refuse_second_answers,
     rows_with,
 )
 from umbo.tables import Row, Table
-from umbo.vocabulary import NO, YES, condition_of, finding_class, identifier_key, right_answer
+from umbo.vocabulary import DIAGNOSES, NO, YES, condition_of, finding_class, identifier_key, right_answer
 
 MOST_CLASSES = 50
 MOST_FINDINGS = 50
@@ -65,7 +64,7 @@ def read_diagnosis(layout: Layout, note: Callable[[str], None]) -> Question:
         said = _condition(row.text(name))
         if said not in classes and means_no_answer(said):
             return ""
-        if said in CONDITIONS and (meant := right_answer(said, classes)) != said:
+        if said in DIAGNOSES and (meant := right_answer(said, classes)) != said:
             respelled[said] = meant
             return meant
         return said
@@ -76,8 +75,8 @@ def read_diagnosis(layout: Layout, note: Callable[[str], None]) -> Question:
         refuse_other_terms(table, name, column, classes)
     if respelled:
         note(f"Answers put in the labels' terms: {listed(f'{said} as {meant}' for said, meant in respelled.items())}.")
-    question, names = _question(layout, columns, [answers, labels, model], classes, note)
-    for text in _gaps(layout, question, names):
+    question = _question(layout, columns, [answers, labels, model], classes, note)
+    for text in (*_gaps(layout, question), *_strays(layout, question)):
         note(text)
     return question
 
@@ -92,27 +91,28 @@ def read_finding(
         note(f"Not scored, since it has no {'answers' if labelled else 'labels'}: {name}.")
         return None
     if labelled.isdisjoint({YES, NO}):
-        question, names = _question(layout, columns, cells, tuple(sorted(labelled)), note)
+        question = _question(layout, columns, cells, tuple(sorted(labelled)), note)
     else:
         for column, read in zip(columns, cells, strict=True):
             for row in rows_with(layout.table, read, set(read.values) - {YES, NO, ""}):
                 raise row.error(f'{column} "{row.text(column)}" is neither yes nor no. Write one, or leave it empty.')
-        question, names = _question(layout, columns, cells, (YES, NO), note)
+        question = _question(layout, columns, cells, (YES, NO), note)
 
         def unticked(column: str, values: Integers, blank_is_no: Mask | bool) -> Integers:
             if (filled := (values == NO_ANSWER) & blank_is_no).any():
                 note(f'{column} says only "yes" or nothing, so its blanks were read as "no".')
-            return np.where(filled, names.index(NO), values)
+            return np.where(filled, question.names.index(NO), values)
 
         # A column of ticks never says no. A label may also be blank because it is unknown, so it needs more evidence.
         question = Question(
             (YES,),
+            question.names,
             unticked(columns.label, question.truth, NO not in answered | labelled | advised),
             unticked(columns.model, question.model, (diagnosis.model != NO_ANSWER) & (advised == {YES})),
             unticked(columns.answer, question.answers, (diagnosis.answers != NO_ANSWER) & (answered == {YES})),
         )
-    of_diagnosis = set(_gaps(layout, diagnosis, None))
-    for text in _gaps(layout, question, names):
+    of_diagnosis = set(_gaps(layout, diagnosis))
+    for text in (*_gaps(layout, question), *_strays(layout, question)):
         if text not in of_diagnosis:
             note(f"{name}: {text[0].lower()}{text[1:]}")
     return question
@@ -134,17 +134,16 @@ def _question(
     cells: list[Column[str]],
     classes: tuple[str, ...],
     note: Callable[[str], None],
-) -> tuple[Question, list[str]]:
-    """Also the name of each numbered answer."""
+) -> Question:
     table = layout.table
     if len(classes) > MOST_CLASSES:
         raise table.error(f"{columns.label} has {len(classes):,} classes, and the limit is {MOST_CLASSES}.")
-    names = list(dict.fromkeys([*classes, *(value for column in cells for value in column.values if value)]))
+    names = tuple(dict.fromkeys([*classes, *(value for column in cells for value in column.values if value)]))
     numbers = {"": NO_ANSWER} | {value: number for number, value in enumerate(names)}
     answer, label, model = (column.mapped(numbers.__getitem__) for column in cells)
     refuse_second_answers(layout, columns.answer, answer)
     truth = one_for_each(table, "case", layout.case_of_row, columns.label, label)[layout.case]
-    return Question(classes, truth, _advice(layout, columns.model, model, note), layout.arranged(answer)), names
+    return Question(classes, names, truth, _advice(layout, columns.model, model, note), layout.arranged(answer))
 
 
 def _advice(layout: Layout, column: str, model: Integers, note: Callable[[str], None]) -> Integers:
@@ -161,7 +160,7 @@ def _advice(layout: Layout, column: str, model: Integers, note: Callable[[str], 
     return advice
 
 
-def _gaps(layout: Layout, question: Question, names: list[str] | None) -> Iterator[str]:
+def _gaps(layout: Layout, question: Question) -> Iterator[str]:
     labelled = question.truth != NO_ANSWER
     given = question.answers[layout.shown & labelled]
     if unlabelled := np.unique(layout.case[~labelled]).size:
@@ -172,6 +171,10 @@ def _gaps(layout: Layout, question: Question, names: list[str] | None) -> Iterat
         yield "The model gave no answers, so its accuracy and the use of its advice are not reported."
     elif refused := np.unique(layout.case[labelled & (question.model == NO_ANSWER)]).size:
         yield f"Cases that the model did not answer, scored as its errors and never as disagreements: {refused:,}."
-    if names and question.classes != (YES,) and (others := Counter(given[given >= len(question.classes)].tolist())):
-        counts = listed(f"{names[number]} ({count:,})" for number, count in others.most_common())
+
+
+def _strays(layout: Layout, question: Question) -> Iterator[str]:
+    given = question.counted(question.answers)[layout.shown & (question.truth != NO_ANSWER)]
+    if question.classes != (YES,) and (others := Counter(given[given >= len(question.classes)].tolist())):
+        counts = listed(f"{question.names[number]} ({count:,})" for number, count in others.most_common())
         yield f"Answers that are no case's label, scored as wrong: {counts}."

@@ -116,7 +116,7 @@ def _times(answers: Answers) -> Iterator[Times]:
 
 def _readers(answers: Answers) -> list[ReaderScore]:
     scored = answers.shown & (answers.diagnosis.truth != NO_ANSWER)
-    right = scored & (answers.diagnosis.answers == answers.diagnosis.truth)
+    right = scored & answers.diagnosis.agree(answers.diagnosis.answers, answers.diagnosis.truth)
     counts = [np.bincount(answers.reader, marks) for pair in zip(scored, right, strict=True) for marks in pair]
     return [
         ReaderScore(reader, answers.groups[group], *map(int, own))

@@ -42,9 +42,11 @@ def collect(plan: Plan, recipe: Recipe[Any]) -> list[Item]:
     excluded = _excluded(plan.exclude, cases)
     items = []
     for case, group in zip(cases, join_ears(cases, range(len(cases))), strict=True):
+        if case.label in excluded:
+            continue
         label = case.label and recipe.label_for(case.label)
         findings = {name: answer for name in names if (answer := finding_in(case.row, name))}
-        if case.label not in excluded and (label or findings):
+        if label or findings:
             site = case.site or plan.data[0].resolve().stem
             example = Example(
                 case.path, label, site, str(group), outlines.of(case.path) if outlines else None, findings

@@ -29,7 +29,7 @@ from umbo.training.video.recurrent import Recurrent
 from umbo.training.video.report import write_report
 from umbo.training.video.splits import keep_split, kept_splits, scores_of_split
 from umbo.training.video.tree import Tree, grow
-from umbo.vocabulary import NO_AOM, Condition
+from umbo.vocabulary import NO_AOM, Condition, includes
 
 _CUT_OFF = 0.5
 
@@ -74,7 +74,11 @@ class Recipe(recipe.Recipe[Settings]):
         return fields if self.settings.all_classes else fields | {"thresholds": Thresholds(read=_CUT_OFF)}
 
     def label_for(self, label: str) -> str:
-        return label if self.settings.all_classes or label == Condition.ACUTE_OTITIS_MEDIA else NO_AOM
+        if self.settings.all_classes or label == Condition.ACUTE_OTITIS_MEDIA:
+            return label
+        if not includes(NO_AOM, label):
+            raise UmboError(f"{label} does not tell whether an ear has acute otitis media. Add --exclude {label}.")
+        return NO_AOM
 
     def prepare(self, data: recipe.Data, card: Card, seconds: float) -> None:
         deadline = time.monotonic() + seconds

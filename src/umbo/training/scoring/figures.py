@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from umbo.model.calibration import Trial
-from umbo.vocabulary import NO, NO_AOM, Condition
+from umbo.vocabulary import NO, NO_AOM, Condition, agrees
 
 _HEALTHY = (Condition.NORMAL, NO, NO_AOM, "none")
 
@@ -18,7 +18,7 @@ def figures_of(trial: Trial, temperature: float) -> dict[str, Any]:
     if not len(labels):
         return {"photos": 0}
     said = np.array(trial.classes)[probabilities.argmax(axis=1)]
-    shares = {"top_1": (said == labels).mean()}
+    shares = {"top_1": np.mean(list(map(agrees, said.tolist(), trial.labels)))}
     if Condition.NORMAL in trial.classes and len(set(is_normal := labels == Condition.NORMAL)) == 2:
         shares["auc_normal"] = roc_auc_score(is_normal, probabilities[:, trial.classes.index(Condition.NORMAL)])
     diseased = [name for name in trial.classes if name not in _HEALTHY]
