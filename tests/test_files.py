@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from umbo.errors import UsageError
-from umbo.files import claim_folder, written_whole
+from umbo.files import claim_folder, written_for_editing, written_whole
 
 
 def test_a_file_is_replaced_only_by_a_complete_one_and_nothing_is_left_beside_it(tmp_path):
@@ -37,3 +37,14 @@ def test_an_empty_folder_in_the_place_of_a_result_is_refused_before_the_work(tmp
     (tmp_path / "predictions.csv").mkdir()
     with pytest.raises(UsageError, match="would replace"):
         claim_folder(tmp_path, ["predictions.csv"], mark="evaluation.json")
+
+
+def test_a_result_for_editing_is_replaced_until_it_is_edited(tmp_path):
+    file = tmp_path / "manifest.csv"
+    for text in ("first", "second"):
+        with written_for_editing(file):
+            file.write_text(text)
+    file.write_text("corrected")
+    with pytest.raises(UsageError, match="has been edited"), written_for_editing(file):
+        file.write_text("third")
+    assert file.read_text() == "corrected"

@@ -100,3 +100,18 @@ def test_only_an_earlier_audits_manifest_is_replaced(cli, tmp_path):
     assert (cli("audit", tmp_path / "data", "--out", tmp_path).status, own.read_text()) == (2, "mine")
     own.unlink()
     assert [cli("audit", tmp_path / "data", "--out", tmp_path).status for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("has_checksum", [True, False], ids=["this release's", "the first release's"])
+def test_a_corrected_manifest_is_never_replaced(cli, tmp_path, has_checksum):
+    save(scene(0), tmp_path / "data/wax/a.jpg")
+    out = tmp_path / "out"
+    cli("audit", tmp_path / "data", "--out", out)
+    (out / "manifest.csv").write_bytes((out / "manifest.csv").read_bytes().replace(b",wax,", b",ome,"))
+    if not has_checksum:
+        (out / ".manifest.csv.sha256").unlink()
+    before = {file: file.read_bytes() for file in out.iterdir()}
+    run = cli("audit", tmp_path / "data", "--out", out)
+    assert (run.status, "manifest.csv" in run.err) == (2, True)
+    assert {file: file.read_bytes() for file in out.iterdir()} == before
+    assert read_cases(out / "manifest.csv")[0].label == "effusion"

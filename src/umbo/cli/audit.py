@@ -8,7 +8,7 @@ import typer
 
 from umbo.cli.options import Json, OutFolder
 from umbo.cli.terminal import plain, progress, tell
-from umbo.files import claim_folder
+from umbo.files import claim_folder, refuse_if_edited, written_for_editing
 
 if TYPE_CHECKING:
     from umbo.datasets.audit import Audit
@@ -38,6 +38,7 @@ def audit(
         # Whatever can stop the results from being written is found before the long part.
         others = other_cells(collection)
         claim_folder(out, (MANIFEST, PAGE), mark=FINDINGS, inputs=data)
+        refuse_if_edited(out / MANIFEST)
     with interruptible():
         result = audit_cases(collection.cases, seed=seed, progress=progress)
     findings = json.dumps(findings_of(result))
@@ -45,9 +46,10 @@ def audit(
     for entry in result.unreadable:
         tell(f"{entry.case.path}: {entry.error}")
     if out:
-        (out / FINDINGS).write_text(findings + "\n", encoding="utf-8")
+        with written_for_editing(out / MANIFEST):
+            (out / FINDINGS).write_text(findings + "\n", encoding="utf-8")
+            write_manifest(out / MANIFEST, result, others)
         write_report(out / PAGE, result, collection.sources)
-        write_manifest(out / MANIFEST, result, others)
         tell(f"Pictures and findings: {out / PAGE}\nLeak-free split: {out / MANIFEST}")
     elif not as_json:
         tell("Add --out DIR for the pictures and a leak-free split.")
