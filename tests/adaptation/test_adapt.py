@@ -83,6 +83,41 @@ def test_no_gain_is_said():
     assert "No gain" in outcome.warnings[0]
 
 
+def learned(examples):
+    return [replace(e, group=1000 + e.group, training_distance=0) for e in examples]
+
+
+def test_only_ears_that_are_new_to_the_model_are_measured():
+    new = [replace(e, training_distance=90) for e in synthetic(["normal", "wax"], 6, shift=0)]
+    known = learned(synthetic(["normal", "wax"], 20, seed=1))
+    other_view = replace(known[1], training_distance=90)
+    outcome = adapt_to([*known, other_view, *new], BASE, Counter()).outcome
+    assert (outcome.cases, outcome.near_copies, outcome.tested, outcome.before.likeliest_right) == (53, 40, 12, 12)
+    assert "40 of 53" in outcome.warnings[0]
+    assert "No gain" in outcome.warnings[1]
+
+
+def test_no_gain_is_claimed_on_the_models_own_training_photos(cli, real_data, tmp_path):
+    folders = {"normal": "No_Effusion", "aom": "AOM"}
+    rows = [
+        f"{path},{label}"
+        for label, name in folders.items()
+        for path in sorted((real_data / "teaching" / name).iterdir())[:8]
+    ]
+    (tmp_path / "cases.csv").write_text("\n".join(["path,label", *rows]))
+    run = cli("adapt", tmp_path / "cases.csv", "--out", tmp_path / "own.umbo")
+    assert "Near-copies of the model's training pictures" in run.out
+    assert "no gain can be measured" in run.out
+    assert "cross-validated" not in run.out
+    assert load_model(tmp_path / "own.umbo").card.results["adaptation"]["tested"] == 0
+
+
+def test_a_model_without_hashes_says_that_overlap_is_unchecked():
+    outcome = adapt_to(synthetic(["normal", "wax"], 10), BASE, Counter()).outcome
+    assert (outcome.near_copies, outcome.tested) == (None, 20)
+    assert "could not be checked" in outcome.overlap
+
+
 def test_more_missed_disease_is_said():
     outcome = adapt_to(synthetic(["normal", "wax"], 10), BASE, Counter()).outcome
     worse = outcome.after.model_copy(update={"diseased_read_as_normal": outcome.before.diseased_read_as_normal + 1})

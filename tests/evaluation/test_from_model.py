@@ -98,7 +98,7 @@ def test_the_second_model_the_finding_and_the_fusion(results):
 def test_the_report_shows_the_mistakes_and_states_the_overlap(results, folder):
     page = (folder / "out/report.html").read_text(encoding="utf-8")
     assert page.count('src="data:image/jpeg') == len(results.worst_mistakes) == 2
-    assert "training pictures: 2 of 6 test cases" in page
+    assert "training pictures: 2 of 5 readable cases" in page
     assert str(folder) not in page
 
 

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from umbo.adaptation.examples import Example, read_examples
-from umbo.adaptation.outcome import Outcome, displaced, score
+from umbo.adaptation.outcome import FEWEST_EARS, Outcome, displaced, score
 from umbo.adaptation.refit import Head, refit
-from umbo.arrays import Floats
+from umbo.arrays import Floats, Mask
 from umbo.datasets.cases import Case, Split
 from umbo.errors import UmboError
+from umbo.evaluation.overlap import is_near_copy, new_to_the_model
 from umbo.model.calibration import Trial, fit_temperature, fit_thresholds
 from umbo.model.card import DIAGNOSIS, Output, Source
 from umbo.model.file import ModelFile
@@ -21,7 +22,6 @@ from umbo.progress import Progress, silently
 from umbo.reading.reader import Reader
 from umbo.view.fingerprint import TRAINING_HASHES, hash_array
 
-FEWEST_EARS = 10
 FEWEST_EARS_OF_A_NEW_CLASS = 3
 _FOLDS = 10
 _BOLDEST = 1.0  # a lower temperature would loosen every threshold, on the word of a few dozen easy cases
@@ -61,18 +61,23 @@ def adapt_to(examples: Sequence[Example], base: ModelFile, set_aside: Counter[st
     folds, unseen = _folds(examples), np.empty((len(examples), len(start.classes)))
     for fold in np.unique(folds):
         unseen[folds == fold] = fitted(np.flatnonzero(folds != fold)).logits(vectors[folds == fold])
-    trial = Trial(start.classes, unseen, labels)
+    copies = [is_near_copy(example.training_distance) for example in examples]
+    rows = _testable(examples, np.array(copies, bool))
+    tested, calibrating = [examples[row] for row in rows], rows or list(range(len(examples)))
+    trial = Trial(start.classes, unseen[calibrating], [labels[row] for row in calibrating])
     temperature = max(_BOLDEST, fit_temperature([trial]))
     thresholds = fit_thresholds([trial], temperature, card.thresholds)
-    before, after = softmax(old.logits(vectors)), trial.probabilities(temperature)
+    before, after = softmax(old.logits(vectors)), softmax(unseen / temperature)
     outcome = Outcome(
         cases=len(examples),
         ears=len(sizes),
         counts=Counter(labels),
         new_classes=new_classes,
         set_aside=set_aside,
-        before=score(examples, old.classes, before, card.thresholds),
-        after=score(examples, start.classes, after, thresholds),
+        near_copies=None if None in copies else copies.count(True),
+        tested=len(tested),
+        before=score(tested, old.classes, before[rows], card.thresholds),
+        after=score(tested, start.classes, after[rows], thresholds),
         displaced=displaced(labels, start.classes, before, after),
     )
     head = fitted(np.arange(len(examples)))
@@ -109,6 +114,13 @@ def _check_enough(examples: Sequence[Example], new_classes: Sequence[str], set_a
                 f'"{label}" would be a new class, which needs {FEWEST_EARS_OF_A_NEW_CLASS} different ears and has '
                 f"{count}. Check its spelling, add cases, or leave it out."
             )
+
+
+def _testable(examples: Sequence[Example], copies: Mask) -> list[int]:
+    """Cross-validation hides an ear from the new head only. The encoder and the old head may have learned it."""
+    groups = np.array([example.group for example in examples])
+    new = new_to_the_model(copies, groups)
+    return np.flatnonzero(new).tolist() if len(np.unique(groups[new])) >= FEWEST_EARS else []
 
 
 def _folds(examples: Sequence[Example]) -> Floats:

@@ -8,6 +8,7 @@ from umbo.arrays import Floats
 from umbo.datasets.cases import Case
 from umbo.datasets.groups import Signature, group_cases, signature_of
 from umbo.errors import UmboError
+from umbo.evaluation.overlap import nearest_training_distance, training_hashes
 from umbo.media import MediaError
 from umbo.model.runtime import on_all_cores
 from umbo.progress import Progress, counted
@@ -17,7 +18,7 @@ from umbo.reading.reader import Examination, Reader
 from umbo.view.fingerprint import perceptual_hash
 from umbo.vocabulary import right_answer
 
-_Seen = tuple[Floats, Impression, bytes]
+_Seen = tuple[Floats, Impression, bytes, int | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,17 +28,21 @@ class Example:
     vector: Floats
     impression: Impression
     fingerprint: bytes
+    training_distance: int | None = None
+    """None when the model keeps no hashes of its training pictures."""
 
 
 def read_examples(cases: Sequence[Case], reader: Reader, progress: Progress) -> tuple[list[Example], Counter[str]]:
     """The cases that can be learned from, and how many were set aside for each reason."""
+    hashes = training_hashes(reader.model.file)
 
     def read(case: Case) -> tuple[Signature, _Seen | str]:
         try:
             gathering = reader.gather(case.path)
         except MediaError as error:
             raise UmboError(f"{case.path}: {error}") from error
-        return signature_of(gathering, reader.scout), _seen(reader.weigh(gathering))
+        distance = None if hashes is None else nearest_training_distance(gathering, hashes)
+        return signature_of(gathering, reader.scout), _seen(reader.weigh(gathering), distance)
 
     signatures, found = [], []
     for signature, seen in counted(on_all_cores(read, cases), progress, "Reading", len(cases)):
@@ -52,10 +57,10 @@ def read_examples(cases: Sequence[Case], reader: Reader, progress: Progress) -> 
     return examples, Counter(seen for seen in found if isinstance(seen, str))
 
 
-def _seen(examination: Examination) -> _Seen | str:
+def _seen(examination: Examination, training_distance: int | None) -> _Seen | str:
     evidence = examination.evidence
     if examination.vector is None:
         return "no ear" if evidence.obstacle is Obstacle.NOT_AN_EAR else "too poor to read"
     if len(evidence.impressions) > 1:
         return "may show both ears"
-    return examination.vector, evidence.impressions[0], perceptual_hash(examination.best.view.pixels)
+    return examination.vector, evidence.impressions[0], perceptual_hash(examination.best.view.pixels), training_distance

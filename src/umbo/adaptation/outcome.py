@@ -5,9 +5,12 @@ from collections.abc import Sequence
 
 from umbo.adaptation.examples import Example
 from umbo.arrays import Floats
+from umbo.evaluation.overlap import overlap_in_words, unchecked_in_words
 from umbo.model.card import Thresholds, Value
 from umbo.reading.verdict import judge_impression
 from umbo.vocabulary import Condition, agrees, title_of
+
+FEWEST_EARS = 10
 
 
 class Score(Value):
@@ -27,15 +30,30 @@ class Outcome(Value):
     counts: dict[str, int]
     new_classes: tuple[str, ...]
     set_aside: dict[str, int]
+    near_copies: int | None
+    """Of the starting model's training pictures. None when that cannot be checked."""
+    tested: int
+    """The cases in `before` and `after`: those whose ears are new to the starting model, unless they are too few."""
     before: Score
     after: Score
     displaced: dict[str, str]
     """Each class whose cases mostly used to come out as a class that has no case, with that class."""
 
     @property
+    def overlap(self) -> str:
+        if self.near_copies is None:
+            return unchecked_in_words()
+        found = overlap_in_words(self.near_copies, self.cases)
+        if not self.tested:
+            return f"{found} Fewer than {FEWEST_EARS} ears are new to the model, so no gain can be measured."
+        if self.near_copies:
+            return f"{found} Before and after are measured without them and their groups, on {self.tested:,} cases."
+        return found
+
+    @property
     def warnings(self) -> list[str]:
-        said = []
-        if self.after.likeliest_right <= self.before.likeliest_right:
+        said = [self.overlap] if self.near_copies else []
+        if self.tested and self.after.likeliest_right <= self.before.likeliest_right:
             said.append("No gain: the adapted model is no more often right on these cases. Keep the one you have.")
         if self.after.diseased_read_as_normal > self.before.diseased_read_as_normal:
             said.append(

@@ -32,29 +32,34 @@ def adapt(
     adaptation.model.save(out)
     outcome = adaptation.outcome
     if as_json:
-        print(json.dumps({**outcome.model_dump(), "warnings": outcome.warnings, "model": adaptation.model.identity}))
+        said = {"overlap": outcome.overlap, "warnings": outcome.warnings}
+        print(json.dumps(outcome.model_dump() | said | {"model": adaptation.model.identity}))
     else:
         print(plain("\n".join([*_lines(outcome), f"Wrote {out}. Use it with --model."])))
 
 
 def _lines(outcome: "Outcome") -> list[str]:
+    return [
+        f"{outcome.cases} cases of {outcome.ears} ears: " + ", ".join(f"{c} {n}" for c, n in outcome.counts.items()),
+        *(f"Set aside, {reason}: {count}" for reason, count in outcome.set_aside.items()),
+        *(f"New class: {label}" for label in outcome.new_classes),
+        "",
+        *(_comparison(outcome) if outcome.tested else ()),
+        *dict.fromkeys([outcome.overlap, *outcome.warnings]),
+    ]
+
+
+def _comparison(outcome: "Outcome") -> list[str]:
     def share(part: int, whole: int) -> str:
         return f"{part / whole:.0%}" if whole else "-"
 
     scores = (outcome.before, outcome.after)
     table = {
         "": ["Before", "After"],
-        "Likeliest answer is right": [share(s.likeliest_right, outcome.cases) for s in scores],
-        "Read": [share(s.read, outcome.cases) for s in scores],
+        "Likeliest answer is right": [share(s.likeliest_right, outcome.tested) for s in scores],
+        "Read": [share(s.read, outcome.tested) for s in scores],
         "Right, of those read": [share(s.read_right, s.read) for s in scores],
         "Diseased ears read as normal": [str(s.diseased_read_as_normal) for s in scores],
     }
-    return [
-        f"{outcome.cases} cases of {outcome.ears} ears: " + ", ".join(f"{c} {n}" for c, n in outcome.counts.items()),
-        *(f"Set aside, {reason}: {count}" for reason, count in outcome.set_aside.items()),
-        *(f"New class: {label}" for label in outcome.new_classes),
-        "",
-        *(f"{name:<30}{before:>7}{after:>7}" for name, (before, after) in table.items()),
-        "\nAfter is cross-validated by ear.",
-        *outcome.warnings,
-    ]
+    rows = [f"{name:<30}{before:>7}{after:>7}" for name, (before, after) in table.items()]
+    return [*rows, "\nAfter is cross-validated by ear."]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from umbo.arrays import Integers, Rgb
+from umbo.arrays import Integers, Mask, Rgb
 from umbo.evaluation.scored import Scored
 from umbo.evaluation.subgroups import Subgroup, subgroup_of
 from umbo.evaluation.trial import Subject
@@ -63,17 +63,36 @@ def nearest_training_distance(gathering: Gathering, hashes: Integers) -> int:
     return min(distance_to(hashes, glance.view.pixels) for glance in glances)
 
 
-def is_near_copy(subject: Subject) -> bool | None:
-    return None if subject.training_distance is None else subject.training_distance <= NEAR_COPY_BITS
+def is_near_copy(distance: int | None) -> bool | None:
+    return None if distance is None else distance <= NEAR_COPY_BITS
+
+
+def new_to_the_model(copies: Mask, groups: Integers) -> Mask:
+    """The cases that are no near-copy, and share no ear or patient with one."""
+    return ~np.isin(groups, groups[copies])
+
+
+def overlap_in_words(near_copies: int, checked: int) -> str:
+    cases = f"{checked:,} readable case{'s' * (checked != 1)}"
+    if near_copies:
+        return f"Near-copies of the model's training pictures: {near_copies:,} of {cases}."
+    return (
+        f"No near-copy of a training picture was found in {cases}. "
+        "The check does not find crops, or other pictures of the same ear."
+    )
+
+
+def unchecked_in_words(why: str = "the model file has no hashes of them") -> str:
+    return f"Overlap with the training pictures could not be checked: {why}."
 
 
 def overlap_of(subjects: Sequence[Subject], scored: Scored, bootstrap: Bootstrap) -> Overlap | None:
     """None when nothing could be checked."""
-    verdicts = [is_near_copy(subject) for subject in subjects]
+    verdicts = [is_near_copy(subject.training_distance) for subject in subjects]
     if not (checked := sum(verdict is not None for verdict in verdicts)):
         return None
     copies = np.array(verdicts, bool)
-    clean = ~np.isin(bootstrap.groups, bootstrap.groups[copies])
+    clean = new_to_the_model(copies, bootstrap.groups)
     rest = subgroup_of(scored.among(clean), bootstrap.among(clean)) if copies.any() and clean.any() else None
     return Overlap(
         checked, [subjects[at].name for at in np.flatnonzero(copies).tolist()], int((~clean & ~copies).sum()), rest

@@ -21,7 +21,7 @@ def write_predictions(path: Path, trial: Trial, predictions: Predictions) -> Non
         for name, answers in predictions.findings.items():
             row |= {name: subject.findings.get(name), **_answer(answers, at, f"{name}_")}
         if predictions is trial.first:
-            row["near_training_picture"] = is_near_copy(subject)
+            row["near_training_picture"] = is_near_copy(subject.training_distance)
         if answer.picture:
             row |= {f"fused_{rule}": fused_answer(answer, subject.trace, rule).predicted for rule in Rule}
         rows.append(row | {"reason": answer.reason})

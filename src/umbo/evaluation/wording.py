@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from umbo.evaluation.overlap import overlap_in_words, unchecked_in_words
 from umbo.evaluation.results import Results
 from umbo.stats.intervals import Estimate
 
@@ -53,27 +54,21 @@ def overlap_statement(results: Results) -> Caveat:
     overlap, n = results.overlap, results.diagnosis.n
     if overlap is None:
         if results.trained_on is None:
-            why = "a predictions table does not tell what the model learned from"
-        else:
-            why = "no file could be read" if len(results.unreadable) == n else "the model file has no hashes of them"
-        sources = f" The model's card names: {', '.join(results.trained_on)}." if results.trained_on else ""
-        return Caveat(f"Overlap with the training pictures could not be checked: {why}.{sources}")
-    if not overlap.near_copies:
+            return Caveat(unchecked_in_words("a predictions table does not tell what the model learned from"))
+        text = unchecked_in_words("no file could be read") if len(results.unreadable) == n else unchecked_in_words()
         return Caveat(
-            f"No near-copy of a training picture was found in {counted(overlap.checked, 'readable case')}. "
-            "The check does not find crops, or other pictures of the same ear."
+            f"{text} The model's card names: {', '.join(results.trained_on)}." if results.trained_on else text
         )
+    found = overlap_in_words(len(overlap.near_copies), overlap.checked)
+    if not overlap.near_copies:
+        return Caveat(found)
     rest = overlap.without_them
     without = (
         f"Without them and their groups, accuracy is {in_words(rest.accuracy)} on {counted(rest.n, 'case')}."
         if rest
         else "No case is left without them and their groups."
     )
-    return Caveat(
-        f"Near-copies of the model's training pictures: {len(overlap.near_copies):,} of {counted(n, 'test case')}. "
-        f"These results do not show how the model does on new ears. {without}",
-        grave=True,
-    )
+    return Caveat(f"{found} These results do not show how the model does on new ears. {without}", grave=True)
 
 
 def _counts(results: Results) -> Iterator[Caveat]:
