@@ -166,3 +166,20 @@ def test_on_macos_case_and_accents_do_not_make_another_ear(monkeypatch):
     monkeypatch.setattr(sys, "platform", "darwin")
     typed, listed, other = (place_of(Ear(name, (name,))) for name in ("zo\xeb.jpg", "Zoe\u0308.JPG", "zoe.jpg"))
     assert typed == listed != other
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_only_their_owner_can_read_the_results(archive, cli, monkeypatch):
+    monkeypatch.setattr("umbo.batch.contact_sheet.EARS_A_PAGE", 1)
+    archive.add("a.jpg", "b.jpg")
+    umask = os.umask(0o022)
+    try:
+        cli("analyze", "archive", "--out", "out")
+        assert {path.stat().st_mode & 0o777 for path in (archive.out, *archive.out.rglob("*"))} == {0o600, 0o700}
+        for path in (archive.out, *archive.out.iterdir()):
+            path.chmod(0o755)
+        cli("analyze", "archive", "--out", "out")
+    finally:
+        os.umask(umask)
+    assert {path.stat().st_mode & 0o077 for path in archive.out.iterdir()} == {0}
+    assert archive.out.stat().st_mode & 0o777 == 0o755

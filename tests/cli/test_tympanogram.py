@@ -120,3 +120,17 @@ def test_an_unknown_option_is_wrong_usage_and_no_entry(cli, option):
 def test_an_entry_without_its_quotes_gets_a_hint(cli):
     assert 'quotes: "B, ECV 0.6"' in cli("tympanogram", "B,", "ECV", "0.6").err
     assert "quotes" not in cli("tympanogram", "A/B").err
+
+
+def test_each_row_of_a_table_of_numbers_is_typed(cli, photo, tmp_path):
+    rows = ["1,4y,-20,0.6,0.7", "2,4y,NP,NP,2.5", "3,4y,,,", "4,4y,-20,0.6,70"] * 4
+    (table := tmp_path / "ears.csv").write_text("\n".join(["ID,age,Pressure (daPa),Compliance (mL),ECV", *rows]))
+    done = cli("tympanogram", table, "--json")
+    assert [(line["row"], line["type"], line["error"], line["extra"]["ID"]) for line in done.json[:4]] == [
+        *((2, "A", False, "1"), (3, "B", False, "2"), (4, None, False, "3"), (5, None, True, "4"))
+    ]
+    assert done.json[0]["suggests"] == ["normal"]
+    assert '"ID"' in done.err
+    assert "16 rows" in umbo.analyze(photo, tympanogram=table).reason
+    table.write_text("ECV,TPP,SA\n0.7,-220,0.5\n")
+    assert umbo.analyze(photo, tympanogram=table).tympanogram.type == "C"

@@ -42,3 +42,14 @@ def test_no_ear_holds_thousands_of_millilitres(tmp_path, pressure_form):
     (tmp_path / "curve.csv").write_text("\n".join(["pressure_dapa;admittance_ml", *rows]))
     trace = load_tympanogram(tmp_path / "curve.csv")
     assert (trace.type, trace.ecv_ml) == ("A", 1.1)
+
+
+def test_a_curve_with_further_columns_is_still_a_curve(tmp_path):
+    rows = [f"{p},{ml:.4f},{ml - 1.1:.4f},1.1,A" for p, ml in zip(*bell(), strict=True)]
+    (tmp_path / "curve.csv").write_text("\n".join(["pressure,admittance,Ytm,ECV,type", *rows]))
+    assert load_tympanogram(tmp_path / "curve.csv").peak_pressure_dapa == -20
+
+
+def test_a_curve_that_lacks_a_column_is_no_list_of_ears(tmp_path):
+    with pytest.raises(UmboError, match="missing the column"):
+        load_tympanogram(save_curve(tmp_path / "curve.csv", bell(), header="Pressure (daPa),Volume (mL)"))

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from umbo.batch.layout import CONTACT_SHEET, MORE_SHEETS, TABLE
 from umbo.batch.log import Log
+from umbo.batch.private import private_file, private_folder
 from umbo.pages import write_page
 from umbo.reading.reading import Reading, Status
 from umbo.vocabulary import title_of
@@ -47,12 +48,12 @@ def write_contact_sheet(folder: Path, log: Log) -> None:
     for stale in (folder / MORE_SHEETS).glob("sheet-*-*.html"):
         stale.unlink()
     if is_split:
-        (folder / MORE_SHEETS).mkdir(exist_ok=True)
+        private_folder(folder / MORE_SHEETS)
     for series in every_series if is_split else every_series[:1]:
         readings = log.latest(series.answer)
         for page in range(1, series.pages + 1):
             write_page(
-                folder / series.file(page),
+                private_file(folder / series.file(page)),
                 "umbo.batch",
                 "contact_sheet.html",
                 readings=islice(readings, EARS_A_PAGE),

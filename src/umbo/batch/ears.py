@@ -1,25 +1,36 @@
 """Turn the paths that a user gives into ears."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from umbo.batch.rows import problem_in, unused_columns
 from umbo.batch.spool import Spool
 from umbo.errors import UmboError, UsageError
 from umbo.media import find_media
-from umbo.media.folders import holds_media
+from umbo.media.folders import CLOUD_PLACEHOLDER, holds_media
 from umbo.reading.ear import Ear
 from umbo.reading.reading import Rule
-from umbo.tables import Row, TableError, is_table, read_table
+from umbo.tables import Row, Table, TableError, is_table, read_table
+from umbo.tables.blanks import unless_blank
 from umbo.tables.columns import ALIASES
 from umbo.tympanometry.age import months_in
+from umbo.tympanometry.columns import may_hold_tympanograms
 from umbo.tympanometry.cutoffs import SURVEY, Cutoffs
 from umbo.tympanometry.loading import tympanogram_in
 from umbo.vocabulary import Side, side_of
 
 T = TypeVar("T")
+
+_KNOWN_TO_BE_OTHER = ("label", "patient", "site", "split")
+_KINDS_NAMED = 12
+_ADVICE = {
+    ".zip": "Unpack a .zip to read what it holds.",
+    CLOUD_PLACEHOLDER: "Download those in the cloud to read them.",
+}
 
 
 def find_ears(
@@ -31,9 +42,10 @@ def find_ears(
     tympanogram: str | None = None,
     cutoffs: Cutoffs = SURVEY,
     rule: Rule = Rule.SAFE,
+    tell: Callable[[str], None] = lambda message: None,
 ) -> Spool[Ear]:
-    """Each file, each file below a folder, and each row of a table, in order."""
-    ears = Spool(replace(ear, rule=rule) for path in paths for ear in _ears_at(path, cutoffs))
+    """Each file, each file below a folder, and each row of a table, in order. `tell` hears of what is left unused."""
+    ears = Spool(replace(ear, rule=rule) for path in paths for ear in _ears_at(path, cutoffs, tell))
     if one_ear and len(ears) > 1:
         ears = Spool([replace(_joined(paths[0], list(ears)), rule=rule)])
     for option, value in {"side": side, "age": age_months, "tympanogram": tympanogram}.items():
@@ -63,25 +75,42 @@ def _described(ear: Ear, side: Side | None, age_months: float | None, tympanogra
     return ear.with_tympanogram(tympanogram, cutoffs)
 
 
-def _ears_at(given: str, cutoffs: Cutoffs) -> Iterator[Ear]:
+def _ears_at(given: str, cutoffs: Cutoffs, tell: Callable[[str], None]) -> Iterator[Ear]:
     path = Path(given)
     if os.path.isdir(given):  # noqa: PTH112 - Path.is_dir can raise
-        is_empty = True
-        for file in find_media(path):
+        is_empty, skipped = True, Counter[str]()
+        for file in find_media(path, skipped):
             is_empty = False
             yield Ear(os.path.join(given, file.relative_to(path)), (file,))  # noqa: PTH118
+        if skipped:
+            tell(f"{given}: {_skipped_in_words(skipped)}")
         if is_empty:
             yield Ear(given, (), problem="The folder holds no photo or clip.")
     elif is_table(path) and not holds_media(path):
         try:
             table = read_table(path, required=["path"], aliases=ALIASES)
-            yield from (_ear_in(row, cutoffs) for row in table.rows)
+            yield from _ears_in(table, cutoffs, tell)
             if not table.rows:
                 yield Ear(given, (), problem="The table has no rows.")
         except TableError as error:
             yield Ear(given, (), problem=str(error))
     else:
         yield Ear(given, (path,))
+
+
+def _ears_in(table: Table, cutoffs: Cutoffs, tell: Callable[[str], None]) -> Iterator[Ear]:
+    unused = unused_columns(table, tell, "path")
+    suspects = [
+        title
+        for title, place in table.other_columns(_KNOWN_TO_BE_OTHER).items()
+        if title in unused and may_hold_tympanograms(title, {row.text_at(place) for row in table.rows})
+    ]
+    for row in table.rows:
+        ear = replace(_ear_in(row, cutoffs), extra=row.cells_at(unused))
+        if ear.tympanogram is None and (title := next((t for t in suspects if unless_blank(ear.extra[t])), None)):
+            notice = f'The column "{title}" was not used. If it holds a tympanogram, name it "tympanogram".'
+            ear = replace(ear, notice=notice)
+        yield ear
 
 
 def _ear_in(row: Row, cutoffs: Cutoffs) -> Ear:
@@ -92,7 +121,17 @@ def _ear_in(row: Row, cutoffs: Cutoffs) -> Ear:
         ear = replace(ear, side=side_of(side) if side else None)
         return replace(ear, age_months=months_in(row), tympanogram=tympanogram_in(row, cutoffs))
     except UmboError as error:
-        return replace(ear, problem=str(error if isinstance(error, TableError) else row.error(str(error))))
+        return replace(ear, problem=problem_in(row, error))
+
+
+def _skipped_in_words(kinds: Counter[str]) -> str:
+    named = [f"{count:,} {kind}" for kind, count in kinds.most_common(_KINDS_NAMED)]
+    if len(kinds) > _KINDS_NAMED:
+        named.append(f"{sum(count for _, count in kinds.most_common()[_KINDS_NAMED:]):,} of other kinds")
+    advice = [sentence for kind, sentence in _ADVICE.items() if kind in kinds]
+    return " ".join(
+        [f"skipped {kinds.total():,} {'file' if kinds.total() == 1 else 'files'}: {', '.join(named)}.", *advice]
+    )
 
 
 def _joined(name: str, ears: list[Ear]) -> Ear:
@@ -103,6 +142,11 @@ def _joined(name: str, ears: list[Ear]) -> Ear:
         problem=next((f"{ear.name}: {ear.problem}" for ear in ears if ear.problem), None),
         age_months=_shared([ear.age_months for ear in ears], "different ages"),
         tympanogram=_shared([ear.tympanogram for ear in ears], "different tympanograms"),
+        notice=next((ear.notice for ear in ears if ear.notice), None),
+        extra={
+            title: "; ".join(dict.fromkeys(text for ear in ears if (text := ear.extra.get(title))))
+            for title in dict.fromkeys(title for ear in ears for title in ear.extra)
+        },
     )
 
 

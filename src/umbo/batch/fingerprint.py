@@ -22,7 +22,7 @@ def fingerprint_of(ear: Ear, edition: str) -> str:
     """Changes with anything that could change the reading."""
     files = [_state(Path(name_of(source))) for source in ear.sources]
     tympanogram = ear.tympanogram and ear.tympanogram.model_dump()
-    return _digest([edition, files, ear.side, ear.age_months, tympanogram, ear.rule, ear.problem])
+    return _digest([edition, files, ear.side, ear.age_months, tympanogram, ear.rule, ear.refusal or ear.notice])
 
 
 def _real(path: str) -> str:

@@ -15,11 +15,11 @@ from umbo.model.runtime import on_one_core
 from umbo.progress import Progress, silently
 from umbo.reading.ear import Ear, read_ear
 from umbo.reading.reader import Reader, name_of
-from umbo.reading.reading import Reading, Status
+from umbo.reading.reading import Reading
 
 
 class Errand(NamedTuple):
-    """An ear as it is sent to a worker, whose working folder may be another."""
+    """An ear as it is sent to a worker, whose working folder may be another. Its other columns stay here."""
 
     ear: Ear
     folders: tuple[Path, ...]
@@ -28,7 +28,7 @@ class Errand(NamedTuple):
     @classmethod
     def of(cls, ear: Ear) -> Self:
         paths = tuple(Path(name_of(source)).absolute() for source in ear.sources)
-        return cls(replace(ear, sources=paths), tuple(filter(os.path.isdir, {path.parent for path in paths})))
+        return cls(replace(ear, sources=paths, extra={}), tuple(filter(os.path.isdir, {path.parent for path in paths})))
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +49,7 @@ class Job:
         except (UmboError, OSError):  # a faulty model or a full disk would fail every ear
             raise
         except Exception as error:
-            return _failed(ear, f"Umbo failed on this file, through a fault of its own: {error!r}")
+            return ear.failed(f"Umbo failed on this file, through a fault of its own: {error!r}")
 
     def run(self, errand: Errand) -> Reading:
         """For a worker process, which a hang ends."""
@@ -65,8 +65,7 @@ class Job:
 
     def fatal(self, ear: Ear) -> Reading:
         """The reading of an ear that ends the process that opens it."""
-        return _failed(
-            ear,
+        return ear.failed(
             f"The file crashed the decoder, or gave no picture for {self.timeout_s:g} s. "
             "Copy it from the device again, or try another --timeout.",
         )
@@ -83,7 +82,3 @@ class Job:
 
 def edition_of(model: ModelFile, bundled: ModelFile) -> str:
     return f"Umbo {__version__}, model {model.identity}, scout {bundled.identity}"
-
-
-def _failed(ear: Ear, reason: str) -> Reading:
-    return Reading(source=ear.name, status=Status.ERROR, reason=reason, side=ear.side, age_months=ear.age_months)

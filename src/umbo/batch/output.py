@@ -14,6 +14,7 @@ from umbo.batch.job import Job
 from umbo.batch.layout import CONTACT_SHEET, LOCK, LOG, PICTURES, TABLE
 from umbo.batch.log import Log, LoggedReading
 from umbo.batch.picture import has_its_pictures
+from umbo.batch.private import FILE_MODE, FOLDER_MODE, private_file, private_folder
 from umbo.batch.spool import Spool
 from umbo.batch.table import write_readings_table
 from umbo.errors import UmboError
@@ -31,6 +32,7 @@ class _Step(NamedTuple):
     ear_id: str
     fingerprint: str
     is_done: bool
+    extra: dict[str, str]
 
 
 def read_into(
@@ -50,7 +52,7 @@ def read_into(
                 earlier = log.find(ear_id)
                 is_done = bool(earlier and earlier.fingerprint == fingerprint and _stands(earlier, ear, job, folder))
                 files = tuple(str(Path(name_of(source)).absolute()) for source in ear.sources)
-                steps.append(_Step(ear.name, files, ear_id, fingerprint, is_done))
+                steps.append(_Step(ear.name, files, ear_id, fingerprint, is_done, ear.extra))
                 if not is_done:
                     unread.append(ear)
                 advance(1)
@@ -60,7 +62,9 @@ def read_into(
             for step in steps:
                 earlier = log.find(step.ear_id)
                 if earlier and step.is_done:
-                    yield earlier.model_copy(update={"source": step.source})
+                    if earlier.extra != step.extra:
+                        log.append(earlier.model_copy(update={"extra": step.extra}))
+                    yield earlier.model_copy(update={"source": step.source, "extra": step.extra})
                     continue
                 reading = _logged(next(fresh), step, log)
                 if earlier is None or _replaces(reading, earlier, step):
@@ -93,16 +97,17 @@ def _stands(earlier: Reading, ear: Ear, job: Job, folder: Path) -> bool:
 def _opened(folder: Path) -> Iterator[Log]:
     """On closing, even when interrupted, the whole log is summed up."""
     _claim(folder)
+    file = FileLock(private_file(folder / LOCK), mode=FILE_MODE, thread_local=False)
     try:
-        lock = FileLock(folder / LOCK, thread_local=False).acquire(blocking=False)  # the system frees it on a kill
+        lock = file.acquire(blocking=False)  # the system frees it on a kill
     except Timeout:
         raise UmboError(f'Another run is writing to "{folder}". Let it finish, or choose another --out.') from None
-    with lock, closing(Log(folder / LOG)) as log:
+    with lock, closing(Log(private_file(folder / LOG))) as log:
         try:
             yield log
         finally:
             write_contact_sheet(folder, log)
-            write_readings_table(folder / TABLE, log.latest)
+            write_readings_table(private_file(folder / TABLE), log.latest)
 
 
 def _claim(folder: Path) -> None:
@@ -110,6 +115,7 @@ def _claim(folder: Path) -> None:
     is_logged = (folder / LOG).exists()  # the pictures may have been deleted to save space
     names = (TABLE, CONTACT_SHEET, PICTURES)
     in_use = [name for name in names if (folder / name).is_file() or any((folder / name).glob("*"))]
+    folder.mkdir(FOLDER_MODE, parents=True, exist_ok=True)  # one that is there may hold more than results
     claim_folder(folder, in_use, mark=LOG if is_logged else mark.relative_to(folder))
-    mark.parent.mkdir(parents=True, exist_ok=True)
-    mark.touch()
+    private_folder(mark.parent)
+    private_file(mark)

@@ -7,6 +7,7 @@ import numpy as np
 from umbo.arrays import Rgb
 from umbo.batch.layout import PICTURES
 from umbo.batch.naming import picture_name
+from umbo.batch.private import private_file
 from umbo.media import Frame
 from umbo.media.encoding import as_jpeg
 from umbo.reading.outline import draw_outline
@@ -46,7 +47,7 @@ def side_by_side(frame: Frame, reading: Reading) -> Rgb:
 def _saved(picture: bytes, source: str, suffix: str, folder: Path) -> str:
     name = f"{PICTURES}/{picture_name(picture, source, suffix)}"
     if _size(folder / name) != len(picture):  # a kill must not spoil the picture of an earlier reading
-        (folder / name).write_bytes(picture)
+        private_file(folder / name).write_bytes(picture)
     return name
 
 

@@ -1,5 +1,6 @@
 """Read many ears on all cores or on a cluster, in input order."""
 
+import logging
 import os
 from collections.abc import Callable, Generator, Iterable, Iterator
 from functools import partial
@@ -19,6 +20,8 @@ from umbo.reading.reading import Reading, Rule, rule_named
 from umbo.tympanometry.cutoffs import SURVEY, cutoffs_named
 
 Pathlike = str | os.PathLike[str]
+
+_log = logging.getLogger("umbo")
 
 
 def analyze_many(
@@ -40,7 +43,7 @@ def analyze_many(
     """
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     folder = Path(out) if out else None
-    ears = find_ears(names, rule=rule_named(rule), cutoffs=cutoffs_named(cutoffs))
+    ears = find_ears(names, rule=rule_named(rule), cutoffs=cutoffs_named(cutoffs), tell=_log.warning)
     return read_all(ears, None if model is None else Path(model), folder, scheduler=scheduler, timeout_s=timeout_s)
 
 
@@ -81,12 +84,13 @@ def _read(
     ears: Spool[Ear], job: Job, is_apart: bool, scheduler: str | None, progress: Progress
 ) -> Generator[Reading, None, None]:
     if len(ears) == 1 and not is_apart:
-        yield from (job.read(ear, progress) for ear in ears)
+        yield from (ear.with_extra(job.read(ear, progress)) for ear in ears)
         return
     with progress("Reading", len(ears)) as advance:
-        for reading in _read_apart(ears, job, scheduler) if is_apart else on_all_cores(job.read, ears):
+        readings = _read_apart(ears, job, scheduler) if is_apart else on_all_cores(job.read, ears)
+        for reading, ear in zip(readings, ears, strict=True):
             advance(1)
-            yield reading
+            yield ear.with_extra(reading)
 
 
 def _read_apart(ears: Iterable[Ear], job: Job, scheduler: str | None) -> Iterator[Reading]:

@@ -1,11 +1,13 @@
 """Readings as a table."""
 
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from umbo.batch.log import LoggedReading
 from umbo.reading.reading import Reading
 from umbo.tables import write_table
+from umbo.tables.header import column_key
 
 _COLUMNS = (
     *("source", "side", "age_months", "status", "diagnosis", "candidates", "abnormal", "reason", "not_assessed"),
@@ -15,24 +17,42 @@ _FUSION_COLUMNS = (
     *("tympanogram", "tympanogram_type", "ecv_ml", "cutoffs", "picture_status", "picture_likeliest"),
     *("agreement", "fusion_rule", "fusion_step"),
 )
+_LIKE_AN_ANSWER = re.compile(r"^(prob[\W_]|predict)", re.IGNORECASE)
 
 
 def write_readings_table(path: Path, readings: Callable[[], Iterator[LoggedReading]]) -> None:
     """`readings` is called for each pass, so that none of them holds every reading at once."""
     conditions: set[str] = set()
     finding_columns: dict[str, object] = {}
+    extra: dict[str, str] = {}
     any_fused = False
     for reading in readings():
         any_fused |= reading.fusion is not None
         conditions.update(reading.probabilities or ())
         finding_columns |= _finding_cells(reading)
+        extra |= reading.extra
     columns = [
         *_COLUMNS,
         *(_FUSION_COLUMNS if any_fused else ()),
         *(f"prob_{condition}" for condition in sorted(conditions)),
         *finding_columns,
     ]
-    write_table(path, columns, map(_row, readings()))
+    names = _extra_columns(extra, columns)
+    rows = (_row(reading) | {names[title]: text for title, text in reading.extra.items()} for reading in readings())
+    write_table(path, [*columns, *names.values()], rows)
+
+
+def _extra_columns(titles: Iterable[str], own: list[str]) -> dict[str, str]:
+    """A user's column keeps its header, unless a reader of this table could take it for Umbo's or for another."""
+    taken = set(map(column_key, (*own, *_FUSION_COLUMNS)))
+    names = {}
+    for title in titles:
+        name = f"extra_{title}" if _LIKE_AN_ANSWER.search(title) else title
+        while column_key(name) in taken:
+            name = f"extra_{name}"
+        taken.add(column_key(name))
+        names[title] = name
+    return names
 
 
 def _row(reading: LoggedReading) -> dict[str, object]:

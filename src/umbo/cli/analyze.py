@@ -54,6 +54,7 @@ def analyze(
         tympanogram=tympanogram,
         cutoffs=cutoffs_named(cutoffs),
         rule=rule_named(rule),
+        tell=tell,
     )
     readings = read_all(ears, model, out, scheduler=scheduler, timeout_s=timeout, progress=progress, tell=tell)
     with interruptible(), closing(readings):

@@ -69,7 +69,8 @@ def _in_a_line(reading: Reading) -> None:
         detail = (
             f"{reading.headline}. Picture: {detail}. Tympanogram: {reading.tympanogram.name}; {reading.fusion.outcome}"
         )
-    detail = " | ".join([detail, *(f"{heading}: {line}" for heading, line in reading.finding_lines.items())])
+    notice = [reading.notice] if reading.notice and detail != reading.reason else []
+    detail = " | ".join([detail, *(f"{heading}: {line}" for heading, line in reading.finding_lines.items()), *notice])
     from rich.text import Text
 
     # Printed whole: a progress bar would wipe out the start of an unfinished line.

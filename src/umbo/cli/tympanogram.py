@@ -22,7 +22,10 @@ _MOST_IN_FULL = 4
 def tympanogram(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="TEXT|FILE...", help='Entries in quotes, such as "B, ECV 0.6", or tables with a curve.'),
+        typer.Argument(
+            metavar="TEXT|FILE...",
+            help='Entries in quotes, such as "B, ECV 0.6", or tables.',
+        ),
     ],
     as_json: Json = False,
     age: Age = None,
@@ -40,13 +43,14 @@ def tympanogram(
     school = cutoffs_named(cutoffs)
     any_error = any_curve = False
     with progress("Typing", len(inputs)) as advance:
-        for typed in type_all(inputs, months_from(age), school, out):
-            any_error |= typed.error
-            any_curve |= typed.has_curve
-            if as_json:
-                print(typed.to_json())
-            else:
-                (_in_full if len(inputs) <= _MOST_IN_FULL else _in_a_line)(typed)
+        for of_input in type_all(inputs, months_from(age), school, out, tell):
+            for typed in of_input:
+                any_error |= typed.error
+                any_curve |= typed.has_curve
+                if as_json:
+                    print(typed.to_json())
+                else:
+                    (_in_full if max(len(inputs), len(of_input)) <= _MOST_IN_FULL else _in_a_line)(typed)
             advance(1)
     if not as_json:
         console().print(f"By the {school}.", style="dim", soft_wrap=True)
@@ -65,9 +69,14 @@ def _hint_at_quotes(words: list[str]) -> None:
         tell(f'If this is one entry, put it in quotes: "{parse_entry(" ".join(words)).source}"')
 
 
+def _name(typed: "Typed") -> str:
+    row, side = f"Row {typed.row} " if typed.row else "", f"({typed.side} ear) " if typed.side else ""
+    return f"{row}{side}{typed.meaning.source}".strip()
+
+
 def _in_full(typed: "Typed") -> None:
     out, meaning = console(), typed.meaning
-    out.print(plain(meaning.source), soft_wrap=True)
+    out.print(plain(_name(typed)), soft_wrap=True)
     out.print("Error" if typed.error else meaning.summary, style="bold red" if typed.error else "bold cyan")
     out.print(plain(meaning.reason))
     if meaning.suggests:
@@ -78,4 +87,4 @@ def _in_full(typed: "Typed") -> None:
 def _in_a_line(typed: "Typed") -> None:
     meaning = typed.meaning
     said = meaning.summary if meaning.suggests else f"{'Error' if typed.error else meaning.summary}. {meaning.reason}"
-    console().print(plain(f"{meaning.source}: {said}").replace("\n", " "), soft_wrap=True)
+    console().print(plain(f"{_name(typed)}: {said}").replace("\n", " "), soft_wrap=True)

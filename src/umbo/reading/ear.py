@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from io import IOBase
+from pathlib import Path
 from typing import cast
 
 import numpy as np
@@ -14,6 +15,7 @@ from umbo.model.model import load_model
 from umbo.progress import Progress, silently
 from umbo.reading.reader import Examination, Reader, Source, name_of
 from umbo.reading.reading import Reading, Rule, Status, rule_named
+from umbo.reading.stated_side import curve_refusal, picture_doubt, side_in_picture
 from umbo.reading.verdict import decide
 from umbo.tympanometry.age import months_of
 from umbo.tympanometry.cutoffs import SURVEY, Cutoffs, cutoffs_named
@@ -34,6 +36,9 @@ class Ear:
     age_months: float | None = None
     tympanogram: Tympanogram | None = None
     rule: Rule = Rule.SAFE
+    notice: str | None = None
+    extra: dict[str, str] = field(default_factory=dict)
+    """Its row's other columns, which have no part in the reading."""
 
     def with_tympanogram(self, given: str | os.PathLike[str] | Tympanogram, cutoffs: Cutoffs = SURVEY) -> "Ear":
         """An entry or a curve that cannot be used is the ear's error: a reading without it could be falsely normal."""
@@ -44,24 +49,51 @@ class Ear:
         except UmboError as error:
             return replace(self, problem=self.problem or str(error))
 
+    @property
+    def refusal(self) -> str | None:
+        """Why it is an error without a look at its pictures."""
+        trace = self.tympanogram
+        return self.problem or (curve_refusal(f'"{trace.source}"', trace, self.side) if trace else None)
+
+    def with_extra(self, reading: Reading) -> Reading:
+        return reading.model_copy(update={"extra": self.extra}) if self.extra else reading
+
+    def failed(self, reason: str) -> Reading:
+        return Reading(source=self.name, status=Status.ERROR, reason=reason, side=self.side, age_months=self.age_months)
+
 
 def read_ear(ear: Ear, reader: Reader, progress: Progress = silently) -> tuple[Reading, Examination | None]:
-    problem = ear.problem
-    if problem is None:
-        try:
-            examination = reader.examine(ear.sources, progress)
-            reading = decide(
-                examination.evidence,
-                source=ear.name,
-                side=ear.side,
-                age_months=ear.age_months,
-                tympanogram=ear.tympanogram,
-                rule=ear.rule,
-            )
-            return reading, examination
-        except MediaError as error:
-            problem = str(error)
-    return Reading(source=ear.name, status=Status.ERROR, reason=problem, side=ear.side, age_months=ear.age_months), None
+    if refusal := ear.refusal:
+        return ear.failed(refusal), None
+    try:
+        examination = reader.examine(ear.sources, progress)
+    except MediaError as error:
+        return ear.failed(str(error)), None
+    stated = _stated_sides(ear)
+    if len(stated) > 1:
+        each = " and ".join(f"{name} says that it is of the {side} ear" for side, name in stated.items())
+        return ear.failed(f"{each}, so they are not read as one ear."), None
+    reading = decide(
+        examination.evidence,
+        source=ear.name,
+        side=ear.side,
+        age_months=ear.age_months,
+        tympanogram=ear.tympanogram,
+        rule=ear.rule,
+    )
+    doubts = [*(picture_doubt(name, side, ear.side) for side, name in stated.items()), ear.notice]
+    if notice := " ".join(filter(None, doubts)):
+        reading = reading.model_copy(update={"notice": notice, "reason": f"{notice} {reading.reason}"})
+    return reading, examination
+
+
+def _stated_sides(ear: Ear) -> dict[Side, str]:
+    """Each side that the ear's files state, with a file that does."""
+    paths = [Path(source) for source in ear.sources if not isinstance(source, np.ndarray)]
+    stated = [(side_in_picture(path), path.name) for path in paths]
+    if ear.tympanogram:
+        stated.append((ear.tympanogram.stated_side, ear.tympanogram.source))
+    return {side: f'"{name}"' for side, name in stated if side}
 
 
 def analyze(

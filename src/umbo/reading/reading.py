@@ -4,6 +4,8 @@ import json
 from dataclasses import dataclass
 from enum import StrEnum
 
+from pydantic import Field
+
 from umbo.errors import UsageError
 from umbo.model.card import Value
 from umbo.reading.evidence import Outline, Scores
@@ -126,6 +128,10 @@ class Reading(Value):
     """With `--out`: the best frame beside its outline, relative to that folder."""
     plot: str | None = None
     """With `--out`: the tympanogram's curve, likewise."""
+    notice: str | None = None
+    """What to check about the input, such as a file that states the other side. `reason` starts with it."""
+    extra: dict[str, str] = Field(default_factory=dict)
+    """The row's other columns, when the ear came from a table."""
 
     @property
     def headline(self) -> str:

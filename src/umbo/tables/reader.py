@@ -44,7 +44,7 @@ def read_table(
         raise table_error(path, "the table is empty.")
     if header.missing:
         raise table_error(path, _missing_columns(header))
-    table = Table(path, header.names, data_records(header, records))
+    table = Table(path, header, data_records(header, records))
     for column in required:
         table.position_of(column)  # refuses a duplicate
     return table

@@ -3,21 +3,21 @@
 import math
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from umbo.tables.blanks import unless_blank
 from umbo.tables.errors import TableError, table_error
 from umbo.tables.formulas import unguarded
-from umbo.tables.header import Record, column_key
+from umbo.tables.header import Header, Record, column_key
 from umbo.tables.numbers import parse_number, shows_decimal_comma
 
 
 class Table:
     """`columns` are in snake_case and in the file's order. `rows` leaves out the empty ones."""
 
-    def __init__(self, path: Path, names: Sequence[str], records: Iterable[Record]) -> None:
-        self.path = path
+    def __init__(self, path: Path, header: Header, records: Iterable[Record]) -> None:
+        self.path, self._header, names = path, header, header.names
         self.columns = tuple(dict.fromkeys(name for name in names if name))
         self.rows = tuple(Row(self, number, cells) for number, cells in records)
         self._places: defaultdict[str, list[int]] = defaultdict(list)
@@ -36,6 +36,25 @@ class Table:
             self._positions[column] = places[0] if places else None
         return self._positions[column]
 
+    def has_twice(self, column: str) -> bool:
+        return len(self._places[column_key(column)]) > 1
+
+    def title_of(self, column: str) -> str:
+        """The header of one of `columns`, as the user wrote it."""
+        return self._header.cells[self._header.names.index(column)].strip()
+
+    def other_columns(self, used: Iterable[str]) -> dict[str, int]:
+        """The places of all but the `used` columns, by their headers as written. No two get the same one."""
+        keys = set(map(column_key, used))
+        titles: dict[str, int] = {}
+        for place, (name, cell) in enumerate(zip(self._header.names, self._header.cells, strict=True)):
+            if name or cell.strip() or any(row.text_at(place) for row in self.rows):
+                title = " ".join(unguarded(cell).split()) or f"column {place + 1}"
+                while title in titles:
+                    title += f" (column {place + 1})"
+                titles[title] = place
+        return {title: place for title, place in titles.items() if column_key(self._header.names[place]) not in keys}
+
     def has_decimal_commas(self, column: str) -> bool:
         if column not in self._decimal_commas:
             self._decimal_commas[column] = any(shows_decimal_comma(row.text(column)) for row in self.rows)
@@ -48,19 +67,23 @@ class Table:
 class Row:
     """`number` is the row's line in a text file, or its number in a spreadsheet."""
 
-    __slots__ = ("_cells", "_table", "number")
+    __slots__ = ("_cells", "number", "table")
 
     def __init__(self, table: Table, number: int, cells: list[str]) -> None:
-        self._table = table
+        self.table = table
         self._cells = cells
         self.number = number
 
     def text(self, column: str) -> str:
         """The cell without surrounding space; empty when the table has no such column."""
-        position = self._table.position_of(column)
-        if position is None or position >= len(self._cells):
-            return ""
-        return unguarded(self._cells[position].strip()).lstrip()
+        position = self.table.position_of(column)
+        return "" if position is None else self.text_at(position)
+
+    def text_at(self, place: int) -> str:
+        return unguarded(self._cells[place].strip()).lstrip() if place < len(self._cells) else ""
+
+    def cells_at(self, places: Mapping[str, int]) -> dict[str, str]:
+        return {title: self.text_at(place) for title, place in places.items()}
 
     def given(self, column: str) -> str | None:
         """The cell's text, or None for a blank, "NA", "unknown", "-" or "?"."""
@@ -73,7 +96,7 @@ class Row:
         """
         text = self.text(column)
         try:
-            return parse_number(text, lambda: self._table.has_decimal_commas(column), largest)
+            return parse_number(text, lambda: self.table.has_decimal_commas(column), largest)
         except ValueError as problem:
             raise self.error(f'{column} "{text}" {problem}') from None
 
@@ -82,10 +105,10 @@ class Row:
         text = self.text(column)
         if not text:
             raise self.error(f"the {column} is empty. Name a file.")
-        folder = self._table.path.parent
+        folder = self.table.path.parent
         if "\\" in text and not os.path.lexists(folder / text):
             text = text.replace("\\", "/")
         return folder / text
 
     def error(self, message: str) -> TableError:
-        return table_error(self._table.path, message, self.number)
+        return table_error(self.table.path, message, self.number)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from umbo.errors import UmboError
 
 if TYPE_CHECKING:
-    from umbo.tables import Row
+    from umbo.tables import Row, Table
 
 _DAY = 12 / 365.25
 _MONTHS_IN = {
@@ -21,6 +21,7 @@ _AGE = re.compile(rf"{_PART}(?:,? ?{_PART})?\.?(?:[ -]old)?")
 # British notes write 6 weeks as 6/52 and 18 months as 18/12.
 _SHORTHAND = {r"y[/.]o": "y", " and ": " ", r"^(\d+)/52$": r"\1w", r"^(\d+)/12$": r"\1m", r"^(\d+)/7$": r"\1d"}
 _OLDEST_MONTHS = 125 * 12
+_AGE_COLUMNS = ("age", "age_years", "age_months")
 
 
 def months_of(text: str) -> float:
@@ -43,6 +44,11 @@ def months_of(text: str) -> float:
     if months > _OLDEST_MONTHS:
         raise UmboError(f'The age "{tidy}" is over {_OLDEST_MONTHS // 12} years. Check the number and its unit.')
     return round(months, 3)
+
+
+def age_columns(table: "Table") -> tuple[str, ...]:
+    """Those that `months_in` reads."""
+    return ("age",) if "age" in table.columns and all(row.given("age") for row in table.rows) else _AGE_COLUMNS
 
 
 def months_in(row: "Row") -> float | None:

@@ -2,9 +2,12 @@
 
 from enum import StrEnum
 
+from pydantic import Field
+
 from umbo.errors import UmboError
 from umbo.model.card import Value
 from umbo.tympanometry.cutoffs import SURVEY, Cutoffs, TraceType
+from umbo.vocabulary import Side
 
 STANDARD_PROBE_HZ = 226
 
@@ -74,3 +77,5 @@ class Tympanogram(Measures):
     volume_in_words: Volume | None = None
     """From an entry such as "B, large volume"."""
     curve: Curve | None = None
+    stated_side: Side | None = Field(default=None, exclude=True)
+    """What its file says. It is checked against the ear's side, and never stored."""

@@ -12,10 +12,10 @@ from umbo.reading.excerpt import Excerpt, gather_excerpt
 from umbo.reading.filmstrip import filmstrip
 from umbo.reading.gathering import Gathering
 from umbo.reading.shortlist import Shortlist, gather_shortlists
+from umbo.reading.stated_side import picture_doubt, side_in_picture
 from umbo.reading.wording import ADVICE
 from umbo.records import Capture, ConflictError, NewCapture, NotFoundError, Visit, best_frames
 from umbo.records.stated_patient import patient_doubt
-from umbo.records.stated_side import side_in_picture
 from umbo.vocabulary import Side
 from umbo.web.changes import Change, Changed
 from umbo.web.clinic import Clinic, TheClinic
@@ -65,10 +65,8 @@ def add_file(clinic: TheClinic, change: Annotated[Json[NewPicture], Form()], fil
         gathering, stated = clinic.reader().gather(path), side_in_picture(path)
         changed = _add(clinic, change, gathering, path, file.filename or "")
     doubts = [patient_doubt(clinic.store.visits.get(changed.visit))]
-    if stated not in (None, change.side):
-        doubts.append(
-            f'The file says that it is of the {stated} ear, not the {change.side}. If so, press "Wrong side?".'
-        )
+    if doubt := picture_doubt("The file", stated, change.side):
+        doubts.append(f'{doubt} If so, press "Wrong side?".')
     changed.notice = " ".join(filter(None, [*doubts, changed.notice])) or None
     return changed
 

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Form, Response, UploadFile
 from pydantic import Json
 
 from umbo.errors import UmboError
+from umbo.reading.stated_side import curve_refusal
 from umbo.records import ConflictError, Entries, Stage, Store, Visit
 from umbo.records.fields import as_line, now
 from umbo.records.media_files import suffix_of
 from umbo.records.stated_patient import patient_doubt
-from umbo.records.stated_side import side_in_curve
 from umbo.tympanometry.curve_file import read_curve
 from umbo.tympanometry.cutoffs import SURVEY
 from umbo.vocabulary import Side
@@ -66,8 +66,8 @@ def add_curve(clinic: TheClinic, change: Annotated[Json[CurveChange], Form()], f
             curve = read_curve(path, "curve file", SURVEY)  # a file's name may be a patient's
         except UmboError as error:
             raise UmboError(str(error).replace(path.name, name)) from None
-        if (stated := side_in_curve(path)) not in (None, change.side):
-            raise UmboError(f"{name} says that it is of the {stated} ear. Open it under that ear, or correct the file.")
+    if refusal := curve_refusal(name, curve, change.side):
+        raise UmboError(refusal)
     return _store(clinic.store, change, _entries_of(clinic.store, change).with_ear(change.side, tympanogram=curve))
 
 
