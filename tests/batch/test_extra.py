@@ -74,3 +74,10 @@ def test_a_tympanogram_s_columns_are_not_among_them(archive, cli):
     done = cli("analyze", "ears.csv", "--json")
     assert (done.json[0]["tympanogram"]["pattern"], done.json[0]["extra"]) == ("flat_large_volume", {})
     assert "does not use" not in done.err
+
+
+def test_a_missing_file_s_row_gets_them_on_resuming(archive, cli):
+    for site in ("north", "south"):
+        Path("ears.csv").write_text(f"path,site\ngone.jpg,{site}\n")
+        cli("analyze", "ears.csv", "--out", "out")
+        assert archive.column("site") == [site]

@@ -62,13 +62,13 @@ def read_into(
             for step in steps:
                 earlier = log.find(step.ear_id)
                 if earlier and step.is_done:
-                    if earlier.extra != step.extra:
-                        log.append(earlier.model_copy(update={"extra": step.extra}))
-                    yield earlier.model_copy(update={"source": step.source, "extra": step.extra})
-                    continue
-                reading = _logged(next(fresh), step, log)
-                if earlier is None or _replaces(reading, earlier, step):
+                    reading = earlier.model_copy(update={"source": step.source, "extra": step.extra})
+                else:
+                    reading = _logged(next(fresh), step, log)
+                if earlier is None or (not step.is_done and _replaces(reading, earlier, step)):
                     log.append(reading)
+                elif earlier.extra != step.extra:
+                    log.append(earlier.model_copy(update={"extra": step.extra}))
                 yield reading
         if others := sum(log.answers().values()) - len(ears):
             tell(f"Ears of earlier runs that stay in the results: {others:,}. A new --out would hold only this run's.")
