@@ -154,3 +154,21 @@ def test_a_loop_of_jpegs_is_thinned_and_checked(read, options):
     dataset.Rows = 8
     with pytest.raises(MediaError, match="damaged"):
         read(dataset)
+
+
+@pytest.mark.parametrize("photometric", ["YBR_FULL_422", "RGB", "MONOCHROME2"])
+def test_a_damaged_jpeg_is_refused_in_any_colours(read, moving, photometric):
+    pixels = moving[0][..., 0] if photometric == "MONOCHROME2" else moving[0]
+    dataset = dataset_of(pixels, "RGB" if pixels.ndim == 3 else photometric, PhotometricInterpretation=photometric)
+    jpeg = jpeg_of(pixels, keep_rgb=photometric == "RGB")
+    assert read(with_fragments(dataset, uid.JPEGBaseline8Bit, [jpeg]))[0].rgb().shape == moving[0].shape
+    with pytest.raises(MediaError, match="damaged"):
+        read(with_fragments(dataset, uid.JPEGBaseline8Bit, [jpeg[:-600] + jpeg[-2:]]))
+
+
+@pytest.mark.parametrize("element", ["Columns", "BitsAllocated", "PhotometricInterpretation", "PixelData"])
+def test_a_missing_element_is_damage(read, quadrants, element):
+    dataset = dataset_of(quadrants)
+    delattr(dataset, element)
+    with pytest.raises(MediaError, match="damaged"):
+        read(dataset)

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from umbo.media import MediaError, limits, open_media
+from umbo.media import MediaError, OwnFaultError, limits, open_media
 
 
 def test_every_device_format_opens_at_its_expected_size(real_data):
@@ -88,8 +88,8 @@ def test_scrambled_bytes_give_frames_or_a_media_error(tmp_path, make_clip, movin
         try:
             with open_media(path) as media:
                 outcomes |= {frame.rgb(16).dtype.name for frame in media.frames()}
-        except MediaError:
-            outcomes.add("refused")
+        except MediaError as error:
+            outcomes.add(str(error) if isinstance(error, OwnFaultError) else "refused")
     assert outcomes - {"refused"} == {"uint8"}
 
 

@@ -168,3 +168,87 @@ def test_a_title_that_is_not_utf8_does_not_stop_a_clip(tmp_path, moving):
         container.mux([*stream.encode(av.VideoFrame.from_ndarray(moving[0])), *stream.encode()])
     path.write_bytes(path.read_bytes().replace(b"oXdo", "oído".encode("cp1252")))
     assert len(frames_of(path)) == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pix_fmt"),
+    [
+        ("a.m2v", "mpeg2video", "yuv420p"),
+        ("a.m4v", "mpeg4", "yuv420p"),
+        ("a.dv", "dvvideo", "yuv420p"),
+        ("a.mxf", "mpeg2video", "yuv422p"),
+        ("a.ivf", "libvpx", "yuv420p"),
+        ("a.y4m", "rawvideo", "yuv420p"),
+    ],
+)
+def test_the_formats_of_recorders_and_editors_open(make_clip, quadrants, name, codec, pix_fmt):
+    picture = quadrants.repeat(9, 0).repeat(8, 1)[:, 24:-24]  # 720 x 576, as DV needs
+    frames = frames_of(make_clip([picture] * 10, name, codec=codec, pix_fmt=pix_fmt, rate=25))
+    assert [frame.time_s for frame in frames] == pytest.approx(np.arange(10) / 25, abs=0.002)
+    np.testing.assert_allclose(frames[-1].rgb()[100, 100], quadrants[0, 0], atol=5)
+
+
+@pytest.mark.parametrize("interlaced", [False, True])
+@pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuv420p10le", "yuv422p10le"])
+@pytest.mark.parametrize(("transfer", "primaries"), [(18, 9), (16, 9), (1, 9), (1, 12)])
+def test_hdr_and_wide_colour_look_the_same_at_every_size(make_clip, transfer, primaries, pix_fmt, interlaced):
+    def read(pix_fmt, **options):
+        tags = tagged(options={"qp": "4"} | options, colorspace=9, color_primaries=primaries, color_trc=transfer)
+        picture = flat_yuv(90, 120, 150, width=256)
+        return frames_of(make_clip([picture] * 2, pix_fmt=pix_fmt, prepare=tags))[0]
+
+    red, green, blue = expected = read("yuv444p").rgb(64)[4, 4].astype(int)
+    assert red > max(green, blue) + 20
+    frame = read(pix_fmt, **({"x264-params": "tff=1"} if interlaced else {}))
+    for side in (None, 255, 200, 129, 128, 100, 32):
+        assert np.abs(frame.rgb(side) - expected).max() <= 4
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "pix_fmt"),
+    [
+        ("a.mp4", "libx264", "yuv420p"),
+        ("a.mkv", "mpeg2video", "yuv420p"),
+        ("a.avi", "mpeg4", "yuv420p"),
+        ("a.avi", "mjpeg", "yuvj420p"),
+    ],
+)
+def test_no_frame_is_given_whose_damage_the_decoder_hides(make_clip, moving, tmp_path, name, codec, pix_fmt):
+    whole = make_clip(moving, name, codec=codec, pix_fmt=pix_fmt, prepare=tagged(gop_size=10, max_b_frames=0))
+    expected = {frame.time_s: frame.rgb() for frame in frames_of(whole)}
+
+    def with_half_a_keyframe(count):
+        path = tmp_path / f"damaged{whole.suffix}"
+        with av.open(str(whole)) as source, av.open(str(path), "w") as target:
+            stream = target.add_stream_from_template(source.streams.video[0])
+            packets = [packet for packet in source.demux() if packet.size]
+            for packet in [packet for packet in packets if packet.is_keyframe][1:][:count]:
+                packet.update(
+                    bytes(packet)[: packet.size // 2] + np.random.default_rng(0).bytes(packet.size - packet.size // 2)
+                )
+            for packet in packets:
+                packet.stream = stream
+                target.mux(packet)
+        return path
+
+    frames = frames_of(with_half_a_keyframe(1))
+    assert 45 <= len(frames) < 60
+    for frame in frames:
+        np.testing.assert_array_equal(frame.rgb(), expected[frame.time_s])
+    with pytest.raises(MediaError, match="damaged"):
+        frames_of(with_half_a_keyframe(40))
+
+
+@pytest.mark.parametrize("codec", ["libx264", "libx265"])
+def test_a_packet_lost_from_a_transport_stream_spoils_no_frame_that_is_given(make_clip, moving, codec):
+    path = make_clip(moving, "a.ts", codec=codec, prepare=tagged(gop_size=10, max_b_frames=0))
+    expected = {frame.time_s: frame.rgb() for frame in frames_of(path)}
+    with av.open(str(path)) as container:
+        keyframe = [packet for packet in container.demux() if packet.is_keyframe][2]
+    cut = keyframe.pos + keyframe.size // 188 * 3 // 4 * 188
+    data = path.read_bytes()
+    path.write_bytes(data[:cut] + data[cut + 188 :])
+    frames = frames_of(path)
+    assert 40 <= len(frames) < 60
+    for frame in frames:
+        np.testing.assert_array_equal(frame.rgb(), expected[frame.time_s])

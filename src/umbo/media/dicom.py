@@ -8,7 +8,7 @@ import numpy as np
 from pydicom import Dataset, dcmread
 from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.utils import iter_pixels
-from pydicom.uid import UID, MPEGTransferSyntaxes
+from pydicom.uid import UID, JPEGBaseline8Bit, MPEGTransferSyntaxes
 
 from umbo.arrays import Floats, Rgb
 from umbo.media import limits
@@ -17,7 +17,7 @@ from umbo.media.colour import profile_to_srgb
 from umbo.media.dicom_deflate import check_inflated_size
 from umbo.media.dicom_display import to_rgb
 from umbo.media.dicom_jpeg import Decode, Jpegs, is_colour_jpeg
-from umbo.media.errors import MediaError
+from umbo.media.errors import DAMAGED, MediaError
 from umbo.media.frame import Frame
 from umbo.media.geometry import Size, resized
 from umbo.media.thinning import DEFAULT_FRAME_S, Thinner
@@ -29,14 +29,18 @@ def open_dicom(file: BinaryIO) -> Media:
     if "Rows" not in header:
         raise MediaError("The DICOM file holds no picture: it is a report or an index, or it is truncated.")
     syntax = header.file_meta.TransferSyntaxUID
+    count = header.get("NumberOfFrames") or 1
+    if not isinstance(syntax, UID) or not all(isinstance(number, int) for number in (count, *_size(header))):
+        raise MediaError(DAMAGED)
     if syntax in MPEGTransferSyntaxes:
         from umbo.media.dicom_video import open_wrapped_video
 
         return open_wrapped_video(file)
     _check_decodable(syntax)
-    count = int(header.get("NumberOfFrames") or 1)
     limits.check_pixels(*_size(header), limits.MAX_CLIP_PIXELS if count > 1 else limits.MAX_PHOTO_PIXELS)
     limits.check_length(0, count)
+    if syntax == JPEGBaseline8Bit and not is_colour_jpeg(header):
+        Jpegs(file, header, count).check()  # pydicom would pass over damage
     pictures = Jpegs(file, header, count) if is_colour_jpeg(header) else _Arrays(file, header, count)
     last = pictures.last()  # a truncated file fails here, not minutes later
     return _Loop(pictures, header, count) if count > 1 else Still(_frame(last, header, 0.0))

@@ -9,8 +9,7 @@ from functools import partial
 from io import BytesIO
 from typing import BinaryIO, TypeAlias
 
-import numpy as np
-from PIL import Image
+from PIL.JpegImagePlugin import JpegImageFile
 from pydicom import Dataset
 from pydicom.encaps import generate_frames, get_frame
 from pydicom.uid import JPEGBaseline8Bit
@@ -18,6 +17,7 @@ from pydicom.uid import JPEGBaseline8Bit
 from umbo.arrays import Rgb
 from umbo.media.errors import DAMAGED, MediaError
 from umbo.media.geometry import Size
+from umbo.media.jpeg import decode_jpeg, reduction_for
 
 ELEMENT_HEADER_BYTES = 12
 
@@ -47,6 +47,10 @@ class Jpegs:
             if index in wanted:
                 yield partial(self._decode, jpeg)
 
+    def check(self) -> None:
+        for decode in self.at(list(range(self._count))):
+            decode((1, 1))
+
     def last(self) -> Decode:
         self._file.seek(self._start)
         decode = partial(self._decode, get_frame(self._file, self._count - 1, number_of_frames=self._count))
@@ -54,8 +58,6 @@ class Jpegs:
         return decode
 
     def _decode(self, jpeg: bytes, at_least: Size) -> Rgb:
-        image = Image.open(BytesIO(jpeg), formats=["JPEG"])
-        if image.size != self._stored_size:  # the limits were checked on the header
+        if JpegImageFile(BytesIO(jpeg)).size != self._stored_size:  # the limits were checked on the header
             raise MediaError(DAMAGED)
-        image.draft("RGB", at_least)
-        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
+        return decode_jpeg(jpeg, self._stored_size, reduction_for(self._stored_size, at_least))

@@ -22,14 +22,22 @@ class ClipFormat(StrEnum):
 
     ASF = "asf"
     AVI = "avi"
+    DV = "dv"
     FLV = "flv"
     H264 = "h264"
     HEVC = "hevc"
+    IVF = "ivf"
     MATROSKA = "matroska"
+    MOTION_JPEG = "mjpeg"
     MP4 = "mov"
+    MPEG2 = "mpegvideo"
+    MPEG4 = "m4v"
+    MULTIPART_JPEG = "mpjpeg"
+    MXF = "mxf"
     OGG = "ogg"
     PROGRAM_STREAM = "mpeg"
     TRANSPORT_STREAM = "mpegts"
+    Y4M = "yuv4mpegpipe"
 
 
 class OtherFormat(StrEnum):
@@ -63,6 +71,13 @@ _SIGNATURES: dict[Format, bytes] = {
     ClipFormat.OGG: rb"OggS.{24}\x80theora",
     ClipFormat.H264: rb"\x00\x00\x00\x01[\x09\x27\x47\x67]",
     ClipFormat.HEVC: rb"\x00\x00\x00\x01[\x40\x46]\x01",
+    ClipFormat.MPEG2: rb"\x00\x00\x01\xb3",
+    ClipFormat.MPEG4: rb"\x00\x00\x01\xb0.\x00\x00\x01",
+    ClipFormat.DV: rb"\x1f\x07\x00[\x3f\xbf]",
+    ClipFormat.MXF: rb"\x06\x0e\x2b\x34\x02\x05\x01\x01\x0d\x01\x02\x01\x01\x02",
+    ClipFormat.MULTIPART_JPEG: rb"(\r\n)?--[ -~]{1,72}\r\n([ -~]+\r\n){1,8}\r\n\xff\xd8\xff",
+    ClipFormat.IVF: rb"DKIF\x00\x00",
+    ClipFormat.Y4M: rb"YUV4MPEG2 ",
 }
 _PATTERNS = {kind: re.compile(signature, re.DOTALL) for kind, signature in _SIGNATURES.items()}
 
@@ -70,7 +85,8 @@ MEDIA_SUFFIXES = frozenset(
     {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".png"}
     | {".tif", ".tiff", ".webp", ".dcm", ".dicom"}
     | {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv"}
-    | {".webm", ".wmv"}
+    | {".asf", ".dv", ".h264", ".h265", ".hevc", ".ivf", ".m1v", ".m2t", ".m2v", ".mjpeg", ".mjpg", ".mxf"}
+    | {".vob", ".webm", ".wmv", ".y4m"}
 )
 
 

@@ -9,9 +9,10 @@ from typing import BinaryIO
 
 from umbo.media import limits
 from umbo.media.base import Media
-from umbo.media.errors import AUDIO_ONLY, EMPTY, FOLDER, MediaError, decoding
+from umbo.media.errors import AUDIO_ONLY, EMPTY, FOLDER, MediaError, decoding, unreadable
 from umbo.media.formats import HEAD_BYTES, ClipFormat, Format, OtherFormat, PictureFormat, format_of
 from umbo.media.frame import Frame
+from umbo.media.jpeg import is_motion_jpeg
 from umbo.media.pictures import open_picture
 from umbo.media.truncation import check_complete
 
@@ -36,7 +37,7 @@ def decode_picture(data: bytes) -> Frame:
         kind = _identify(file)
         if not isinstance(kind, PictureFormat):
             raise MediaError("The data is not a still picture. Send a JPEG, PNG or WebP.")
-        with _open_content(file, kind) as media:
+        with open_picture(data, kind) as media:
             return next(media.frames())
 
 
@@ -54,7 +55,7 @@ def _open_file(path: Path) -> BinaryIO:
     except PermissionError as error:
         raise MediaError("There is no permission to read it.") from error
     except OSError as error:
-        raise MediaError(f"The file cannot be read: {error.strerror}.") from error
+        raise unreadable(error) from error
 
 
 def _identify(file: BinaryIO) -> Format:
@@ -74,7 +75,10 @@ def _identify(file: BinaryIO) -> Format:
 
 def _open_content(file: BinaryIO, kind: Format) -> Media:
     if isinstance(kind, PictureFormat):
-        return open_picture(file.read(), kind)
+        data = file.read()
+        if not (kind is PictureFormat.JPEG and is_motion_jpeg(data)):
+            return open_picture(data, kind)
+        kind = ClipFormat.MOTION_JPEG
     if isinstance(kind, ClipFormat):
         from umbo.media.video import Video
 

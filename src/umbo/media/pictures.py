@@ -13,11 +13,12 @@ from umbo.arrays import Rgb
 from umbo.media import limits
 from umbo.media.base import Media, Still
 from umbo.media.colour import flattened, profile_to_srgb
-from umbo.media.errors import TRUNCATED, MediaError
+from umbo.media.errors import DAMAGED, TRUNCATED, MediaError
 from umbo.media.formats import PictureFormat
 from umbo.media.frame import Frame
 from umbo.media.geometry import UPRIGHT, Orientation, Size, resized
 from umbo.media.hdr import needs_mapping, signal_to_srgb
+from umbo.media.jpeg import decode_jpeg, reduction_for
 from umbo.media.thinning import Thinner
 
 # Used directly: `Image.open` refuses a 200-megapixel photo unless a process-wide setting is changed.
@@ -33,6 +34,8 @@ _DECODERS = {
 }
 _TURNED_BY_DECODER = (PictureFormat.HEIF, PictureFormat.TIFF)
 _MAY_BE_ANIMATED = (PictureFormat.AVIF, PictureFormat.GIF, PictureFormat.PNG, PictureFormat.WEBP)
+_MAY_HAVE_PAGES = (PictureFormat.HEIF, PictureFormat.TIFF)
+_NEW_SUBFILE_TYPE, _COPY_OR_MASK = 254, 0b101
 _EXIF_ORIENTATIONS = {
     2: Orientation(mirror=True),
     3: Orientation(mirror=True, upside_down=True),
@@ -43,6 +46,7 @@ _EXIF_ORIENTATIONS = {
     8: Orientation(transpose=True, upside_down=True),
 }
 _PNG_EXIF_MARKS = (b"eXIf", b"Raw profile type exif")
+_THUMBNAIL_SHARE = 1 / 16  # of the main picture's pixels
 _KEPT_PIXELS = 16_000_000  # a larger picture is decoded again rather than held
 _DEFAULT_DELAY_MS = 100  # as in browsers
 
@@ -55,12 +59,30 @@ def open_picture(data: bytes, kind: PictureFormat) -> Media:
         if kind is PictureFormat.GIF and not data.rstrip(b"\0").endswith(b";"):
             raise MediaError(TRUNCATED)
         return _Animation(image, orientation)
+    if kind in _MAY_HAVE_PAGES and getattr(image, "is_animated", False):
+        _check_one_picture(_read_header(data, kind))
     return Still(Frame(_Photo(data, kind, image).render, image.size, orientation=orientation))
 
 
 def _read_header(data: bytes, kind: PictureFormat) -> Image.Image:
     module, name = _DECODERS[kind]
     return getattr(import_module(module), name)(BytesIO(data))
+
+
+def _check_one_picture(image: Image.Image) -> None:
+    """Pages may be of different ears, so none may stand for the rest. A thumbnail or a mask is no page."""
+    main, main_pixels = image.tell(), image.width * image.height
+    try:
+        pages = [(page.tell(), page.size, _is_copy(page)) for page in ImageSequence.Iterator(image)]
+    except (TypeError, KeyError) as error:  # how Pillow reports a page without a size, or of no known kind
+        raise MediaError(DAMAGED) from error
+    for index, (width, height), is_copy in pages:
+        if index != main and not is_copy and width * height > main_pixels * _THUMBNAIL_SHARE:
+            raise MediaError("The file holds several pictures. Save each as a file of its own.")
+
+
+def _is_copy(page: Image.Image) -> bool:
+    return bool(getattr(page, "tag_v2", {}).get(_NEW_SUBFILE_TYPE, 0) & _COPY_OR_MASK)
 
 
 def _exif_orientation(image: Image.Image, data: bytes) -> Orientation:
@@ -89,26 +111,20 @@ class _Photo:
         self._latest: tuple[int, Rgb] | None = None
 
     def render(self, size: Size) -> Rgb:
-        pixels = resized(self._decoded(self._reduction(size)), size)
+        reduction = reduction_for(self._size, size) if self._kind is PictureFormat.JPEG else 1
+        pixels = resized(self._decoded(reduction), size)
         if self._profile:
             return profile_to_srgb(pixels, self._profile)
         return signal_to_srgb(pixels, *self._signal) if needs_mapping(*self._signal) else pixels
 
-    def _reduction(self, size: Size) -> int:
-        """JPEG decodes straight to a half, a quarter or an eighth."""
-        if self._kind is not PictureFormat.JPEG:
-            return 1
-        room = min(self._size[0] // size[0], self._size[1] // size[1])
-        return next(factor for factor in (8, 4, 2, 1) if factor <= room)
-
     def _decoded(self, reduction: int) -> Rgb:
         if (latest := self._latest) and latest[0] == reduction:
             return latest[1]
-        image = self._unread.pop() if self._unread else _read_header(self._data, self._kind)
-        if reduction > 1:
-            image.draft(None, (image.width // reduction, image.height // reduction))
-        pixels = np.asarray(flattened(image))
-        if image.width * image.height <= _KEPT_PIXELS:
+        if self._kind is PictureFormat.JPEG:
+            pixels = decode_jpeg(self._data, self._size, reduction)
+        else:
+            pixels = np.asarray(flattened(self._unread.pop() if self._unread else _read_header(self._data, self._kind)))
+        if pixels.shape[0] * pixels.shape[1] <= _KEPT_PIXELS:
             self._latest = reduction, pixels
         return pixels
 

@@ -1,14 +1,16 @@
-"""Whether a file is as long as its own structure says. FFmpeg reads a cut clip without complaint."""
+"""Whether a file is as long as its own structure says. FFmpeg reads a cut or overlong clip without complaint."""
 
 import os
+import re
 import struct
 from collections.abc import Callable
 from typing import BinaryIO
 
 from umbo.media.errors import TRUNCATED, MediaError
-from umbo.media.formats import ClipFormat, Format, PictureFormat
+from umbo.media.formats import ClipFormat, Format, PictureFormat, format_of
 
 _MAX_PARTS = 500_000  # bounds the walk through a file of tiny parts
+_FILE_START = re.compile(rb"....ftyp|RIFF....(AVI |WEBP)", re.DOTALL)  # decoders stop before a second one
 
 
 def check_complete(file: BinaryIO, kind: Format) -> None:
@@ -16,19 +18,21 @@ def check_complete(file: BinaryIO, kind: Format) -> None:
     if kind is ClipFormat.TRANSPORT_STREAM:
         is_cut = size % 188 != 0 and size % 192 != 0  # plain and AVCHD packets
     else:
-        is_cut = kind in _STEPS and _last_part_end(file, size, _STEPS[kind]) > size
+        is_cut = kind in _STEPS and _last_part_end(file, size, kind) > size
     if is_cut:
         raise MediaError(TRUNCATED)
     file.seek(0)
 
 
-def _last_part_end(file: BinaryIO, size: int, step_of: Callable[[bytes], int]) -> int:
+def _last_part_end(file: BinaryIO, size: int, kind: Format) -> int:
     """Hop from header to header. A step of 0 means that the rest of the file cannot be judged."""
     position = 0
     for _ in range(_MAX_PARTS):
         file.seek(position)
         header = file.read(16)
-        position += (step := step_of(header.ljust(16, b"\0")))
+        if position and format_of(header) is kind and _FILE_START.match(header):
+            raise MediaError("The file holds several files end to end. Give each of them alone.")
+        position += (step := _STEPS[kind](header.ljust(16, b"\0")))
         if step == 0 or position >= size:
             break
     return position

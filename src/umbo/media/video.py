@@ -1,79 +1,76 @@
 """Clips, streamed through FFmpeg."""
 
 from collections.abc import Generator, Iterator
-from itertools import chain
+from itertools import chain, pairwise
 from typing import BinaryIO
 
 import av
-from av.stream import Disposition
+from av.video.frame import PictureType
 
 from umbo.media import limits
 from umbo.media.base import Media
-from umbo.media.errors import AUDIO_ONLY, DAMAGED, MediaError
+from umbo.media.clock import Clock
+from umbo.media.errors import DAMAGED, MediaError
 from umbo.media.formats import ClipFormat
 from umbo.media.frame import Frame
-from umbo.media.thinning import DEFAULT_FRAME_S, Thinner
+from umbo.media.thinning import Thinner
+from umbo.media.tracks import Track, find_tracks, open_container
 from umbo.media.video_frames import FrameMaker
 
 _DECODER_THREADS = 4  # each holds frames in memory, and more gain little
 _INDEPENDENT_FRAMES = ("mjpeg", "prores", "rawvideo", "dvvideo")
 _SKIPPABLE_FRAMES = ("h264", "hevc", "mpeg2video", "mpeg4")
-_TOLERATED_LOSS = 0.05  # Wi-Fi cameras garble a frame now and then
+_SILENT_ON_DAMAGE = ("mjpeg", "hevc")  # these flag no frame, but can be told to fail
+# Wi-Fi cameras garble a frame now and then. A short clip may lose a larger share.
+_TOLERATED_LOSS, _TOLERATED_LOSS_S, _TOLERATED_SHORT_LOSS = 0.05, 2.0, 1 / 3
 
 
 class Video(Media):
+    """A file's video tracks, one after another."""
+
     def __init__(self, file: BinaryIO, kind: ClipFormat) -> None:
         self._file = file
         self._kind = kind
-        self._playback = _Playback(file, kind)
+        self._tracks = find_tracks(file, kind)
+        duration_s = sum(track.duration_s or 0 for track in self._tracks)
+        self._playback = _Playback(file, kind, self._tracks[0])
         first = self._playback.first_frame
-        super().__init__(first.width, first.height, is_clip=True, duration_s=self._playback.duration_s)
+        super().__init__(first.width, first.height, is_clip=True, duration_s=duration_s or None)
         self.resources.callback(lambda: self._playback.close())
 
     def _frames(self, per_second: float | None) -> Iterator[Frame]:
-        if self._playback.is_used:
-            self._playback.close()
-            self._playback = _Playback(self._file, self._kind)
-        return self._playback.frames(per_second)
+        start_s, recording = 0.0, 0
+        for track in self._tracks:
+            if self._playback.is_used:
+                self._playback.close()
+                self._playback = _Playback(self._file, self._kind, track)
+            start_s, recording = yield from self._playback.frames(per_second, start_s, recording)
 
 
 class _Playback:
-    """One pass through a clip. The first frame is decoded at once, as only it tells the orientation."""
+    """One pass through a track. The first frame is decoded at once, as only it tells the orientation."""
 
-    def __init__(self, file: BinaryIO, kind: ClipFormat) -> None:
-        file.seek(0)
-        # A file object, one named demuxer and no protocol: FFmpeg can reach nothing but these bytes.
-        self._container = av.open(
-            file,
-            "r",
-            format=kind.value,
-            container_options={"format_whitelist": kind.value, "protocol_whitelist": "none"},
-            options={"max_pixels": str(limits.MAX_CLIP_PIXELS)},
-        )
+    def __init__(self, file: BinaryIO, kind: ClipFormat, track: Track) -> None:
+        self._container = open_container(file, kind, track.offset)
         self.is_used = False
         self._first_stamp: int | None = None
         self._wanted_packets = Thinner(None)
         self._decoded = self._decode()
         try:
-            self._start(kind)
+            self._start(kind, track)
         except BaseException:
             self.close()
             raise
 
-    def _start(self, kind: ClipFormat) -> None:
-        streams = self._container.streams
-        clips = [stream for stream in streams.video if not stream.disposition & Disposition.attached_pic]
-        if not clips:
-            raise MediaError(AUDIO_ONLY if streams.audio else DAMAGED)
-        self._stream = max(clips, key=lambda stream: c.width * c.height if (c := stream.codec_context) else 0)
+    def _start(self, kind: ClipFormat, track: Track) -> None:
+        self._stream = next(stream for stream in self._container.streams.video if stream.index == track.index)
+        self._clock = Clock(self._stream)
         codec = self._stream.codec_context
-        if not codec:
-            raise MediaError("The clip is in a codec that Umbo cannot decode. Save it as H.264 in MP4.")
         if codec.width:
             limits.check_pixels(codec.width, codec.height, limits.MAX_CLIP_PIXELS)
-        self.duration_s = self._declared_duration_s()
-        limits.check_length(self.duration_s or 0, self._stream.frames)
         codec.options = {"max_pixels": str(limits.MAX_CLIP_PIXELS)}
+        if codec.name in _SILENT_ON_DAMAGE:
+            codec.options["err_detect"] = "explode"
         codec.thread_type, codec.thread_count = "AUTO", _DECODER_THREADS
         first = next(self._decoded, None)
         if first is None:
@@ -83,16 +80,12 @@ class _Playback:
         if not (kind is ClipFormat.AVI and codec.has_b_frames):
             self._first_stamp = first.pts
         self._maker = FrameMaker(self._stream, first)
-        self.first_frame = self._maker.make(first, 0.0)
+        self.first_frame = self._maker.make(first, 0.0, 0)
 
-    def _declared_duration_s(self) -> float | None:
-        if self._stream.duration and self._stream.time_base:
-            seconds = float(self._stream.duration * self._stream.time_base)
-        else:
-            seconds = (self._container.duration or 0) / av.time_base
-        return seconds if seconds > 0 else None
-
-    def frames(self, per_second: float | None) -> Iterator[Frame]:
+    def frames(
+        self, per_second: float | None, start_s: float, recording: int
+    ) -> Generator[Frame, None, tuple[float, int]]:
+        """Counts on from that time and recording, and returns those with which another track would begin."""
         self.is_used = True
         name = self._stream.codec_context.name
         # The two fields of an interlaced frame may be two packets, and both are needed.
@@ -100,39 +93,79 @@ class _Playback:
             self._wanted_packets = Thinner(per_second)
             self._wanted_packets.accepts(0.0)
         thinner = Thinner(per_second)
-        rate = self._stream.guessed_rate
-        step_s = float(1 / rate) if rate else DEFAULT_FRAME_S
-        time_s = 0.0
+        time_s, breaks, size = 0.0, 0, (self._first.width, self._first.height)
         for index, picture in enumerate(chain([self._first], self._decoded)):
             stamped_s = self._time_s(picture.pts)
-            time_s = max(time_s, index * step_s if stamped_s is None else stamped_s)
-            limits.check_length(time_s)
+            time_s = max(time_s, index * self._clock.step_s if stamped_s is None else stamped_s)
+            limits.check_length(start_s + time_s)
+            before = breaks, size
+            breaks = max(breaks, 0 if picture.pts is None else self._clock.breaks_before(picture.pts))
+            size = picture.width, picture.height
+            if index and (breaks, size) != before:
+                recording += 1
+                self._maker = FrameMaker(self._stream, picture)
             if thinner.accepts(time_s):
-                yield self._maker.make(picture, time_s)
+                yield self._maker.make(picture, start_s + time_s, recording)
+        return start_s + time_s + self._clock.step_s, recording + 1
 
     def _time_s(self, stamp: int | None) -> float | None:
         """Seconds since the first frame."""
-        if stamp is None or self._first_stamp is None or not self._stream.time_base:
+        if stamp is None or self._first_stamp is None:
             return None
-        return float((stamp - self._first_stamp) * self._stream.time_base)
+        return self._clock.seconds(stamp - self._first_stamp)
 
     def _decode(self) -> Generator[av.VideoFrame, None, None]:
-        """Decode one packet for each time slot, and of the others only those that later frames build on."""
+        """The sound pictures. Damage spreads to those that build on a damaged one, up to the next keyframe."""
+        pictures = lost = 0
+        is_spoilt = False
+        for pictures, picture in enumerate(self._attempts(), start=1):  # noqa: B007
+            if picture is None or picture.is_corrupt:
+                is_spoilt |= picture is None or picture.pict_type != PictureType.B
+                lost += 1
+            elif is_spoilt and not picture.key_frame:
+                lost += 1
+            else:
+                is_spoilt = False
+                yield picture
+        share = lost / max(1, pictures)
+        is_brief = share <= _TOLERATED_SHORT_LOSS and share * self._clock.length_s <= _TOLERATED_LOSS_S
+        if share > _TOLERATED_LOSS and not is_brief:
+            raise MediaError(DAMAGED)
+
+    def _attempts(self) -> Iterator[av.VideoFrame | None]:
+        """Decode one packet for each time slot, and of the others only those that later frames build on.
+
+        None stands for a packet that does not decode or has lost a part.
+        """
         codec = self._stream.codec_context
-        packets = lost = 0
-        for packets, packet in enumerate(self._container.demux(self._stream), start=1):
+        incomplete: set[int | None] = set()
+        for count, (packet, is_whole) in enumerate(self._packets(), start=1):
+            self._clock.restamp(packet)
+            if not is_whole:
+                incomplete.add(packet.pts)
             time_s = self._time_s(packet.pts)
-            limits.check_length(time_s or 0, packets)
+            limits.check_length(time_s or 0, count)
             is_wanted = time_s is None or self._wanted_packets.accepts(time_s)
             if not is_wanted and codec.name in _INDEPENDENT_FRAMES:
                 continue
             codec.skip_frame = "DEFAULT" if is_wanted else "NONREF"
             try:
-                yield from codec.decode(packet)
+                yield from (None if picture.pts in incomplete else picture for picture in codec.decode(packet))
             except av.InvalidDataError:
-                lost += 1
-        if lost > packets * _TOLERATED_LOSS:
-            raise MediaError(DAMAGED)
+                yield None
+
+    def _packets(self) -> Iterator[tuple[av.Packet[av.VideoStream], bool]]:
+        """Each with whether it is whole. Only a transport stream numbers its parts, and so shows a lost one."""
+        packets = self._container.demux(self._stream)
+        if self._container.format.name != ClipFormat.TRANSPORT_STREAM:
+            yield from ((packet, True) for packet in packets)
+            return
+        has_gap = False
+        for packet, following in pairwise(chain(packets, [None])):
+            assert packet is not None
+            # The numbers also start again at a join, which a keyframe follows.
+            yield packet, not has_gap or following is None or following.is_keyframe
+            has_gap = packet.is_corrupt  # FFmpeg's parser marks the packet before
 
     def close(self) -> None:
         # Ending the generator breaks its cycle with this object, which frees the decoder's frames at once.

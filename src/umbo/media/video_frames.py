@@ -17,10 +17,12 @@ _UNSPECIFIED_MATRIX = 2
 _HD_CODECS, _HD_WIDTH = ("h264", "hevc", "mpeg2video"), 1280
 # Without the two flags, swscale halves the colour resolution and darkens by a level or two.
 _SCALING = Interpolation.AREA | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
+# At a picture's own height, the area filter turns 16-bit RGB magenta. This one takes twice as long.
+_DEEP_SCALING = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 
 
 class FrameMaker:
-    """What one clip's frames share. It holds no reference to the file."""
+    """What one recording's frames share. It holds no reference to the file."""
 
     def __init__(self, stream: av.VideoStream, first: av.VideoFrame) -> None:
         self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
@@ -32,28 +34,31 @@ class FrameMaker:
         self._scaler_for = lru_cache(maxsize=4)(lambda _size: VideoReformatter())
         self._scaling = Lock()
 
-    def make(self, picture: av.VideoFrame, time_s: float) -> Frame:
+    def make(self, picture: av.VideoFrame, time_s: float, recording: int) -> Frame:
         size = round(picture.width * self._pixel_aspect), picture.height
         limits.check_pixels(*size, limits.MAX_CLIP_PIXELS)
-        return Frame(partial(self._render, picture), size, orientation=self._orientation, time_s=time_s)
+        render = partial(self._render, picture)
+        return Frame(render, size, orientation=self._orientation, time_s=time_s, recording=recording)
 
     def _render(self, picture: av.VideoFrame, size: Size) -> Rgb:
         width, height = size
+        rows = picture.height if picture.interlaced_frame else height
+        signal = picture.color_trc, picture.color_primaries
+        is_deep = needs_mapping(*signal)
         with self._scaling:
-            signal = picture.color_trc, picture.color_primaries
             scaled = self._scaler_for(size).reformat(
                 picture,
                 width=width,
-                height=picture.height if picture.interlaced_frame else height,
-                format="rgb48le" if needs_mapping(*signal) else "rgb24",
+                height=rows,
+                format="rgb48le" if is_deep else "rgb24",
                 src_colorspace=self._untagged_matrix if picture.colorspace == _UNSPECIFIED_MATRIX else None,
-                interpolation=_SCALING,
+                interpolation=_DEEP_SCALING if is_deep and rows == picture.height else _SCALING,
                 threads=1,
             )
         pixels: Rgb = scaled.to_ndarray()
         if picture.interlaced_frame:
             pixels = resized(pixels[::2], size)  # one field is one moment, so nothing is combed
-        if needs_mapping(*signal):
+        if is_deep:
             return signal_to_srgb(pixels, *signal)
         return pixels.copy() if scaled is picture else pixels
 
