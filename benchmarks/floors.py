@@ -21,7 +21,7 @@ def _clip(path):
     import av
 
     with av.open(path) as container:
-        container.streams.video[0].thread_type = "AUTO"
+        container.streams.video[0].codec_context.thread_type = "AUTO"
         return sum(1 for _ in container.decode(video=0))
 
 

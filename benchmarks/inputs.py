@@ -125,9 +125,10 @@ def _write_hevc(path, size, pixel_format, colours, megabits):
     with av.open(path, "w") as container:
         options = {"preset": "ultrafast", "x265-params": "log-level=none"}
         stream = container.add_stream("libx265", rate=_FPS, options=options)
-        (stream.width, stream.height), stream.pix_fmt, stream.bit_rate = size, pixel_format, megabits * 10**6
+        codec = stream.codec_context
+        (codec.width, codec.height), codec.pix_fmt, codec.bit_rate = size, pixel_format, megabits * 10**6
         for tag, code in colours.items():
-            setattr(stream.codec_context, tag, code)
+            setattr(codec, tag, code)
         for pixels in islice(_enlarged(*size, start=150), _FPS):
             container.mux(stream.encode(av.VideoFrame.from_ndarray(pixels, format="rgb24")))
         container.mux(stream.encode())

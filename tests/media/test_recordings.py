@@ -163,3 +163,11 @@ def test_a_tiff_of_several_pages_is_refused_but_not_one_with_a_thumbnail(tmp_pat
     first.save(tmp_path / "a.tif", save_all=True, append_images=[second])
     with pytest.raises(MediaError, match="several pictures"):
         open_media(tmp_path / "a.tif")
+
+
+def test_each_part_keeps_its_own_shape_of_pixels(make_clip):
+    wide = make_clip(
+        greys(DARK), "a.ts", prepare=lambda s: setattr(s.codec_context, "sample_aspect_ratio", Fraction(2))
+    )
+    with open_media(joined(wide, make_clip(greys(BRIGHT, size=(96, 160)), "b.ts"))) as media:
+        assert {(frame.width, frame.height) for frame in media.frames()} == {(192, 64), (160, 96)}

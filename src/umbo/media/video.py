@@ -79,7 +79,7 @@ class _Playback:
         # AVI has no timestamps, and those that FFmpeg makes up are wrong for reordered frames.
         if not (kind is ClipFormat.AVI and codec.has_b_frames):
             self._first_stamp = first.pts
-        self._maker = FrameMaker(self._stream, first)
+        self._maker = FrameMaker(self._stream, first, self._stream.sample_aspect_ratio)
         self.first_frame = self._maker.make(first, 0.0, 0)
 
     def frames(
@@ -103,7 +103,8 @@ class _Playback:
             size = picture.width, picture.height
             if index and (breaks, size) != before:
                 recording += 1
-                self._maker = FrameMaker(self._stream, picture)
+            if size != before[1]:  # what the container says is true of the first recording alone
+                self._maker = FrameMaker(self._stream, picture, self._stream.codec_context.sample_aspect_ratio)
             if thinner.accepts(time_s):
                 yield self._maker.make(picture, start_s + time_s, recording)
         return start_s + time_s + self._clock.step_s, recording + 1

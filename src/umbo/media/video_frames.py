@@ -24,8 +24,8 @@ _DEEP_SCALING = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpola
 class FrameMaker:
     """What one recording's frames share. It holds no reference to the file."""
 
-    def __init__(self, stream: av.VideoStream, first: av.VideoFrame) -> None:
-        self._pixel_aspect = float(stream.sample_aspect_ratio or 1)
+    def __init__(self, stream: av.VideoStream, first: av.VideoFrame, pixel_aspect: av.AVRational) -> None:
+        self._pixel_aspect = float(pixel_aspect or 1)
         self._orientation = _orientation(first)
         # Players take untagged HD for BT.709; swscale takes everything untagged for BT.601.
         is_hd = stream.codec_context.name in _HD_CODECS and max(first.width, first.height) >= _HD_WIDTH
