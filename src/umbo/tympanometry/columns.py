@@ -9,6 +9,7 @@ from umbo.tables import Row, Table
 from umbo.tables.blanks import unless_blank
 from umbo.tables.header import column_key
 from umbo.tympanometry.entry import parse_entry
+from umbo.tympanometry.notation import tidied
 from umbo.tympanometry.tympanogram import TympanogramError
 from umbo.vocabulary import Side, side_of
 
@@ -31,7 +32,8 @@ _PARTS = {
     "{} Hz": ("probe(?:tone|frequency)?hz|probe(?:tone|frequency)", "frequency(?:hz)?"),
 }
 _TONE = "{} Hz"
-_NUMBER = re.compile(r"\W*(\d[\d.,]*\s*(ml|cc|cm3|cm³|mmho|dapa|k?hz)?|np|no peak)", re.IGNORECASE)
+_NUMBER = re.compile(r"([+-]? ?[\d.,]*\d|np|no peak) ?(ml|cc|cm3|mmhos?|dapa|mm ?h2o|k?hz)?")
+_EXPONENT = re.compile(r"[+-]?\d([.,]\d+)?e[+-]\d\d")
 _SUMMARY = re.compile("ecv|ve[aqc]|pvt|canal|tpp|mep|peak|static")
 _MENTION = re.compile(r"t[iy]mp(?!anic|anum|anos|anopl|anot)|jerger|impedan|immittan|^ecv|ecv$")
 
@@ -43,9 +45,6 @@ class Column:
     """How its cell is written in an entry."""
     side: Side | None = None
     is_certain: bool = True
-
-    def written(self, text: str) -> str:
-        return text if self.form == _TONE and text.casefold().endswith("hz") else self.form.format(text)
 
 
 @dataclass(frozen=True, slots=True)
@@ -76,7 +75,7 @@ def cells_in(row: Row) -> list[tuple[str, str]]:
             raise TympanogramError(f'"{row.table.title_of(sided.name)}" is of one ear. Add a column "side".')
         filled = [(column, text) for column, text in filled if column.side in (None, side_of(side))]
     if any(column.form != _TONE for column, _ in filled):
-        return [(column.name, column.written(text)) for column, text in filled]
+        return [(column.name, _written(row, column, text)) for column, text in filled]
     if unread := next((name for name in found.doubtful if _is_entry(row.text(name))), None):
         raise TympanogramError(
             f'"{row.table.title_of(unread)}" seems to hold a tympanogram. '
@@ -133,7 +132,23 @@ def _fits(column: Column, table: Table) -> bool:
     if table.has_twice(column.name) or (column.name == "width" and "height" in table.columns):
         return False
     cells = {text for row in table.rows if (text := row.given(column.name))}
-    return any(map(_is_entry if column.form == "{}" else _NUMBER.fullmatch, cells))
+    return any(map(_is_entry if column.form == "{}" else _is_number, cells))
+
+
+def _written(row: Row, column: Column, text: str) -> str:
+    """A cell as a part of an entry, where "220-" or "(220)" would lose its sign."""
+    if column.form == "{}":
+        return text
+    tidy = tidied(text)
+    if _EXPONENT.fullmatch(tidy):
+        text = f"{float(tidy.replace(',', '.')):g}"
+    elif not (_is_number(text) or tidy in ("large", "normal", "small")):
+        raise TympanogramError(f'{row.table.title_of(column.name)} "{text}" is not a number.')
+    return text if tidy.endswith("hz") else column.form.format(text)
+
+
+def _is_number(text: str) -> bool:
+    return bool(_NUMBER.fullmatch(tidied(text)) or _EXPONENT.fullmatch(tidied(text)))
 
 
 def _is_entry(text: str) -> bool:
