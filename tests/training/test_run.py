@@ -162,7 +162,15 @@ def test_five_folds_vote_on_findings_that_some_rows_lack_and_the_test_patient_st
     rows = [f"Normal/{n}.jpg,normal,p{n},{'absent' if n else ''},train" for n in range(8)]
     rows += [f"Blue spot/{n}.jpg,{'spot' if n > 20 else ''},p{n},Yes,train" for n in range(20, 28)]
     table = data / "labels.csv"
-    table.write_text("\n".join(["path,label,patient,Tube,split", *rows, "test/Normal/99.jpg,normal,p7,no,test"]))
+    table.write_text(
+        "\n".join(
+            [
+                "path,label,patient,Tube,split,Seen by",
+                *(f"{row},Ana" for row in rows),
+                "test/Normal/99.jpg,normal,p7,no,test",
+            ]
+        )
+    )
     small = ("--set", "backbone=resnet18.a1_in1k", "--set", "size=32", "--set", "epochs=1")
     run = cli("train", table, "--recipe", "asan", *small, "--out", tmp_path / "own.umbo")
     assert run.status == 0, run.err
@@ -173,6 +181,8 @@ def test_five_folds_vote_on_findings_that_some_rows_lack_and_the_test_patient_st
     report = json.loads((tmp_path / "own.umbo.report/evaluation.json").read_text())
     assert (report["n"], report["findings"]["unlabelled"]) == (14, {"tube": 1})
     assert (tmp_path / "own.umbo.report/test/report.html").exists()
+    assert 'predictions.csv: "Seen by".' in run.err
+    assert (tmp_path / "own.umbo.report/predictions.csv").read_text(encoding="utf-8").count(",Ana\n") == 14
 
 
 def test_pretrained_weights_on_disk_are_used_without_asking_the_hub(monkeypatch):

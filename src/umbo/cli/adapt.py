@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from umbo.cli.options import Json, ModelPath, OutModel
-from umbo.cli.terminal import plain, progress
+from umbo.cli.terminal import plain, progress, tell
 from umbo.errors import UsageError
 
 if TYPE_CHECKING:
@@ -23,16 +23,20 @@ def adapt(
     """Fit a model to your own camera and confirmed cases."""
     from umbo.adaptation.adapt import adapt as fit
     from umbo.datasets.cases import read_cases
+    from umbo.datasets.unused import headers_of, name_unused, unused_cells
     from umbo.model.model import BUNDLED, load_model
     from umbo.reading.reader import Reader
 
     if out.resolve() == (model or BUNDLED).resolve():
         raise UsageError("--out would overwrite the model that it starts from, and leave no way back. Name a new file.")
-    adaptation = fit(read_cases(data), Reader(load_model(model)), progress)
+    cases = read_cases(data)
+    unused = headers_of(unused_cells(cases))
+    name_unused(unused, tell)
+    adaptation = fit(cases, Reader(load_model(model)), progress)
     adaptation.model.save(out)
     outcome = adaptation.outcome
     if as_json:
-        said = {"overlap": outcome.overlap, "warnings": outcome.warnings}
+        said = {"overlap": outcome.overlap, "warnings": outcome.warnings, "unused_columns": unused}
         print(json.dumps(outcome.model_dump() | said | {"model": adaptation.model.identity}))
     else:
         print(plain("\n".join([*_lines(outcome), f"Wrote {out}. Use it with --model."])))

@@ -31,6 +31,7 @@ def audit(
     from umbo.datasets.collection import read_collection
     from umbo.datasets.manifest import other_cells, write_manifest
     from umbo.datasets.report import FINDINGS, MANIFEST, PAGE, findings_of, write_report
+    from umbo.datasets.unused import headers_of, name_unused, unused_cells
     from umbo.media.interruption import interruptible
 
     collection = read_collection(data)
@@ -39,6 +40,7 @@ def audit(
         others = other_cells(collection)
         claim_folder(out, (MANIFEST, PAGE), mark=FINDINGS, inputs=data)
         refuse_if_edited(out / MANIFEST)
+    name_unused(headers_of(unused_cells(collection.cases)), tell, out and out / MANIFEST)
     with interruptible():
         result = audit_cases(collection.cases, seed=seed, progress=progress)
     findings = json.dumps(findings_of(result))

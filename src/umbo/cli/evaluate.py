@@ -36,7 +36,8 @@ def evaluate(
         raise UsageError("--model does not go with --predictions: the table already holds a model's answers.")
 
     from umbo.datasets.cases import read_cases
-    from umbo.evaluation.output import REPORT, prepare
+    from umbo.datasets.unused import name_unused
+    from umbo.evaluation.output import PREDICTIONS, REPORT, prepare
     from umbo.evaluation.run import evaluate_cases, evaluate_predictions
     from umbo.evaluation.summary import summary_of
     from umbo.evaluation.wording import caveats
@@ -68,6 +69,7 @@ def evaluate(
     print(results.to_json() if as_json else plain(summary_of(results)), flush=True)
     for caveat in caveats(results) if as_json else ():
         tell(caveat.text)
+    name_unused(results.unused_columns, tell, out and out / PREDICTIONS)
     unopened = results.unreadable if data else []
     for case, reason in unopened:
         tell(f"{case}: {reason}")

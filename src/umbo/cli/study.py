@@ -26,7 +26,8 @@ def report(
     seed: Annotated[int, typer.Option(min=0, help="The bootstrap's seed.")] = 0,
 ) -> None:
     """Compare readers' unaided and aided answers. --out writes the full report, as HTML and CSV."""
-    from umbo.study.report.output import REPORT
+    from umbo.datasets.unused import name_unused
+    from umbo.study.report.output import OTHER_COLUMNS, REPORT
     from umbo.study.report.run import report_study
 
     results = report_study(answers, out=out, draws=draws, seed=seed)
@@ -36,6 +37,7 @@ def report(
         _print_summary(results)
     for note in results.notes:
         tell(note)
+    name_unused(results.unused_columns, tell, out and out / OTHER_COLUMNS)
     if out or not as_json:
         tell(f"Report: {out / REPORT}" if out else "Add --out DIR for the full report.")
 

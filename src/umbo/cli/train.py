@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from umbo.cli.options import OutModel
-from umbo.cli.terminal import plain, progress
+from umbo.cli.terminal import plain, progress, tell
 from umbo.errors import UmboError, UsageError
 from umbo.training.plan import Plan, Scheme
 from umbo.training.recipes import NAMES
@@ -86,7 +86,7 @@ def train(
         settings=dict(setting.partition("=")[::2] for setting in settings or ()),
         keep_work=keep_work,
     )
-    print(plain("\n".join(_summary(run(plan, progress, started=started), plan))))
+    print(plain("\n".join(_summary(run(plan, progress, started=started, tell=tell), plan))))
 
 
 def _summary(trained: "Trained", plan: Plan) -> Iterator[str]:

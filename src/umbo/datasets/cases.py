@@ -8,10 +8,13 @@ from pathlib import Path
 
 from umbo.errors import UmboError
 from umbo.media import find_media
+from umbo.reading.reading import Status
 from umbo.tables import Row, Table, is_table, read_table
 from umbo.tables.blanks import unless_blank
 from umbo.tables.columns import ALIASES
 from umbo.vocabulary import condition_of, identifier_key, spelling_key
+
+COLUMNS = ("path", "label", "patient", "site", "group", "split")
 
 
 class Split(StrEnum):
@@ -25,6 +28,8 @@ _SPLITS = {
     **dict.fromkeys(("val", "valid", "validation", "dev", "validationset"), Split.VALIDATION),
     **dict.fromkeys(("test", "testing", "testset", "holdout"), Split.TEST),
 }
+STATUSES = {spelling_key(status): status for status in Status}
+_OF_A_READING = frozenset({"candidates", "not_assessed", "frames_used", "picture_status", "fusion_rule"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +80,11 @@ def _in_folders(root: Path) -> Iterator[Case]:
 
 def cases_in(table: Table, *, need_files: bool = True) -> Iterator[Case]:
     """Without `need_files`, as in a table of predictions, a file need not be named or exist."""
+    if "label" in table.columns and spelling_key(table.title_of("label")) == "diagnosis" and holds_readings(table):
+        raise table.error(
+            'the column "diagnosis" seems to hold a model\'s answers, as `umbo analyze` writes them, so it is no '
+            'reference. Give the reference diagnoses in a column named "label".'
+        )
     sites: dict[str, str] = {}  # each in its first spelling
     for row in table.rows:
         path = row.path("path") if need_files or row.given("path") else Path()
@@ -92,6 +102,20 @@ def cases_in(table: Table, *, need_files: bool = True) -> Iterator[Case]:
             group=row.given("group"),
             row=row,
         )
+
+
+def holds_readings(table: Table) -> bool:
+    """Whether a `diagnosis` in it is a model's. Users cut the table of `umbo analyze` down, so any trace counts."""
+    if not _OF_A_READING.isdisjoint(table.columns):
+        return True
+    if "predicted" in table.columns:
+        return False
+    return any(column.startswith("prob_") for column in table.columns) or has_statuses(table)
+
+
+def has_statuses(table: Table) -> bool:
+    """A column `status` that holds no status of Umbo's is about something else."""
+    return not table.has_twice("status") and any(spelling_key(row.text("status")) in STATUSES for row in table.rows)
 
 
 def _label(text: str) -> str | None:

@@ -6,20 +6,31 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from umbo.datasets.audit import Audit
-from umbo.datasets.cases import Case
+from umbo.datasets.cases import COLUMNS, Case
 from umbo.datasets.collection import Collection
 from umbo.datasets.paths import seen_from
-from umbo.tables import write_table
+from umbo.datasets.unused import headers_of, unused_cells
+from umbo.tables import Row, write_table
+from umbo.tables.columns import extra_columns
+from umbo.tympanometry.columns import tympanogram_columns
 
-_COLUMNS = ("path", "label", "patient", "site", "group", "split")
 _ADDED = ("given_split", "problem")
-_MAY_NAME_A_FILE = "tympanogram"
 
 
 def other_cells(collection: Collection) -> list[dict[str, str]]:
-    """Each case's further columns. Raises when one of them occurs twice in a table."""
-    columns = [column for column in collection.columns if column not in (*_COLUMNS, *_ADDED)]
-    return [{column: case.row.text(column) if case.row else "" for column in columns} for case in collection.cases]
+    """Each case's further columns, under names that several tables share. Raises when one occurs twice in a table."""
+    unheaded = unused_cells(collection.cases, lambda table: table.columns)
+    found = [_named_cells(case.row) | rest for case, rest in zip(collection.cases, unheaded, strict=True)]
+    names = extra_columns(headers_of(found), (*COLUMNS, *_ADDED))
+    return [{name: cells.get(header, "") for header, name in names.items()} for cells in found]
+
+
+def _named_cells(row: Row | None) -> dict[str, str]:
+    """What an earlier audit added is made anew."""
+    if row is None:
+        return {}
+    own = (*COLUMNS, *_ADDED) if set(_ADDED) <= set(row.table.columns) else COLUMNS
+    return {column: row.text(column) for column in row.table.columns if column not in own}
 
 
 def write_manifest(path: Path, audit: Audit, others: Sequence[dict[str, str]]) -> None:
@@ -35,8 +46,8 @@ def write_manifest(path: Path, audit: Audit, others: Sequence[dict[str, str]]) -
         group = names.setdefault(entry.group, _group_name(file, entry.signature.digest, entry.group))
         problem = " ".join(filter(None, [entry.obstacle, "conflict" if entry in conflicting else None]))
         own = (file, case.label, case.patient, case.site, group, entry.new_split, case.split, problem)
-        rows.append(cells | _moved_tympanogram(case, folder) | dict(zip((*_COLUMNS, *_ADDED), own, strict=True)))
-    write_table(path, [*_COLUMNS, *_ADDED, *others[0]], rows)
+        rows.append(cells | _moved_tympanogram(case, folder) | dict(zip((*COLUMNS, *_ADDED), own, strict=True)))
+    write_table(path, [*COLUMNS, *_ADDED, *others[0]], rows)
 
 
 def _group_name(file: str, digest: bytes, number: int) -> str:
@@ -45,6 +56,7 @@ def _group_name(file: str, digest: bytes, number: int) -> str:
 
 
 def _moved_tympanogram(case: Case, folder: Path) -> dict[str, str]:
-    if case.row and case.row.text(_MAY_NAME_A_FILE) and os.path.isfile(file := case.row.path(_MAY_NAME_A_FILE)):  # noqa: PTH113
-        return {_MAY_NAME_A_FILE: seen_from(folder, file)}
-    return {}
+    if not (row := case.row):
+        return {}
+    files = {one.name: row.path(one.name) for one in tympanogram_columns(row.table) if row.text(one.name)}
+    return {column: seen_from(folder, file) for column, file in files.items() if os.path.isfile(file)}  # noqa: PTH113

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
+from umbo.datasets.cases import STATUSES, has_statuses, holds_readings
 from umbo.evaluation.findings import filled
 from umbo.evaluation.trial import Answer, Answers
 from umbo.reading.reading import Status
@@ -11,7 +12,6 @@ from umbo.tables import Row, Table
 from umbo.vocabulary import NO, YES, condition_of, finding_class, spelling_key
 
 _OF_A_FINDING = re.compile(r"(.+?)_(?:predicted|prob(?:_.+)?)")
-_STATUSES = {spelling_key(status): status for status in Status}
 _ANSWERED = (None, Status.READ, Status.UNCERTAIN)
 _SLACK = 1e-6  # float32 arithmetic may pass 1
 
@@ -51,16 +51,37 @@ class AnswerColumns:
         return shares if any(shares.values()) else None
 
 
-def diagnoses_in(table: Table, rows: list[Row]) -> Answers:
+def diagnosis_columns(table: Table) -> AnswerColumns:
+    """The `diagnosis` of `umbo analyze` comes after fusion, so it is the answer only where there is no other."""
     columns = _columns(table, "", condition_of)
-    if "predicted" not in table.columns and not columns.probabilities:
-        raise table.error(
-            'missing the column "predicted", or one "prob_<condition>" column for each condition. '
-            f"It has: {', '.join(table.columns[:12])}."
-        )
-    # A column of this name that holds no status of Umbo's is about something else.
-    has_status = any(spelling_key(row.text("status")) in _STATUSES for row in rows)
-    return Answers(columns.classes or None, [_with_status(columns.answer(row), row, has_status) for row in rows])
+    if "predicted" in table.columns or columns.probabilities:
+        return columns
+    if "diagnosis" in table.columns and holds_readings(table):
+        return replace(columns, predicted="diagnosis")
+    raise table.error(
+        'missing the column "predicted", or one "prob_<condition>" column for each condition. '
+        f"It has: {', '.join(table.columns[:12])}."
+    )
+
+
+def diagnoses_in(table: Table, rows: list[Row]) -> Answers:
+    columns, statuses = diagnosis_columns(table), _status_columns(table)
+    return Answers(columns.classes or None, [_with_status(columns.answer(row), row, statuses) for row in rows])
+
+
+def columns_of_answers(table: Table) -> list[str]:
+    """All that are read: the diagnosis's, each finding's with its reference, and the status."""
+    findings = finding_columns(table)
+    each = (diagnosis_columns(table), *findings.values())
+    names = [name for columns in each for name in (columns.predicted, *columns.probabilities.values())]
+    return [*names, *findings, *_status_columns(table)]
+
+
+def _status_columns(table: Table) -> list[str]:
+    """The first that is filled counts. Probabilities are of the picture alone, and go with its own status."""
+    if not has_statuses(table):
+        return []
+    return ["picture_status", "status"] if diagnosis_columns(table).probabilities else ["status"]
 
 
 def finding_columns(table: Table) -> dict[str, AnswerColumns]:
@@ -82,12 +103,12 @@ def _columns(table: Table, prefix: str, class_of: Callable[[str], str]) -> Answe
     return AnswerColumns(f"{prefix}predicted", by_class, class_of)
 
 
-def _with_status(answer: Answer, row: Row, has_status: bool) -> Answer:
+def _with_status(answer: Answer, row: Row, columns: list[str]) -> Answer:
     """A status may have a column of its own, or stand in place of the predicted class."""
-    text = filled(row, "status") if has_status else ""
-    status = _STATUSES.get(spelling_key(text))
+    text = next(filter(None, (filled(row, column) for column in columns)), "")
+    status = STATUSES.get(spelling_key(text))
     if text and status is None:
         raise row.error(f'the status "{text}" is not one of {", ".join(Status)}.')
-    if in_place := _STATUSES.get(spelling_key(answer.predicted or "")):
+    if in_place := STATUSES.get(spelling_key(answer.predicted or "")):
         answer, status = Answer.likeliest(answer.probabilities), status or in_place
     return replace(answer, status=status) if status in _ANSWERED else Answer(status=status)

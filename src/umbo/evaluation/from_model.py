@@ -8,9 +8,10 @@ from pathlib import Path
 from umbo.arrays import Integers
 from umbo.datasets.cases import Case
 from umbo.datasets.groups import Signature, group_cases, signature_of
+from umbo.datasets.unused import unused_cells
 from umbo.evaluation.control import whole_and_blanked
 from umbo.evaluation.findings import finding_in
-from umbo.evaluation.fusion import trace_in
+from umbo.evaluation.fusion import trace_columns, trace_in
 from umbo.evaluation.overlap import nearest_training_distance, training_hashes
 from umbo.evaluation.trial import Answer, Answers, Predictions, Subject, Trial, choose_cases
 from umbo.media import MediaError, open_media
@@ -70,12 +71,13 @@ def run_trial(
         for output in card.outputs[1:]
     }
     whole, blanked = (Answers(card.classes, [one.control[at] for one in seen]) for at in (0, 1))
+    unused = unused_cells(cases, lambda table: [*findings, *trace_columns(table)])
     return Trial(
         data=data,
         subjects=[one.subject for one in seen],
         groups=group_cases(cases, [one.signature for one in seen], progress),
         left_out=left_out,
-        first=replace(first, findings=findings),
+        first=replace(first, findings=findings, unused=unused),
         second=next(iter(second), None),
         control=(whole, blanked) if control else None,
         trained_on=tuple(source.name for source in card.sources),

@@ -3,29 +3,30 @@
 from dataclasses import replace
 from pathlib import Path
 
-from umbo.datasets.cases import Case, cases_in
+from umbo.datasets.cases import COLUMNS, Case, cases_in
 from umbo.datasets.groups import join_ears
-from umbo.evaluation.answer_columns import diagnoses_in, finding_columns
+from umbo.datasets.unused import unused_cells
+from umbo.evaluation.answer_columns import columns_of_answers, diagnoses_in, finding_columns
 from umbo.evaluation.findings import finding_in
-from umbo.evaluation.fusion import trace_in
+from umbo.evaluation.fusion import trace_columns, trace_in
 from umbo.evaluation.trial import Answer, LeftOut, Predictions, Subject, Trial, choose_cases
 from umbo.model.card import Thresholds
 from umbo.reading.evidence import Impression, Scores
 from umbo.reading.fusion import Picture
 from umbo.reading.reading import Status
 from umbo.reading.verdict import judge_impression
-from umbo.tables import Row, Table, read_table
+from umbo.tables import Row, Table, TableError, read_table
 from umbo.tables.columns import ALIASES
 from umbo.vocabulary import Condition, condition_of
 
 _ALIASES = {**ALIASES, "predicted": ("prediction", "predicted_label", "predicted_class")}
-_NAMING_COLUMNS = ("case", "case_id", "path", "video_id", "image_id", "id")
+_NAMING_COLUMNS = ("case", "case_id", "path", "video_id", "image_id", "id", "source")
 
 
 def read_trial(path: Path, compared: Path | None = None) -> Trial:
     table, cases, left_out = _read(path)
     rows = _rows(cases)
-    naming = next((column for column in _NAMING_COLUMNS if column in table.columns), "case")
+    naming = _naming_column(table)
     findings = finding_columns(table)
     subjects = [
         Subject(
@@ -42,16 +43,37 @@ def read_trial(path: Path, compared: Path | None = None) -> Trial:
     if diagnosis.classes and all(_is_code(case.label or "", diagnosis.classes) for case in cases):
         raise rows[0].error(f'the label "{rows[0].text("label")}" is a number. Name the class as the prob_ columns do.')
     each = [_with_picture(one) if s.trace else one for one, s in zip(diagnosis.each, subjects, strict=True)]
-    first = Predictions(
-        path.name, replace(diagnosis, each=each), {name: columns.answers(rows) for name, columns in findings.items()}
-    )
+    of_findings = {name: columns.answers(rows) for name, columns in findings.items()}
+    first = Predictions(path.name, replace(diagnosis, each=each), of_findings, unused_cells(cases, _used_columns))
     second = _paired(table, cases, compared) if compared else None
     return Trial(path.name, subjects, _groups(cases), left_out, first, second)
 
 
 def _read(path: Path) -> tuple[Table, list[Case], LeftOut]:
-    table = read_table(path, required=["label"], aliases=_ALIASES)
+    others = tuple(name for name in ALIASES["label"] if name != "diagnosis")
+    try:
+        table = read_table(path, required=["label"], aliases={**_ALIASES, "label": others})
+    except TableError:  # `diagnosis` may be the answer, so it is the reference only where nothing else is
+        table = read_table(path, required=["label"], aliases=_ALIASES)
     return table, *choose_cases(list(cases_in(table, need_files=False)), path.name)
+
+
+def _naming_column(table: Table) -> str:
+    return next(iter(_naming_columns(table)), "case")
+
+
+def _naming_columns(table: Table) -> list[str]:
+    """`source` names the file in a table of `umbo analyze`. Elsewhere it may name a data set."""
+    return [
+        name
+        for name in _NAMING_COLUMNS
+        if name in table.columns and (name != "source" or "candidates" in table.columns)
+    ]
+
+
+def _used_columns(table: Table) -> list[str]:
+    size = ["width", "height"] if {"width", "height"} <= set(table.columns) else []
+    return [_naming_column(table), "duration_s", *size, *columns_of_answers(table), *trace_columns(table)]
 
 
 def _groups(cases: list[Case]) -> list[int]:
@@ -109,7 +131,7 @@ def _paired(first: Table, cases: list[Case], path: Path) -> Predictions:
     table, others, _ = _read(path)
     if len(others) != len(cases):
         raise table.error(f"it has {len(others)} labelled cases, and {first.path.name} has {len(cases)}. Use the same.")
-    naming = next((column for column in _NAMING_COLUMNS if column in table.columns and column in first.columns), None)
+    naming = next((column for column in _naming_columns(table) if column in first.columns), None)
     pairs = list(zip(_rows(cases), _rows(others), strict=True))
     if naming and any(ours.text(naming) != theirs.text(naming) for ours, theirs in pairs):
         ours, theirs = _by_name(_rows(cases), naming), _by_name(_rows(others), naming)
@@ -123,7 +145,8 @@ def _paired(first: Table, cases: list[Case], path: Path) -> Predictions:
                 f'{first.path.name}. Give both tables the same labels, and a "case" column to match rows by.'
             )
     name = path.name if path.name != first.path.name else f"{path.absolute().parent.name}/{path.name}"
-    return Predictions(name, diagnoses_in(table, [other for _, other in pairs]))
+    rows, unused = [other for _, other in pairs], table.other_columns([*COLUMNS, *_used_columns(table)])
+    return Predictions(name, diagnoses_in(table, rows), unused=[row.cells_at(unused) for row in rows])
 
 
 def _by_name(rows: list[Row], column: str) -> dict[str, Row]:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from umbo.errors import UmboError
-from umbo.evaluation.findings import filled
 from umbo.evaluation.scored import Scored, score
 from umbo.evaluation.subgroups import Subgroup, subgroup_of
 from umbo.evaluation.trial import Answer, Answers, Trial
@@ -13,8 +12,9 @@ from umbo.reading.fusion import fuse
 from umbo.reading.reading import Rule
 from umbo.stats.bootstrap import Bootstrap
 from umbo.stats.intervals import Estimate, percentile
-from umbo.tables import Row, TableError
-from umbo.tympanometry.age import months_in
+from umbo.tables import Row, Table, TableError
+from umbo.tympanometry.age import age_columns, months_in
+from umbo.tympanometry.columns import tympanogram_columns
 from umbo.tympanometry.loading import tympanogram_in
 from umbo.tympanometry.meaning import Meaning, Pattern, interpret
 from umbo.tympanometry.paper import THRESHOLD, tympanometry_decision
@@ -51,8 +51,15 @@ class FusionResults:
     """By rule. Empty without probabilities, which both rules need."""
 
 
+def trace_columns(table: Table) -> list[str]:
+    """Those that `trace_in` reads. An age or a side serves only a tympanogram."""
+    if not (columns := tympanogram_columns(table)):
+        return []
+    return [*(column.name for column in columns), *age_columns(table), *["side"] * any(one.side for one in columns)]
+
+
 def trace_in(row: Row | None) -> Meaning | None:
-    if row is None or not filled(row, "tympanogram"):
+    if row is None:
         return None
     try:
         tympanogram = tympanogram_in(row)

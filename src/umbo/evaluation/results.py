@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from umbo import __version__
+from umbo.datasets.unused import headers_of
 from umbo.evaluation.agreement import OneEar, Symmetry, one_ear_of, symmetry_of
 from umbo.evaluation.comparison import Comparison, compare
 from umbo.evaluation.control import Control, control_of
@@ -46,6 +47,7 @@ class Results:
     macro_auroc_without_refusals: Estimate | None
     symmetry: Symmetry
     left_out: LeftOut
+    unused_columns: list[str]
     unreadable: list[tuple[str, str | None]]
     unknown_classes: dict[str, list[str]]
     """The cases of each class that the model lacks."""
@@ -85,6 +87,7 @@ def results_of(trial: Trial, *, draws: int = DRAWS, seed: int = 0) -> Results:
         macro_auroc_without_refusals=_area_without_refusals(scored, bootstrap),
         symmetry=symmetry_of(scored),
         left_out=trial.left_out,
+        unused_columns=headers_of([*trial.first.unused, *(other.unused if other else ())]),
         unreadable=[
             (subject.name, answer.reason)
             for subject, answer in zip(trial.subjects, answers.each, strict=True)

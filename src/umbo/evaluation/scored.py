@@ -63,8 +63,8 @@ class Scored:
         return found
 
     def among(self, chosen: Mask | Integers) -> "Scored":
-        arrays = (self.truth, self.said, self.predicted, self.firm, self.probabilities)
-        return Scored(self.names, *(array[chosen] for array in arrays))
+        answers = self.said[chosen], self.predicted[chosen], self.firm[chosen], self.probabilities[chosen]
+        return Scored(self.names, self.truth[chosen], *answers)
 
 
 def score(labels: Sequence[str | None], answers: Answers) -> Scored:

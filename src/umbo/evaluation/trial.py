@@ -46,6 +46,8 @@ class Predictions:
     diagnosis: Answers
     findings: Mapping[str, Answers] = field(default_factory=dict)
     """Findings and drum features, by name."""
+    unused: Sequence[Mapping[str, str]] = ()
+    """For each case, its cells in the columns that the evaluation does not use."""
 
 
 @dataclass(frozen=True, slots=True)

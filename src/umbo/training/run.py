@@ -2,9 +2,11 @@
 
 import shutil
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from umbo.datasets.unused import headers_of, name_unused
 from umbo.errors import UmboError
 from umbo.evaluation.fusion import trace_in
 from umbo.evaluation.output import PREDICTIONS, REPORT, RESULTS
@@ -37,18 +39,24 @@ class Trained:
     """The final model on the data's test split."""
 
 
-def train(plan: Plan, progress: Progress = silently, *, started: float | None = None) -> Trained:
+def train(
+    plan: Plan,
+    progress: Progress = silently,
+    *,
+    started: float | None = None,
+    tell: Callable[[str], None] = lambda _: None,
+) -> Trained:
     """Write `plan.out` and `plan.report`. `plan.minutes` count from `started`, a `time.monotonic()`."""
-    trained = _train(plan, progress, started or time.monotonic())
+    trained = _train(plan, progress, started or time.monotonic(), tell)
     if not plan.keep_work:  # only now has the recipe let go of its mapped files, which Windows cannot delete
         shutil.rmtree(plan.work, ignore_errors=True)
     return trained
 
 
-def _train(plan: Plan, progress: Progress, started: float) -> Trained:
+def _train(plan: Plan, progress: Progress, started: float, tell: Callable[[str], None]) -> Trained:
     recipe, credits = recipe_for(plan), credits_in(plan.credits)
     budget = Budget(plan.minutes, started, recipe.closing_s)
-    audited = _audited(plan, recipe, budget.checking(progress))
+    audited = _audited(plan, recipe, budget.checking(progress), tell)
     examples = [file.item.example for file in audited.training]
     folds = folds_for(plan, recipe, examples)
     fitter = _fitter(plan, recipe, audited, budget, progress)
@@ -90,7 +98,7 @@ def _train(plan: Plan, progress: Progress, started: float) -> Trained:
     return Trained(model, left_out, test)
 
 
-def _audited(plan: Plan, recipe: Recipe[Any], progress: Progress) -> Audited:
+def _audited(plan: Plan, recipe: Recipe[Any], progress: Progress, tell: Callable[[str], None]) -> Audited:
     """Whatever the tables alone can show to be wrong is refused before a file is opened."""
     items = collect(plan, recipe)
     examples = [item.example for item in items if not item.is_test]
@@ -98,6 +106,7 @@ def _audited(plan: Plan, recipe: Recipe[Any], progress: Progress) -> Audited:
     folds_for(plan, recipe, examples)
     for item in items:
         trace_in(item.case.row)
+    name_unused(headers_of(item.unused for item in items), tell, plan.report / PREDICTIONS)
     plan.report.mkdir(parents=True, exist_ok=True)
     entries = fill_cache(
         [item.example.path for item in items],

@@ -52,6 +52,12 @@ def test_the_loss_is_weighted_and_neither_padding_nor_blanks_count():
     )
 
 
+def test_middle_ear_fluid_is_not_learned_as_no_aom():
+    assert Recipe(Settings()).label_for("effusion") == "no_aom"
+    with pytest.raises(UmboError, match="--exclude middle_ear_fluid"):
+        Recipe(Settings()).label_for("middle_ear_fluid")
+
+
 def test_a_tree_without_drum_features_is_refused(tmp_path):
     with pytest.raises(UmboError, match="needs drum features"):
         fit_for(Recipe(Settings(decision="tree")), CLIPS, LABELS, tmp_path)

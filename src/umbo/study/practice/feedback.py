@@ -34,7 +34,7 @@ def latest_feedback(connection: Connection, standing: Standing) -> Feedback | No
     ids = [card.id for card in (turn.card, *latest_look_alikes(standing))]
     case, *alike = (load_case(connection, case_id) for case_id in ids)
     notes = notes_of(connection, trainee.project_id, ids)
-    is_right = Attempt(turn.card, given.answer.diagnosis).is_right
+    is_right = Attempt(turn.card, given.answer.diagnosis or "").is_right
     return Feedback(case, given.answer, is_right, mark(case.model, turn.card.label), alike, notes)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from umbo.arrays import Floats, Integers, Mask
 from umbo.stats.classification import NO_ANSWER
+from umbo.tables import Table
 from umbo.vocabulary import DIAGNOSES, agrees
 
 ROUNDS = ("unaided", "aided")
@@ -59,3 +60,6 @@ class Answers:
     findings: dict[str, Question]
     notes: tuple[str, ...]
     """What was done about the table's gaps and oddities."""
+    table: Table
+    unused: dict[str, int]
+    """The places of the table's other columns, by header."""

@@ -57,6 +57,7 @@ class Results:
     times: list[Times]
     readers: list[ReaderScore]
     notes: tuple[str, ...]
+    unused_columns: list[str]
     method: Method
 
     @property
@@ -87,6 +88,7 @@ def results_of(answers: Answers, name: str, *, draws: int, seed: int) -> Results
         times=list(_times(answers)),
         readers=_readers(answers),
         notes=answers.notes,
+        unused_columns=list(answers.unused),
         method=Method(__version__, draws, seed),
     )
 

@@ -17,5 +17,5 @@ def report_study(
         prepare(out, table)
     results = results_of(answers, name or table.name, draws=draws, seed=seed)
     if out:
-        write_files(out, results)
+        write_files(out, answers, results)
     return results

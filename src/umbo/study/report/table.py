@@ -33,9 +33,10 @@ def read_answers(path: Path) -> Answers:
     layout = layout_of(table, notes.append)
     notes += _about_the_design(layout)
     diagnosis = read_diagnosis(layout, notes.append)
+    asked = finding_columns(table, notes.append)
     findings = {
         name: question
-        for name, columns in finding_columns(table, notes.append).items()
+        for name, columns in asked.items()
         if (question := read_finding(layout, name, columns, diagnosis, notes.append))
     }
     return Answers(
@@ -49,6 +50,8 @@ def read_answers(path: Path) -> Answers:
         diagnosis=diagnosis,
         findings=findings,
         notes=tuple(notes),
+        table=table,
+        unused=table.other_columns([*_ALIASES, *(column for name in findings for column in asked[name])]),
     )
 
 

@@ -1,16 +1,18 @@
 """Read what a plan names, without opening a picture."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from umbo.datasets.cases import Case, Split
 from umbo.datasets.collection import read_collection
 from umbo.datasets.groups import join_ears
+from umbo.datasets.unused import unused_cells
 from umbo.errors import UmboError, UsageError
 from umbo.evaluation.findings import finding_in
+from umbo.evaluation.fusion import trace_columns
 from umbo.media import find_media
 from umbo.model.card import Source
 from umbo.tables import read_table
@@ -27,6 +29,8 @@ class Item:
     example: Example
     case: Case
     is_test: bool = False
+    unused: Mapping[str, str] = field(default_factory=dict)
+    """Its cells in the columns that the run does not use."""
 
 
 def collect(plan: Plan, recipe: Recipe[Any]) -> list[Item]:
@@ -40,8 +44,8 @@ def collect(plan: Plan, recipe: Recipe[Any]) -> list[Item]:
     outlines = Outlines(plan.outlines) if plan.outlines else None
     cases = collection.cases
     excluded = _excluded(plan.exclude, cases)
-    items = []
-    for case, group in zip(cases, join_ears(cases, range(len(cases))), strict=True):
+    items, unused = [], unused_cells(cases, lambda table: [*names, *trace_columns(table)])
+    for case, group, cells in zip(cases, join_ears(cases, range(len(cases))), unused, strict=True):
         if case.label in excluded:
             continue
         label = case.label and recipe.label_for(case.label)
@@ -52,7 +56,7 @@ def collect(plan: Plan, recipe: Recipe[Any]) -> list[Item]:
                 case.path, label, site, str(group), outlines.of(case.path) if outlines else None, findings
             )
             is_test = case.split is Split.TEST and not plan.use_test_split
-            items.append(Item(example, replace(case, label=label, group=str(group)), is_test))
+            items.append(Item(example, replace(case, label=label, group=str(group)), is_test, cells))
     if len({item.example.label for item in items} - {None}) == 1 < len({c.label for c in cases} - excluded - {None}):
         raise UmboError(f"The {plan.recipe} recipe merges all these classes into one. Add --set all_classes=true.")
     if outlines and all(item.example.ellipses is None for item in items):

@@ -45,7 +45,7 @@ def write_report(
         subjects=subjects,
         groups=np.unique([file.item.example.group for file, _, _ in read], return_inverse=True)[1].tolist(),
         left_out=LeftOut(0, 0, None),
-        first=Predictions(model, Answers(card.classes, diagnoses), findings),
+        first=Predictions(model, Answers(card.classes, diagnoses), findings, [file.item.unused for file, _, _ in read]),
         trained_on=tuple(source.name for source in card.sources),
     )
     results = results_of(trial)
