@@ -49,9 +49,8 @@ class Log:
 
     def new_id(self, place: str) -> str:
         """A run may meet a file twice, as when two rows give it different tympanograms. Each is an ear."""
-        [(times,)] = self._index.execute(
-            "INSERT INTO met VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1 RETURNING times", [place]
-        )
+        self._index.execute("INSERT INTO met VALUES (?, 1) ON CONFLICT(place) DO UPDATE SET times = times + 1", [place])
+        [(times,)] = self._index.execute("SELECT times FROM met WHERE place = ?", [place])
         return place if times == 1 else f"{place}-{times}"
 
     def find(self, ear_id: str) -> LoggedReading | None:
@@ -89,8 +88,8 @@ class Log:
 
     def _note(self, reading: LoggedReading, start: int) -> None:
         self._index.execute(
-            "INSERT INTO latest VALUES (?, ?, ?, ?)"
-            " ON CONFLICT DO UPDATE SET start = excluded.start, answer = excluded.answer, name = excluded.name",
+            "INSERT INTO latest VALUES (?, ?, ?, ?) ON CONFLICT(ear)"
+            " DO UPDATE SET start = excluded.start, answer = excluded.answer, name = excluded.name",
             [reading.ear_id, start, f"{reading.status} {reading.diagnosis}", ascii(reading.name)],
         )
 
