@@ -126,3 +126,9 @@ def test_only_a_file_within_the_limit_is_opened(monkeypatch):
     monkeypatch.setattr("umbo.model.file.MAX_MODEL_BYTES", 1 << 20)
     with pytest.raises(ModelError, match="larger than the limit of 1 MiB"):
         ModelFile.open(BUNDLED)
+
+
+def test_a_fault_in_a_library_is_not_called_damage(monkeypatch):
+    monkeypatch.setattr(zstandard, "decompress", lambda: None)  # as if a release had changed its arguments
+    with pytest.raises(ModelError, match="a fault of its own: TypeError"):
+        ModelFile.open(BUNDLED)

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -49,3 +52,19 @@ def test_a_faulty_graph_prints_nothing(capfd):
         with pytest.raises(ModelError):
             Graph(content).run(batch)
     assert tuple(capfd.readouterr()) == ("", "")
+
+
+def test_a_fault_in_calling_onnx_runtime_is_not_blamed_on_the_graph(monkeypatch):
+    monkeypatch.setattr(runtime.onnxruntime, "InferenceSession", lambda: None)
+    with pytest.raises(ModelError, match="a fault of its own: TypeError"):
+        Graph(b"any graph").run(ONE)
+
+
+def test_a_graph_with_two_inputs_is_refused():
+    with pytest.raises(ModelError, match="cannot be run: it has 2 inputs"):
+        Graph(graph("(float[1] x, float[1] z) => (float[1] y) { y = Add(x, z) }")).run(ONE)
+
+
+def test_telemetry_is_turned_off_by_the_call_too_which_is_all_that_windows_heeds():
+    script = "import umbo.model.runtime as r, importlib; r.onnxruntime.disable_telemetry_events = lambda: print('off');"
+    assert subprocess.check_output([sys.executable, "-c", script + "importlib.reload(r)"], text=True) == "off\n"

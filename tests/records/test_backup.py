@@ -142,3 +142,10 @@ def test_a_cut_or_altered_archive_is_refused(archive, tmp_path, damage):
     archive.write_bytes(damage(archive.read_bytes()))
     with pytest.raises(RecordError, match="damaged"):
         restore(archive, tmp_path / "new")
+
+
+def test_a_fault_in_a_migration_is_not_called_a_damaged_backup(archive, tmp_path, monkeypatch):
+    monkeypatch.setattr("alembic.script.ScriptDirectory.from_config", lambda: None)
+    with pytest.raises(TypeError):
+        restore(archive, tmp_path / "new")
+    assert not any((tmp_path / "new").iterdir())

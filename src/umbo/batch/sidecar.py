@@ -57,14 +57,14 @@ class _Child:
 
     def send(self, call: object) -> Future[Any]:
         future: Future[Any] = Future()
-        number = next(self._numbers)
+        number, request = next(self._numbers), pickle.dumps(call)
         with self._lock:
             if self.is_dead:
                 future.set_exception(BrokenExecutor())
                 return future
             self._waiting[number] = future
         with suppress(OSError):  # it has just died, which the listener will find
-            _write(self._requests, (number, call))
+            _write(self._requests, number, request)
         return future
 
     def stop(self) -> None:
@@ -77,12 +77,8 @@ class _Child:
         try:
             with cast(IO[bytes], self._process.stdout) as answers, suppress(EOFError, pickle.UnpicklingError):
                 while True:
-                    number, result, error = pickle.load(answers)
-                    future = self._waiting.pop(number)
-                    if error is None:
-                        future.set_result(result)
-                    else:
-                        future.set_exception(error)
+                    number, answer = pickle.load(answers)
+                    _settle(self._waiting.pop(number), answer)
         finally:
             with self._lock:
                 self.is_dead = True
@@ -90,9 +86,31 @@ class _Child:
                 future.set_exception(BrokenExecutor())
 
 
-def _write(pipe: IO[bytes], message: object) -> None:
-    pipe.write(pickle.dumps(message))
+def _write(pipe: IO[bytes], number: int, message: bytes) -> None:
+    """The message is pickled by itself, so that a fault in pickling it fails one call and is not taken for a death."""
+    pipe.write(pickle.dumps((number, message)))
     pipe.flush()
+
+
+def _settle(future: Future[Any], answer: bytes) -> None:
+    try:
+        result, error = pickle.loads(answer)
+    except Exception as fault:
+        result, error = None, fault
+    if error is None:
+        future.set_result(result)
+    else:
+        future.set_exception(error)
+
+
+def _answer_to(request: bytes) -> bytes:
+    try:
+        work, args, kwargs = pickle.loads(request)
+        return pickle.dumps((work(*args, **kwargs), None))
+    except BaseException as error:
+        with suppress(Exception):
+            return pickle.dumps((None, error))
+        return pickle.dumps((None, RuntimeError(repr(error))))
 
 
 def _serve() -> None:
@@ -104,21 +122,17 @@ def _serve() -> None:
     os.dup2(nowhere, 1)
     threads, answering = ThreadPoolExecutor(worker_count()), threading.Lock()
 
-    def answer(number: int, work: Callable[..., object], args: Any, kwargs: Any) -> None:
+    def answer(number: int, request: bytes) -> None:
         try:
-            message: object = (number, work(*args, **kwargs), None)
-        except BaseException as error:
-            message = (number, None, error)
-        try:
+            message = _answer_to(request)
             with answering:
-                _write(answers, message)
+                _write(answers, number, message)
         except BaseException:
             os._exit(1)  # the parent is gone, or would wait for ever
 
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            number, call = pickle.load(requests)
-            threads.submit(answer, number, *call)
+            threads.submit(answer, *pickle.load(requests))
     os._exit(0)  # the parent is gone, and nobody wants the work in hand
 
 

@@ -11,6 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import starmap
 from pathlib import Path
+from tokenize import TokenError
+from typing import Any
 
 import numpy as np
 import zstandard
@@ -20,6 +22,7 @@ from umbo.arrays import Floats
 from umbo.errors import UmboError
 from umbo.files import written_whole
 from umbo.model.card import FORMAT_VERSION, Card
+from umbo.zips import open_member, open_zip
 
 MAX_MODEL_BYTES = 1 << 30
 _MAX_CARD_BYTES = 1 << 24
@@ -28,6 +31,7 @@ _LARGEST_NUMBER = 1e15  # its square still fits 32 bits
 _CARD, _ARRAYS, _PACKED = "card.json", "arrays/", ".zst"
 _WORTH_PACKING = 0.75
 _UNPACKS_TOO_LARGE = f"unpacks to more than the limit of {MAX_MODEL_BYTES >> 20} MiB"
+_DAMAGED = "is damaged or is no Umbo model ({})"
 
 
 class ModelError(UmboError):
@@ -76,7 +80,7 @@ class ModelFile:
     def open(cls, path: Path) -> "ModelFile":
         try:
             _check_file(path)
-            with zipfile.ZipFile(path) as archive:
+            with open_zip(path) as archive:
                 return cls._read(archive)
         except OSError as error:
             cause = f"cannot be opened: {error.strerror or error}"
@@ -85,16 +89,16 @@ class ModelFile:
         except ValidationError as error:
             first = error.errors()[0]
             cause = f"has a faulty card: {'.'.join(map(str, first['loc']))}: {first['msg']}"
-        except Exception as error:  # zip, JSON and NumPy each raise several kinds on damaged bytes
-            cause = f"is damaged or is no Umbo model ({error})"
+        except (zipfile.BadZipFile, zstandard.ZstdError) as error:
+            cause = _DAMAGED.format(error)
+        except Exception as error:
+            raise ModelError(f'Umbo failed on the model "{path}", through a fault of its own: {error!r}') from error
         raise ModelError(f'The model "{path}" {cause}.')
 
     @classmethod
     def _read(cls, archive: zipfile.ZipFile) -> "ModelFile":
         _check_members(archive)
-        card = json.loads(_unpacked(archive, _CARD))
-        if card["format_version"] > FORMAT_VERSION:
-            raise ModelError("was made by a newer Umbo. Upgrade Umbo to use it")
+        card = _card(_unpacked(archive, _CARD))
         arrays = {
             name.removeprefix(_ARRAYS).removesuffix(".npy"): _array(_unpacked(archive, name))
             for name in archive.namelist()
@@ -126,14 +130,26 @@ def _check_members(archive: zipfile.ZipFile) -> None:
         raise ModelError("is compressed by another method than deflate. Zip it again in the usual way")
     if sum(member.file_size for member in members) > MAX_MODEL_BYTES:
         raise ModelError(_UNPACKS_TOO_LARGE)
-    if archive.getinfo(_CARD).file_size > _MAX_CARD_BYTES:
+    if any(member.filename == _CARD and member.file_size > _MAX_CARD_BYTES for member in members):
         raise ModelError(f"has a card of more than the limit of {_MAX_CARD_BYTES >> 20} MiB")
 
 
 def _unpacked(archive: zipfile.ZipFile, name: str) -> bytes:
     """No more than the member claims to hold."""
-    with archive.open(name) as member:
+    with open_member(archive, name) as member:
         return member.read(archive.getinfo(name).file_size)
+
+
+def _card(content: bytes) -> Any:
+    try:
+        card = json.loads(content)
+    except (RecursionError, ValueError) as error:
+        raise ModelError(_DAMAGED.format(error)) from error
+    if not isinstance(card, dict) or not isinstance(card.get("format_version"), int | float):
+        raise ModelError(_DAMAGED.format("its card states no format"))
+    if card["format_version"] > FORMAT_VERSION:
+        raise ModelError("was made by a newer Umbo. Upgrade Umbo to use it")
+    return card
 
 
 def _member_for(name: str, graph: bytes) -> tuple[str, bytes]:
@@ -154,7 +170,10 @@ def _graph(archive: zipfile.ZipFile, name: str, most_bytes: int) -> bytes:
 
 
 def _array(content: bytes) -> Floats:
-    array = np.load(io.BytesIO(content), allow_pickle=False)
+    try:
+        array = np.lib.format.read_array(io.BytesIO(content), allow_pickle=False)
+    except (MemoryError, OverflowError, SyntaxError, TokenError, ValueError) as error:  # a wrong shape or header
+        raise ModelError(_DAMAGED.format(error)) from error
     if array.dtype.kind not in "biuf":
         raise ModelError("holds an array that is not of real numbers")
     if not all(abs(float(end)) <= _LARGEST_NUMBER for end in (array.min(initial=0), array.max(initial=0))):

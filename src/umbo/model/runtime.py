@@ -7,19 +7,33 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import; the call that turns it off comes too late
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import, before any event is sent
 
 import numpy as np
 import onnxruntime
+from onnxruntime.capi import onnxruntime_pybind11_state as errors
 
 from umbo.arrays import Floats
 from umbo.model.file import ModelError
 from umbo.parallel import Item, Result, in_order
 
+onnxruntime.disable_telemetry_events()  # the Windows build ignores the variable
+
 MAX_GRAPH_BYTES = 4 << 30  # for all the graphs of a process together
 MAX_RUN_SECONDS = 60
 _MAX_FOLDED_BYTES = 64 << 20  # a larger constant is computed in the run, where the limits hold
 _OUT_OF_MEMORY = "is smaller than requested bytes"
+_GRAPH_ERRORS = (  # they share no base
+    errors.Fail,
+    errors.InvalidArgument,
+    errors.InvalidGraph,
+    errors.InvalidProtobuf,
+    errors.NoModel,
+    errors.NoSuchFile,
+    errors.NotImplemented,
+    errors.RuntimeException,
+    UnicodeDecodeError,  # of a name in the graph
+)
 _FATAL_ONLY = 4
 _ALL_CORES = 0
 _this_thread = threading.local()
@@ -59,9 +73,13 @@ class Graph:
         try:
             with self._time_limit(lambda: setattr(options, "terminate", True)):
                 session = self._session(getattr(_this_thread, "cores", _ALL_CORES))
-                values = session.run(None, {session.get_inputs()[0].name: batch}, options)
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
+                if len(inputs := session.get_inputs()) != 1:
+                    raise errors.InvalidGraph(f"it has {len(inputs)} inputs, not one.")
+                values = session.run(None, {inputs[0].name: batch}, options)
+        except _GRAPH_ERRORS as error:
             raise ModelError(f"The model's {self._role} cannot be run: {_cause(error, options.terminate)}") from error
+        except Exception as error:
+            raise ModelError(f"Umbo failed to run the {self._role}, through a fault of its own: {error!r}") from error
         self._has_run = True
         named = zip(session.get_outputs(), values, strict=True)
         return {out.name: value for out, value in named if isinstance(value, np.ndarray) and value.dtype.kind in "iuf"}

@@ -1,12 +1,13 @@
 """Bring a backup back. The archive is not trusted, and nothing that exists is deleted."""
 
-import json
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from zipfile import ZIP_STORED, BadZipFile, ZipFile
+
+from pydantic import BaseModel, ValidationError
 
 from umbo.progress import Progress, silently
 from umbo.records.backup import ABOUT, FORMAT, Contents, contents_of, named_files
@@ -17,8 +18,18 @@ from umbo.records.fields import now
 from umbo.records.media_files import MEDIA, media_path
 from umbo.records.schema import metadata
 from umbo.records.store import OWN_NAMES
+from umbo.zips import open_member, open_zip
 
 _MOST_ABOUT_BYTES = 50_000_000
+
+
+class _UnsoundError(Exception):
+    """The zip is whole, but what it holds is no backup."""
+
+
+class _About(BaseModel):
+    format: int
+    missing: set[str] = set()
 
 
 def restore(
@@ -34,7 +45,7 @@ def restore(
             staged = Path(work)
             try:
                 missing = _unpack(archive, staged, progress)
-            except (BadZipFile, EOFError, KeyError, RuntimeError, TypeError, ValueError) as error:
+            except (BadZipFile, _UnsoundError) as error:
                 raise RecordError(
                     f'"{archive}" is damaged, or is no backup of Umbo\'s. Nothing was restored.'
                 ) from error
@@ -80,20 +91,19 @@ def _move_aside(present: list[Path], folder: Path) -> Path | None:
 
 def _unpack(archive: Path, staged: Path, progress: Progress) -> int:
     """Only the files that the database names, to paths of our own making. Returns how many the backup lacks."""
-    with ZipFile(archive) as zipped:
+    with open_zip(archive) as zipped:
         members = zipped.infolist()
         size = sum(max(member.file_size, member.compress_size) for member in members)
         if size > archive.stat().st_size or any(member.compress_type != ZIP_STORED for member in members):
             raise BadZipFile("compressed or overlapping members")
         if size > shutil.disk_usage(staged).free:
             raise RecordError(f"The backup needs {size / 1e9:.1f} GB, and the disk has less. Free some space.")
-        with zipped.open(ABOUT) as file:
-            about = json.loads(file.read(_MOST_ABOUT_BYTES))
-        if about["format"] > FORMAT:
+        about = _about(zipped)
+        if about.format > FORMAT:
             raise RecordError("This backup was made by a newer Umbo. Upgrade Umbo to restore it.")
         _extract(zipped, DATABASE, staged / DATABASE)
         named = _checked(staged / DATABASE)
-        wanted = named - set(about["missing"])
+        wanted = named - about.missing
         make_folder(staged / MEDIA)
         with progress("Restoring", len(wanted)) as advance:
             for name in sorted(wanted):
@@ -102,14 +112,22 @@ def _unpack(archive: Path, staged: Path, progress: Progress) -> int:
     return len(named) - len(wanted)
 
 
+def _about(zipped: ZipFile) -> _About:
+    with open_member(zipped, ABOUT) as file:
+        try:
+            return _About.model_validate_json(file.read(_MOST_ABOUT_BYTES))
+        except ValidationError as error:
+            raise _UnsoundError("an unreadable description") from error
+
+
 def _extract(zipped: ZipFile, member: str, path: Path) -> None:
     make_folder(path.parent)
-    with zipped.open(member) as source, new_file(path) as file:
+    with open_member(zipped, member) as source, new_file(path) as file:
         shutil.copyfileobj(source, file)
 
 
 def _checked(database: Path) -> set[str]:
-    """The files that a sound database names, once it has today's schema. Raises `ValueError` for any other."""
+    """The files that a sound database names, once it has today's schema."""
     try:
         with closing(sqlite3.connect(database)) as connection:
             connection.execute("PRAGMA trusted_schema=OFF")
@@ -120,18 +138,18 @@ def _checked(database: Path) -> set[str]:
                 or connection.execute("PRAGMA integrity_check").fetchall() != [("ok",)]
                 or connection.execute("PRAGMA foreign_key_check").fetchone()
             ):
-                raise ValueError("an unsound database")
+                raise _UnsoundError("an unsound database")
         Database(database).close()
         with closing(sqlite3.connect(database)) as connection, connection:
             for table in metadata.sorted_tables:
                 if {row[1] for row in connection.execute(f"PRAGMA table_info({table.name})")} != set(table.c.keys()):
-                    raise ValueError("another schema")
+                    raise _UnsoundError("another schema")
             connection.execute("DELETE FROM loose_media")  # they are not in the backup
         named = named_files(database)
     except sqlite3.DatabaseError as error:
         if result_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             raise
-        raise ValueError("an unreadable database") from error
+        raise _UnsoundError("an unreadable database") from error
     for name in named:
         media_path(database.parent, name)
     return named

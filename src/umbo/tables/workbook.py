@@ -7,7 +7,7 @@ from datetime import datetime, time
 from io import BytesIO
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
+from zipfile import BadZipFile
 
 import openpyxl
 from openpyxl.worksheet._reader import WorkSheetParser
@@ -15,6 +15,7 @@ from openpyxl.worksheet._reader import WorkSheetParser
 from umbo.tables import limits
 from umbo.tables.errors import TableError, table_error
 from umbo.tables.header import Header, Record, WantedColumns
+from umbo.zips import open_member, open_zip
 
 
 def read_workbook(path: Path, data: bytes, wanted: WantedColumns) -> tuple[Header | None, list[Record]]:
@@ -28,7 +29,7 @@ def read_workbook(path: Path, data: bytes, wanted: WantedColumns) -> tuple[Heade
 
 def _sheets(path: Path, data: bytes) -> list[list[Record]]:
     try:
-        with ZipFile(BytesIO(data)) as archive:
+        with open_zip(BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_BYTES:
                 raise limits.too_large(path, f"{limits.MAX_UNPACKED_BYTES / 1e6:g} MB for a workbook, unpacked")
         book = openpyxl.load_workbook(BytesIO(data), read_only=True, data_only=True, keep_links=False)
@@ -37,8 +38,23 @@ def _sheets(path: Path, data: bytes) -> list[list[Record]]:
         return [_records(sheet, spend) for sheet in sorted(visible, key=lambda sheet: sheet is not book.active)]
     except TableError:
         raise
-    except Exception as error:  # openpyxl passes on whatever its zip and XML parsers raise
-        raise table_error(path, "the workbook is damaged, or is not .xlsx. Save it as .xlsx or CSV.") from error
+    except Exception as error:  # openpyxl raises the same kinds for a damaged workbook as for its own faults
+        if isinstance(error, SyntaxError) or not _is_whole_workbook(data):  # the first is for broken XML
+            raise table_error(path, "the workbook is damaged, or is not .xlsx. Save it as .xlsx or CSV.") from error
+        fault = f"Umbo failed on this workbook, through a fault of its own or of openpyxl: {error!r}"
+        raise table_error(path, f"{fault}. Save it as CSV.") from error
+
+
+def _is_whole_workbook(data: bytes) -> bool:
+    """By the zip's own checksums."""
+    try:
+        with open_zip(BytesIO(data)) as archive:
+            for name in {"[Content_Types].xml", "xl/workbook.xml", *archive.namelist()}:
+                with open_member(archive, name) as member:
+                    member.read(limits.MAX_UNPACKED_BYTES)
+    except BadZipFile:
+        return False
+    return True
 
 
 def _allowance(path: Path) -> Callable[[int], None]:
