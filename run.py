@@ -1,4 +1,4 @@
-"""Set Umbo up in .venv, from the lock file, and run it. Needs only Python 3.11 or newer.
+"""Set Umbo up in .venv, from the lock file, and run it. Needs only Python 3.11 to 3.14.
 
 python run.py demo          any umbo command
 python run.py test          the tests; further arguments go to pytest
@@ -9,9 +9,11 @@ from __future__ import annotations
 
 import hashlib
 import os
+import platform
 import signal
 import subprocess
 import sys
+import sysconfig
 import venv
 from importlib.util import find_spec
 from pathlib import Path
@@ -20,21 +22,27 @@ ROOT = Path(__file__).resolve().parent
 HOME = ROOT / ".venv"
 PYTHON = HOME / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 EXTRAS_OF = {"test": ["test"], "train": ["train"]}
+NEEDS = (
+    "Umbo needs Python 3.11 to 3.14, built for Windows x64, for Apple silicon with macOS 14 or newer, "
+    "or for 64-bit Linux with glibc 2.28 or newer."
+)
 
 
-def pip_install(project: str) -> bool:
-    def succeeds(*options: str) -> bool:
-        command = [str(PYTHON), "-m", "pip", "install", "--quiet", *options, "--editable", project]
-        return subprocess.call(command, cwd=ROOT, stdout=sys.stderr) == 0
+def has_wheels() -> bool:
+    """Whether every locked dependency is built for this Python and this system."""
+    if not (3, 11) <= sys.version_info[:2] <= (3, 14):
+        return False
+    system = sysconfig.get_platform()
+    if system.startswith("macosx"):
+        return platform.machine() == "arm64" and numbers(platform.mac_ver()[0]) >= (14,)
+    if system in ("linux-x86_64", "linux-aarch64"):
+        library, version = platform.libc_ver()
+        return library == "glibc" and numbers(version) >= (2, 28)
+    return system == "win-amd64"
 
-    locked = ("--constraint", "requirements.lock")
-    if sys.platform != "darwin":
-        return succeeds(*locked)
-    # Some locked versions have no wheel for an Intel Mac or an older macOS, and pip would try to compile them.
-    if succeeds(*locked, "--only-binary", ":all:"):
-        return True
-    print("The locked versions did not install. Trying the newest that are built for this Mac.", file=sys.stderr)
-    return succeeds("--prefer-binary")
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")[:2]))
 
 
 def install(extras: list[str]) -> None:
@@ -50,7 +58,8 @@ def install(extras: list[str]) -> None:
         venv.create(HOME, with_pip=True, symlinks=os.name != "nt")
         (HOME / "installed-pip").touch()
     project = f".[{','.join(extras)}]" if extras else "."
-    if not pip_install(project):
+    options = ["--quiet", "--constraint", "requirements.lock", "--only-binary", ":all:", "--editable", project]
+    if subprocess.call([str(PYTHON), "-m", "pip", "install", *options], cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed. pip's message is above.")
     for stamp in stamps:
         stamp.touch()
@@ -66,8 +75,8 @@ def hand_over(module: str, *arguments: str) -> int:
 
 
 def main(command: str = "--help", *rest: str) -> int:
-    if sys.version_info < (3, 11):  # noqa: UP036 - this script is what an older Python meets first
-        sys.exit("Umbo needs Python 3.11 or newer.")
+    if not has_wheels():
+        sys.exit(NEEDS)
     install(list(rest) if command == "setup" else EXTRAS_OF.get(command, []))
     if command == "setup":
         return 0

@@ -12,6 +12,27 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 REAL_DATA = Path(__file__).parents[2] / "shared" / "data"
+PASSED = "umbo/passed"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--not-passed", action="store_true", help="Leave out the tests that passed in the last run.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(config, items):
+    for item in items:
+        if hasattr(item.module, "open_media") and "driver" not in item.fixturenames:
+            item.add_marker("media")
+    if config.getoption("--not-passed"):
+        passed = set(config.cache.get(PASSED, []))
+        config.hook.pytest_deselected(items=[item for item in items if item.nodeid in passed])
+        items[:] = [item for item in items if item.nodeid not in passed]
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if hasattr(config, "cache"):
+        config.cache.set(PASSED, [report.nodeid for report in terminalreporter.stats.get("passed", [])])
 
 
 @pytest.fixture(scope="session")

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 
-pytest.importorskip("skl2onnx", reason="needs the train extra")
-
 from umbo.model.runtime import Graph
 from umbo.training.classic.classifiers import export_head, fit_classifier
 

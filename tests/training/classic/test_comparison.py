@@ -3,8 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-pytest.importorskip("skl2onnx", reason="needs the train extra")
-
 from umbo.model.descriptors import TEXTONS
 from umbo.training.classic.comparison import Sample, compare, mean_table
 

@@ -4,8 +4,6 @@ import cv2
 import numpy as np
 import pytest
 
-pytest.importorskip("skl2onnx", reason="needs the train extra")
-
 from tests.training.fits import fit_for
 from umbo.model.descriptors import load_descriptor
 from umbo.model.file import ModelFile
