@@ -38,6 +38,15 @@ def synthetic(labels, count, *, shift=NEW_CAMERA, seed=0):
     ]
 
 
+def teaching_rows(real_data, label_of_aom, count):
+    folders = {"normal": "No_Effusion", label_of_aom: "AOM"}
+    return [
+        f"{path},{label}"
+        for label, name in folders.items()
+        for path in sorted((real_data / "teaching" / name).iterdir())[:count]
+    ]
+
+
 def accuracy(file, examples):
     return np.mean([next(iter(Model(file).probabilities([e.vector]))) == e.label for e in examples])
 
@@ -98,12 +107,7 @@ def test_only_ears_that_are_new_to_the_model_are_measured():
 
 
 def test_no_gain_is_claimed_on_the_models_own_training_photos(cli, real_data, tmp_path):
-    folders = {"normal": "No_Effusion", "aom": "AOM"}
-    rows = [
-        f"{path},{label}"
-        for label, name in folders.items()
-        for path in sorted((real_data / "teaching" / name).iterdir())[:8]
-    ]
+    rows = teaching_rows(real_data, "aom", 8)
     (tmp_path / "cases.csv").write_text("\n".join(["path,label", *rows]))
     run = cli("adapt", tmp_path / "cases.csv", "--out", tmp_path / "own.umbo")
     assert "Near-copies of the model's training pictures" in run.out
@@ -145,12 +149,7 @@ def test_too_little_is_refused(examples, cause):
 
 
 def test_the_command_writes_a_model_that_analyze_takes(cli, real_data, tmp_path):
-    folders = {"normal": "No_Effusion", "Bulging": "AOM"}
-    rows = [
-        f"{path},{label}"
-        for label, name in folders.items()
-        for path in sorted((real_data / "teaching" / name).iterdir())[:12]
-    ]
+    rows = teaching_rows(real_data, "Bulging", 12)
     (tmp_path / "cases.csv").write_text("\n".join(["path,label", *rows[:-1]]))
     run = cli("adapt", tmp_path / "cases.csv", "--out", tmp_path / "own.umbo", "--json")
     assert (run.status, run.json[0]["new_classes"]) == (0, ["bulging"])
