@@ -28,7 +28,7 @@ GETS_BLUER = """(float[n, 3] vectors) => (float[2] diagnosis, float[2] tube, flo
     position = Log(position_shares)
 }"""
 OUTPUTS = (
-    Output(name="diagnosis", classes=("wax", "effusion")),
+    Output(name="diagnosis", classes=("myringitis", "effusion")),
     Output(name="tube", classes=("Absent", "Present")),
     Output(name="position", classes=("retracted", "neutral", "bulging")),
 )

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from umbo.reading.ear import analyze
     from umbo.reading.reading import Reading, Status
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["Reading", "Status", "UmboError", "analyze", "analyze_many"]
 
 _HOMES = {

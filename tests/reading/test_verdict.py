@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import umbo
 from tests.evidence import CLASSES, evidence, impression
 from umbo.model.card import Thresholds
 from umbo.reading.evidence import Evidence
@@ -114,3 +115,19 @@ def test_any_evidence_gives_a_consistent_reading_also_after_storage(weights, sho
     assert reading.diagnosis == (reading.candidates[0] if reading.status == "read" else None)
     assert (reading.abnormal is False) == (reading.diagnosis == "normal")
     assert decide(Evidence.model_validate_json(seen.model_dump_json()), source="ear") == reading
+
+
+@pytest.mark.parametrize(("drum_seen", "coverage", "diagnosis"), [(0.1, 0.02, "wax"), (0.6, 0.2, None)])
+def test_wax_is_said_to_block_the_view_only_when_it_does(drum_seen, coverage, diagnosis):
+    seen = impression(wax=0.95)
+    scores = seen.scores.model_copy(update={"drum_seen": drum_seen, "coverage": coverage})
+    reading = decide(evidence(seen.model_copy(update={"scores": scores})), source="ear")
+    assert (reading.diagnosis, "blocks the view" in reading.reason) == (diagnosis, diagnosis == "wax")
+
+
+@pytest.mark.parametrize("name", ["d57.jpg", "a12.jpg"])
+def test_a_suspected_hole_is_a_candidate_and_is_outlined(real_data, name):
+    reading = umbo.analyze(real_data / "other-cameras" / name)
+    assert "hole" in reading.reason
+    assert reading.outline.condition == "chronic_otitis_media"
+    assert "chronic_otitis_media" in reading.candidates

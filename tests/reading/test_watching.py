@@ -9,7 +9,7 @@ from tests.models import constant_filter, saved, tiny_model
 from tests.pictures import blurred, clip_of, desk, drawn_ear, exposed, in_speculum, load, save
 from umbo.datasets.signature import gather_and_sign
 from umbo.media import Frame, open_media
-from umbo.model.card import Intake, QualityFilter
+from umbo.model.card import Intake, Output, QualityFilter
 from umbo.model.model import Model
 from umbo.reading.excerpt import Excerpt, gather_excerpt
 from umbo.reading.glance import Glance
@@ -55,7 +55,7 @@ def test_a_head_gets_the_frames_in_time_order(clip, tmp_path):
     model = saved(tiny_model(sampler="equal_width", frames=6), tmp_path)
     reading = umbo.analyze(clip, model=model)
     assert (reading.diagnosis, reading.frame_times_s) == ("effusion", (1.4, 1.8, 2.2, 2.6, 3.0, 3.4))
-    assert umbo.analyze(clip_of(tmp_path / "back.mp4", (BLUER, 1.2), (EAR, 1.2)), model=model).diagnosis == "wax"
+    assert umbo.analyze(clip_of(tmp_path / "back.mp4", (BLUER, 1.2), (EAR, 1.2)), model=model).diagnosis == "myringitis"
 
 
 @pytest.mark.parametrize("sampler", ["laplacian", "sharpest", "least_blurred", "most_contrast"])
@@ -132,8 +132,11 @@ def test_a_card_can_ask_for_the_segmentations_outline(tmp_path):
     flakes = np.random.default_rng(0).uniform(0.6, 1.4, (120, 120, 1)).repeat(4, 0).repeat(4, 1)  # wax is rough
     ear[plug] = flakes[plug] * (150, 90, 15)
     picture, wax_at = in_speculum(ear), (320 + 60 * 220 / 240, 240 - 40 * 220 / 240)
+    outputs = (Output(name="diagnosis", classes=("wax", "effusion")),)
     by_maps, segmented = (
-        umbo.analyze(picture, model=saved(tiny_model(crop="hough", size=380, outline=kind), tmp_path)).outline
+        umbo.analyze(
+            picture, model=saved(tiny_model(crop="hough", size=380, outline=kind, outputs=outputs), tmp_path)
+        ).outline
         for kind in ("maps", "segmentation")
     )
     assert segmented != by_maps

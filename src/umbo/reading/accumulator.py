@@ -24,6 +24,7 @@ class Accumulator:
         self._scout = scout
         self._moment_s = moment_s
         self._on_good = on_good
+        self._recording = 0
         self._moment: list[tuple[float, Obstacle | None]] = []
         self._faultless: list[Glance] = []
         self._best_of_moment: Glance | None = None
@@ -33,6 +34,10 @@ class Accumulator:
 
     def add(self, glance: Glance) -> None:
         time_s = glance.frame.time_s
+        if glance.frame.recording != self._recording:
+            self._close_moment()
+            self._stays.start_recording()
+            self._recording = glance.frame.recording
         if self._moment and time_s - self._moment[0][0] >= self._moment_s:
             self._close_moment()
         fault = glance.quality.fault
@@ -64,9 +69,7 @@ class Accumulator:
         self._close_moment()
         self._stays.close()
         if stays := self.stays:
-            best = max((stay.looks[0] for stay in stays), key=lambda look: look.score)
-            good_share = self._verdicts[None] / self._verdicts.total()
-            return Gathering(stays, best.glance, stays_dropped=self._stays.dropped, good_share=good_share)
+            return Gathering.of(stays, self._stays.dropped, self._verdicts[None] / self._verdicts.total())
         obstacle = self._main_obstacle()
         example = self._examples.get(obstacle) or self._examples.get(None) or next(iter(self._examples.values()))
         return Gathering((), example, obstacle)

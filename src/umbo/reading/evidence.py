@@ -6,9 +6,11 @@ from pydantic import Field
 
 from umbo.model.card import Thresholds, Value
 from umbo.reading.gathering import Obstacle
+from umbo.vocabulary import Condition
 
 Point = tuple[int, int]
 Lesion = Literal["hole", "plaque"]
+CONDITION_OF: dict[Lesion, str] = {"hole": Condition.PERFORATION.value, "plaque": Condition.TYMPANOSCLEROSIS.value}
 
 
 class Outline(Value):
@@ -34,6 +36,7 @@ class Impression(Value):
 
     start_s: float
     end_s: float
+    panel: int | None = None
     frame_times_s: tuple[float, ...]
     """Best first, or in time order from a paper's sampler."""
     probabilities: dict[str, float]

@@ -50,7 +50,7 @@ class Crop(Value):
             bottom, right = max(top + 1, round(rows * self.bottom)), max(left + 1, round(columns * self.right))
             return resized(whole[top:bottom, left:right], size)
 
-        return Frame(render, (width, height), time_s=frame.time_s)
+        return Frame(render, (width, height), time_s=frame.time_s, recording=frame.recording)
 
 
 class Excerpt(Value):

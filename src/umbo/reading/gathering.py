@@ -1,7 +1,7 @@
 """What a photo or a clip yields: its good looks at an ear, or the reason why there are none."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from enum import StrEnum
 
 import numpy as np
@@ -14,6 +14,7 @@ from umbo.reading.shots import Shot
 from umbo.view.sampling import best_and_different
 
 _SURELY_NO_EAR = -2.5  # as a logit
+_FOUND_IN_A_PANEL = 0.7
 
 
 class Obstacle(StrEnum):
@@ -35,6 +36,8 @@ class Stay:
     end_s: float = 0.0
     pool: tuple[Shot, ...] = ()
     """More of a clip, in time order, when it was gathered for a model with a paper's sampler."""
+    panel: int | None = None
+    """Which of several ears in one picture it is, counted from 1 in rows from the top left."""
 
     def shots(self, intake: Intake) -> tuple[Shot, ...]:
         """What a model's sampler chooses from."""
@@ -55,6 +58,11 @@ class Gathering:
     stays_dropped: int = 0
     good_share: float = 1.0
     """Of a clip's frames: those in an ear and without a fault."""
+
+    @classmethod
+    def of(cls, stays: Sequence[Stay], dropped: int = 0, good_share: float = 1.0) -> "Gathering":
+        best = max((stay.looks[0] for stay in stays), key=lambda look: look.score)
+        return cls(tuple(stays), best.glance, stays_dropped=dropped, good_share=good_share)
 
     @property
     def looks(self) -> list[Look]:
@@ -98,18 +106,40 @@ def inspect(glance: Glance, scout: Scout) -> Inspection:
 
 
 def gather_photo(frame: Frame, scout: Scout) -> Gathering:
-    glance = Glance.at(frame)
-    found = inspect(glance, scout)
-    return Gathering((Stay((found.look,)),) if found.look else (), glance, found.obstacle)
+    def alone(glance: Glance) -> Gathering:
+        found = inspect(glance, scout)
+        return Gathering((Stay((found.look,)),) if found.look else (), glance, found.obstacle)
+
+    whole = Glance.at(frame)
+    return several_ears([alone(panel) for panel in whole.panels()], scout) or alone(whole)
+
+
+def several_ears(panels: Sequence[Gathering], scout: Scout) -> Gathering | None:
+    """A picture's panels, each kept apart. None unless at least two show an ear, however poorly."""
+
+    def shows_an_ear(panel: Gathering) -> bool:
+        signs = (
+            panel.clearest_first[0].looks[0].sighting if panel.stays else scout.sight(panel.best.view.pixels)
+        ).signs
+        return signs.logit > 0 and signs.found >= _FOUND_IN_A_PANEL
+
+    if len(ears := list(filter(shows_an_ear, panels))) < 2:
+        return None
+    stays = [replace(stay, panel=number) for number, ear in enumerate(ears, start=1) for stay in ear.stays]
+    return Gathering.of(stays, sum(ear.stays_dropped + (not ear.stays) for ear in ears)) if stays else ears[0]
 
 
 def join(gatherings: Iterable[Gathering]) -> Gathering:
-    """Several files that a person says are of one ear, as one stay."""
-    looks: tuple[Look, ...] = ()
+    """Several files that a person says are of one ear, as one stay. The panels of a picture still stay apart."""
+    looks: dict[int | None, tuple[Look, ...]] = {}
     failed: list[Gathering] = []
+    dropped = 0
     for gathering in gatherings:
-        if gathering.stays:
-            looks = choose([*looks, *gathering.looks], 2 * FRAMES_READ)
-        else:
+        for panel in dict.fromkeys(stay.panel for stay in gathering.stays):
+            more = [look for stay in gathering.stays if stay.panel == panel for look in stay.looks]
+            looks[panel] = choose([*looks.get(panel, ()), *more], 2 * FRAMES_READ)
+        if any(stay.panel for stay in gathering.stays):
+            dropped = max(dropped, gathering.stays_dropped)
+        if not gathering.stays:
             failed = sorted([*failed, gathering], key=lambda one: one.obstacle is Obstacle.NOT_AN_EAR)[:1]
-    return Gathering((Stay(looks),), looks[0].glance) if looks else failed[0]
+    return Gathering.of([Stay(own, panel=panel) for panel, own in looks.items()], dropped) if looks else failed[0]

@@ -8,6 +8,7 @@ from umbo.model.card import Intake
 from umbo.model.scout import Sighting
 from umbo.view.crop import View, crop_view, whole_view
 from umbo.view.field import Circle, Field, find_field
+from umbo.view.panels import find_panels
 from umbo.view.quality import QUALITY_SIZE, Quality, judge
 from umbo.view.regions import Region, coverage
 
@@ -30,10 +31,17 @@ class Glance:
     @classmethod
     def at(cls, frame: Frame, side: int = FULL_SIDE) -> "Glance":
         pixels = frame.rgb(side)
-        field = find_field(pixels)
+        return cls._of(frame, pixels, find_field(pixels))
+
+    @classmethod
+    def _of(cls, frame: Frame, pixels: Rgb, field: Field) -> "Glance":
         pixels = _detailed_enough(frame, pixels, field.circle, QUALITY_SIZE)
         view = crop_view(pixels, field, QUALITY_SIZE)
         return cls(frame, (frame.width, frame.height), pixels, field, view, judge(view))
+
+    def panels(self) -> list["Glance"]:
+        """One for each picture, if the frame seems to hold several."""
+        return [self._of(self.frame, self.pixels, field) for field in find_panels(self.pixels)]
 
     def crop(self, size: int, window: Circle | None = None) -> View:
         window = window or self.field.circle

@@ -15,7 +15,7 @@ from umbo.model.model import Encoding, Model, load_model
 from umbo.model.runtime import on_one_core
 from umbo.model.scout import Scout
 from umbo.progress import Progress, silently
-from umbo.reading.evidence import Evidence, Impression, Outline, Scores
+from umbo.reading.evidence import CONDITION_OF, Evidence, Impression, Outline, Scores
 from umbo.reading.gathering import Gathering, Obstacle, Stay, gather_photo, join
 from umbo.reading.glance import Glance, Look
 from umbo.reading.outline import lesion_map, lesions_in, segmented_lesion, trace
@@ -24,7 +24,7 @@ from umbo.reading.stays import shows_drum
 from umbo.reading.watching import gather_clip
 from umbo.view.crop import View
 from umbo.view.regions import around_drum
-from umbo.vocabulary import Condition, finding_class
+from umbo.vocabulary import Condition, as_known_to, finding_class
 
 Source: TypeAlias = str | os.PathLike[str] | Rgb
 
@@ -111,17 +111,21 @@ class Reader:
         normal = [self.model.probabilities([vector])[Condition.NORMAL] for vector in vectors if knows_normal]
         seen = [(shot.view, encoding) for shot, encoding in zip(shots, encodings, strict=True) if shot.look is best]
         sightings = [shot.sighting(self.scout) for shot in shots]
+        mapped, outlined = lesions_in([sighting.regions for sighting in sightings]), next(iter(probabilities))
+        if outlined == Condition.NORMAL and mapped:  # it is what keeps the ear from being read as normal
+            outlined = as_known_to(CONDITION_OF[mapped[0]], list(probabilities))
         impression = Impression(
             start_s=round(stay.start_s, 2),
             end_s=round(stay.end_s, 2),
+            panel=stay.panel,
             frame_times_s=tuple(round(shot.time_s, 2) for shot in shots),
             probabilities=probabilities,
             findings={name: {finding_class(c): p for c, p in one.items()} for name, one in answers.items()},
             least_normal=min(normal, default=None),
             shows_drum=any(shows_drum(sighting, self.scout.limits) for sighting in sightings),
-            mapped=lesions_in([sighting.regions for sighting in sightings]),
+            mapped=mapped,
             scores=_scores(best.glance, best),
-            outline=self._outline(next(iter(probabilities)), best, next(iter(seen), None)),
+            outline=self._outline(outlined, best, next(iter(seen), None)),
         )
         return impression, in_time_order
 
@@ -147,6 +151,8 @@ class Reader:
             return trace(condition, lesion, view, longer_side)
         if (lesion := lesion_map(condition, look.sighting.regions)) is not None:
             return trace(condition, lesion, look.glance.view, longer_side)
+        if condition not in self.model.card.classes:
+            return None
         support = self.model.support(seen[1] if seen else self.model.encode(view.pixels), condition)
         return None if support is None else trace(condition, (support - np.median(support)).clip(0), view, longer_side)
 

@@ -95,6 +95,8 @@ class StaySummary(Value):
 
     start_s: float
     end_s: float
+    panel: int | None = None
+    """Which of several ears in one picture, counted from 1 in rows from the top left."""
     status: Status
     likeliest: str
 

@@ -34,11 +34,9 @@ def gather_shortlists(shortlists: Sequence[Shortlist], pictures: Mapping[float, 
     found = on_all_cores(lambda time_s: gather_photo(frame_at(pictures[time_s], time_s), scout), pictures)
     photos = dict(zip(pictures, found, strict=True))
     joined = [join(photos[time_s] for time_s in shortlist.times_s) for shortlist in shortlists]
-    stays = tuple(
-        Stay(choose(gathering.stays[0].looks), shortlist.start_s, shortlist.end_s)
+    stays = [
+        Stay(choose(stay.looks), shortlist.start_s, shortlist.end_s, panel=stay.panel)
         for shortlist, gathering in zip(shortlists, joined, strict=True)
-        if gathering.stays
-    )
-    if not stays:
-        return join(joined)
-    return Gathering(stays, max((stay.looks[0] for stay in stays), key=lambda look: look.score).glance)
+        for stay in gathering.stays
+    ]
+    return Gathering.of(stays, sum(one.stays_dropped for one in joined)) if stays else join(joined)

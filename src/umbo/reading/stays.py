@@ -132,6 +132,12 @@ class Stays:
             self._closed[-1] = replace(last, looks=lighter)
         self._closed.append(Stay(choose(stay.looks), stay.start_s, stay.end_s))
 
+    def start_recording(self) -> None:
+        """Each of a file's recordings is judged as a clip of its own."""
+        self.close()
+        self._stretch.clear()
+        self._spans_a_stretch = False
+
     def _keep_glimpse(self, stay: _OpenStay) -> None:
         if (look := stay.last_telling) and _is_unlike(look, _likenesses([*self._closed, *self._glimpses])):
             glimpse = Stay((replace(look, glance=look.glance.lightened()),), stay.start_s, stay.end_s)

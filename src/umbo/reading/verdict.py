@@ -4,17 +4,18 @@ from dataclasses import replace
 
 from umbo.model.card import Thresholds
 from umbo.reading import fusion_wording, wording
-from umbo.reading.evidence import Evidence, Impression
+from umbo.reading.evidence import CONDITION_OF, Evidence, Impression, Scores
 from umbo.reading.findings import against_normal, conditions_found, findings_of
 from umbo.reading.fusion import Picture, fuse
 from umbo.reading.gathering import Obstacle
 from umbo.reading.reading import Fusion, Reading, Rule, Status, StaySummary, Step, Verdict
 from umbo.tympanometry.meaning import interpret
 from umbo.tympanometry.tympanogram import Tympanogram
-from umbo.vocabulary import HARMLESS, SERIOUS, Condition, Side
+from umbo.vocabulary import HARMLESS, SERIOUS, Condition, Side, as_known_to
 
 _CANDIDATES_COVER = 0.85
 _MOST_CANDIDATES = 4
+_PLAIN_DRUM_SEEN, _PLAIN_DRUM_COVERAGE = 0.5, 0.15
 
 
 def decide(
@@ -91,7 +92,8 @@ def judge_impression(impression: Impression, thresholds: Thresholds) -> Verdict:
     count = max(2, 1 + len(also_likely))
     while count < _MOST_CANDIDATES and sum(shares[condition] for condition in ranked[:count]) < _CANDIDATES_COVER:
         count += 1
-    candidates = tuple(ranked[:count])
+    suspected = [as_known_to(CONDITION_OF[lesion], ranked) for lesion in impression.mapped]
+    candidates = tuple(dict.fromkeys([*ranked[:count], *(suspected if likeliest == Condition.NORMAL else ())]))
     return Verdict(None, candidates, looks_abnormal, f"{doubt} {wording.remaining(candidates, looks_abnormal)}")
 
 
@@ -106,6 +108,8 @@ def _doubt(likeliest: str, also_likely: list[str], impression: Impression, thres
     likely = dict.fromkeys([*also_likely, *conditions_found(impression, thresholds.still_likely)])
     if likeliest in HARMLESS and (serious := [c for c in likely if c in SERIOUS]):
         return wording.may_hide(likeliest, serious)
+    if likeliest == Condition.WAX and _drum_is_plain(impression.scores):
+        return wording.BESIDE_THE_DRUM
     if likeliest == Condition.NORMAL and (signs := against_normal(impression)):
         return wording.contradicted(signs)
     if likeliest == Condition.NORMAL and (impression.least_normal or 0) < 1 - thresholds.abnormal:
@@ -113,12 +117,22 @@ def _doubt(likeliest: str, also_likely: list[str], impression: Impression, thres
     return None
 
 
+def _drum_is_plain(scores: Scores) -> bool:
+    return (scores.drum_seen or 0) >= _PLAIN_DRUM_SEEN and (scores.coverage or 0) >= _PLAIN_DRUM_COVERAGE
+
+
 def _summaries(impressions: tuple[Impression, ...], verdicts: list[Verdict]) -> tuple[StaySummary, ...]:
     summaries = (
-        StaySummary(start_s=seen.start_s, end_s=seen.end_s, status=verdict.status, likeliest=verdict.candidates[0])
+        StaySummary(
+            start_s=seen.start_s,
+            end_s=seen.end_s,
+            panel=seen.panel,
+            status=verdict.status,
+            likeliest=verdict.candidates[0],
+        )
         for seen, verdict in zip(impressions, verdicts, strict=True)
     )
-    return tuple(sorted(summaries, key=lambda stay: stay.start_s))
+    return tuple(sorted(summaries, key=lambda stay: (stay.panel or 0, stay.start_s)))
 
 
 def _across_stays(verdicts: list[Verdict], stays: tuple[StaySummary, ...], evidence: Evidence) -> Verdict:
@@ -130,7 +144,7 @@ def _across_stays(verdicts: list[Verdict], stays: tuple[StaySummary, ...], evide
         and same_findings
         and all(verdict.diagnosis == clearest.diagnosis is not None for verdict in verdicts)
     ):
-        return replace(clearest, reason=f"{clearest.reason} {wording.stays_agree(len(stays))}")
+        return replace(clearest, reason=f"{clearest.reason} {wording.stays_agree(stays)}")
     leading = [verdict.candidates[0] for verdict in verdicts]
     candidates = dict.fromkeys([*leading, *(c for verdict in verdicts for c in verdict.candidates)])
     abnormal = any(verdict.abnormal for verdict in verdicts) or None

@@ -24,6 +24,7 @@ ADVICE = {
     ),
 }
 DRUM_NOT_SEEN = f"Too little of the drum is in view to call it normal. Change the angle and try again. {_STOP}"
+BESIDE_THE_DRUM = "This looks like wax or a crust, but it is no plug: the drum is in view beside it."
 NOT_SURE = "No single diagnosis is safe."
 FRAMES_DISAGREE = "Most frames look normal, but at least one does not."
 
@@ -66,7 +67,7 @@ def also_possible(conditions: Sequence[str]) -> str:
 
 def remaining(candidates: Sequence[str], looks_abnormal: bool | None) -> str:
     opening = "The ear looks abnormal. " if looks_abnormal else ""
-    hidden = " A drum behind wax has not been examined." if candidates[0] == Condition.WAX else ""
+    hidden = " Whatever lies behind wax has not been examined." if candidates[0] == Condition.WAX else ""
     return f"{opening}Still possible: {_listed(candidates)}.{hidden}"
 
 
@@ -86,20 +87,32 @@ def with_findings(reason: str, found: Sequence[str]) -> str:
     return f"{reason} The model also finds: {_listed(found)}." if found else reason
 
 
-def stays_agree(count: int) -> str:
-    return f"The clip enters an ear {count} times and may show both ears. Each was read on its own, and they agree."
+def stays_agree(stays: Sequence[StaySummary]) -> str:
+    if any(stay.panel for stay in stays):
+        return "The picture shows several ears. Each was read on its own, and they agree."
+    return (
+        f"The clip enters an ear {len(stays)} times and may show both ears. Each was read on its own, and they agree."
+    )
 
 
 def stays_differ(stays: Sequence[StaySummary], dropped: int) -> str:
     each = "; ".join(
-        f"{_clock(stay.start_s)}-{_clock(stay.end_s)} {'' if stay.status is Status.READ else 'perhaps '}"
-        + title_of(stay.likeliest)
-        for stay in stays
+        f"{_place(stay)} {'' if stay.status is Status.READ else 'perhaps '}{title_of(stay.likeliest)}" for stay in stays
     )
+    if any(stay.panel for stay in stays):
+        return (
+            f"The picture shows several ears, so it is not read as one. From the top left: {each}. "
+            f"{'Another is too poor to read. ' if dropped else ''}"
+            "Crop it to one ear, or save each in a file of its own."
+        )
     return (
         f"The clip enters an ear {len(stays) + dropped} times and may show both ears, so it is not read as one: "
         f"{each}. Record each ear in a clip of its own."
     )
+
+
+def _place(stay: StaySummary) -> str:
+    return f"({stay.panel})" if stay.panel else f"{_clock(stay.start_s)}-{_clock(stay.end_s)}"
 
 
 def not_assessed(classes: Sequence[str]) -> str:

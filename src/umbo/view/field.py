@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -15,6 +16,9 @@ _GREY_LEVELS_OF_NOISE = 5.0
 _SMALLEST_FIELD = 0.008  # share of the frame's area
 _RIDGE = 1e-6 * np.eye(3)
 
+Box: TypeAlias = tuple[float, float, float, float]
+"""Left, top, right and bottom, as fractions of the frame's longer side."""
+
 
 @dataclass(frozen=True, slots=True)
 class Circle:
@@ -25,14 +29,17 @@ class Circle:
     def scaled(self, factor: float) -> "Circle":
         return Circle(self.x * factor, self.y * factor, self.radius * factor)
 
+    def is_near(self, other: "Circle") -> bool:
+        return math.hypot(self.x - other.x, self.y - other.y) < min(self.radius, other.radius) / 2
+
 
 @dataclass(frozen=True, slots=True)
 class Field:
     """The part of a frame that shows the ear. Lengths are fractions of the frame's longer side."""
 
     circle: Circle
-    box: tuple[float, float, float, float]
-    """Left, top, right and bottom of the picture, inside any bars or margins."""
+    box: Box
+    """The picture, inside any bars or margins."""
     has_rim: bool
     """False for a camera without a speculum's circle; `circle` then spans the picture."""
 
@@ -42,14 +49,14 @@ def find_field(frame: Rgb) -> Field:
     height, width = frame.shape[:2]
     longer = max(height, width)
     whole = (0.0, 0.0, width / longer, height / longer)
-    small = _thumbnail(frame)
+    small = thumbnail(frame, _SEARCH_SIDE)
     if min(small.shape[:2]) < 16:
         return _borderless(whole)
-    surround = _surround_colour(small)
-    if _looks_like_skin(surround):
+    surround = surround_colour(small)
+    if looks_like_skin(surround):
         return _borderless(whole)
 
-    contrast = _largest_channel(cv2.absdiff(small, np.append(surround, 0.0)))
+    contrast = largest_channel(cv2.absdiff(small, np.append(surround, 0.0)))
     peak = _quantile(contrast[::2, ::2], 0.98)
     corner_level = _quantile(_corner_patches(contrast).max(axis=1))
     faintest = _GREY_LEVELS_OF_NOISE + corner_level
@@ -59,7 +66,7 @@ def find_field(frame: Rgb) -> Field:
         if outline is None:
             continue
         if level == faintest and (box := _inset_rectangle(outline, contrast.shape)):
-            return _inside(frame, box)
+            return field_inside(frame, box)
         circle = _fit_circle(outline, contrast.shape)
         if circle and (support := _rim_support(circle, contrast, surround, peak)) > best_support:
             best, best_support = circle, support
@@ -69,15 +76,15 @@ def find_field(frame: Rgb) -> Field:
     return Field(centred.scaled(1 / max(contrast.shape)), whole, has_rim=True)
 
 
-def _borderless(box: tuple[float, float, float, float]) -> Field:
+def _borderless(box: Box) -> Field:
     left, top, right, bottom = box
     # Between the inscribed and the enclosing square, so a wide frame keeps most of its sides.
     radius = (right - left + bottom - top) / 4
     return Field(Circle((left + right) / 2, (top + bottom) / 2, radius), box, has_rim=False)
 
 
-def _inside(frame: Rgb, box: tuple[float, float, float, float]) -> Field:
-    """The field of a picture that lies between bars or on a slide."""
+def field_inside(frame: Rgb, box: Box) -> Field:
+    """The field of a picture that lies between bars, on a slide, or beside others."""
     longer = max(frame.shape[:2])
     left, top, right, bottom = (round(edge * longer) for edge in box)
     inner = find_field(frame[top:bottom, left:right])
@@ -88,16 +95,16 @@ def _inside(frame: Rgb, box: tuple[float, float, float, float]) -> Field:
     return Field(Circle(x + circle.x, y + circle.y, circle.radius), (x + a, y + b, x + c, y + d), inner.has_rim)
 
 
-def _thumbnail(frame: Rgb) -> Rgb:
+def thumbnail(frame: Rgb, side: int) -> Rgb:
     height, width = frame.shape[:2]
-    scale = min(1.0, _SEARCH_SIDE / max(height, width))
+    scale = min(1.0, side / max(height, width))
     size = (max(1, round(width * scale)), max(1, round(height * scale)))
     if scale < 0.5:  # area averaging is fast only at a whole ratio
         frame = cv2.resize(frame, (size[0] * 2, size[1] * 2), interpolation=cv2.INTER_LINEAR)
     return cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
 
 
-def _largest_channel(picture: Rgb) -> Floats:
+def largest_channel(picture: Rgb) -> Floats:
     red, green, blue = cv2.split(picture)
     return cv2.max(cv2.max(red, green), blue)
 
@@ -107,11 +114,11 @@ def _corner_patches(picture: Floats) -> Floats:
     return np.stack([picture[rows, columns].reshape(25, *picture.shape[2:]) for rows in ends for columns in ends])
 
 
-def _surround_colour(small: Rgb) -> Floats:
+def surround_colour(small: Rgb) -> Floats:
     return np.array([_quantile(channel) for channel in _corner_patches(small).mean(axis=1).T])
 
 
-def _looks_like_skin(colour: Floats) -> bool:
+def looks_like_skin(colour: Floats) -> bool:
     """A lit canal wall in the corners, where a speculum would be black, grey, bluish or white."""
     red, green, _ = colour
     return bool(red > 85 and red - green > 14)
@@ -128,7 +135,7 @@ def _outline(foreground: Mask) -> Floats | None:
     return cv2.convexHull(np.concatenate(kept))[:, 0]
 
 
-def _inset_rectangle(outline: Floats, shape: tuple[int, ...]) -> tuple[float, float, float, float] | None:
+def _inset_rectangle(outline: Floats, shape: tuple[int, ...]) -> Box | None:
     left, top, width, height = cv2.boundingRect(outline)
     fills_its_box = cv2.contourArea(outline) > 0.975 * (width - 1) * (height - 1)
     if not fills_its_box or width * height > 0.92 * shape[0] * shape[1] or min(width, height) < 16:

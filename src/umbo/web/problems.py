@@ -9,7 +9,7 @@ from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
 from umbo.errors import UmboError
-from umbo.media import MediaError
+from umbo.media.errors import MediaError, OwnFaultError
 from umbo.records import ConflictError, NotFoundError, StorageError
 from umbo.web.access import EVERYTHING
 from umbo.web.rendering import render
@@ -18,6 +18,7 @@ _STATUSES = {
     NotFoundError: HTTPStatus.NOT_FOUND,
     ConflictError: HTTPStatus.CONFLICT,
     StorageError: HTTPStatus.INSUFFICIENT_STORAGE,
+    OwnFaultError: HTTPStatus.INTERNAL_SERVER_ERROR,
     MediaError: HTTPStatus.UNSUPPORTED_MEDIA_TYPE,
 }
 

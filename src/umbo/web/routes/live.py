@@ -6,7 +6,7 @@ from contextlib import suppress
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 from fastapi.concurrency import run_in_threadpool
 
-from umbo.media import MediaError
+from umbo.media.errors import MediaError, OwnFaultError
 from umbo.model.runtime import on_one_core
 from umbo.reading.guidance import WORDS, Guide
 from umbo.reading.shortlist import frame_at
@@ -25,6 +25,8 @@ async def guide_live(socket: WebSocket, clinic: TheClinic) -> None:
             time_s = round(max(time.perf_counter() - began, time_s + 0.001), 3)  # a frame's time is also its name
             try:
                 answer = await run_in_threadpool(_judge, guide, message.get("bytes") or b"", time_s)
+            except OwnFaultError:
+                raise
             except MediaError:
                 await socket.close(status.WS_1003_UNSUPPORTED_DATA, "Send one JPEG a message.")
                 return
