@@ -1,13 +1,12 @@
 """Readings as a table."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from umbo.batch.log import LoggedReading
 from umbo.reading.reading import Reading
 from umbo.tables import write_table
-from umbo.tables.header import column_key
+from umbo.tables.columns import extra_columns
 
 _COLUMNS = (
     *("source", "side", "age_months", "status", "diagnosis", "candidates", "abnormal", "reason", "not_assessed"),
@@ -17,7 +16,6 @@ _FUSION_COLUMNS = (
     *("tympanogram", "tympanogram_type", "ecv_ml", "cutoffs", "picture_status", "picture_likeliest"),
     *("agreement", "fusion_rule", "fusion_step"),
 )
-_LIKE_AN_ANSWER = re.compile(r"^(prob[\W_]|predict)", re.IGNORECASE)
 
 
 def write_readings_table(path: Path, readings: Callable[[], Iterator[LoggedReading]]) -> None:
@@ -37,22 +35,9 @@ def write_readings_table(path: Path, readings: Callable[[], Iterator[LoggedReadi
         *(f"prob_{condition}" for condition in sorted(conditions)),
         *finding_columns,
     ]
-    names = _extra_columns(extra, columns)
+    names = extra_columns(extra, [*columns, *_FUSION_COLUMNS])
     rows = (_row(reading) | {names[title]: text for title, text in reading.extra.items()} for reading in readings())
     write_table(path, [*columns, *names.values()], rows)
-
-
-def _extra_columns(titles: Iterable[str], own: list[str]) -> dict[str, str]:
-    """A user's column keeps its header, unless a reader of this table could take it for Umbo's or for another."""
-    taken = set(map(column_key, (*own, *_FUSION_COLUMNS)))
-    names = {}
-    for title in titles:
-        name = f"extra_{title}" if _LIKE_AN_ANSWER.search(title) else title
-        while column_key(name) in taken:
-            name = f"extra_{name}"
-        taken.add(column_key(name))
-        names[title] = name
-    return names
 
 
 def _row(reading: LoggedReading) -> dict[str, object]:
