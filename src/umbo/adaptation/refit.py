@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import logsumexp, softmax
+from scipy.special import logsumexp
 from threadpoolctl import threadpool_limits
 
-from umbo.arrays import Floats, Integers
+from umbo.arrays import Floats
+from umbo.model.model import Integers, softmax
 
 _STIFFNESS = 0.05
 _AGAINST_ABSENT = 0.02  # the share of a case's weight that goes to winning against classes without a case
@@ -62,7 +63,7 @@ def _best_change(before: Floats, design: Floats, targets: Integers, weights: Flo
         logits = before + design @ change.T
         contests = np.stack([logits, np.where(present, logits, -np.inf)])
         loss = (shares * (logsumexp(contests, axis=2) - (wanted * logits).sum(axis=1))).sum()
-        errors = (shares[..., None] * (softmax(contests, axis=2) - wanted)).sum(axis=0) * present
+        errors = (shares[..., None] * (softmax(contests) - wanted)).sum(axis=0) * present
         return loss + _STIFFNESS / 2 * flat @ flat, (errors.T @ design + _STIFFNESS * change).ravel()
 
     start = np.zeros(len(present) * design.shape[1])

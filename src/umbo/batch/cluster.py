@@ -31,6 +31,8 @@ def cluster_workers(address: str) -> Iterator[Workers]:
     try:
         client = Client(address, timeout=_CONNECT_S, set_as_default=False)
     except TypeError as error:
+        if not address.startswith("tls://"):
+            raise
         raise UsageError(f"Dask's configuration lacks the certificates for {address}: {error}") from None
     except OSError:
         raise UmboError(f"No Dask scheduler answers at {address}. Check the address, and that it runs.") from None

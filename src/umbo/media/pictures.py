@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from importlib import import_module
 from io import BytesIO
 from itertools import islice
+from threading import Lock
 
 import numpy as np
 from PIL import ExifTags, Image, ImageSequence
@@ -21,7 +22,6 @@ from umbo.media.hdr import needs_mapping, signal_to_srgb
 from umbo.media.jpeg import decode_jpeg, reduction_for
 from umbo.media.thinning import Thinner
 
-# Used directly: `Image.open` refuses a 200-megapixel photo unless a process-wide setting is changed.
 _DECODERS = {
     PictureFormat.AVIF: ("PIL.AvifImagePlugin", "AvifImageFile"),
     PictureFormat.BMP: ("PIL.BmpImagePlugin", "BmpImageFile"),
@@ -49,6 +49,7 @@ _PNG_EXIF_MARKS = (b"eXIf", b"Raw profile type exif")
 _THUMBNAIL_SHARE = 1 / 16  # of the main picture's pixels
 _KEPT_PIXELS = 16_000_000  # a larger picture is decoded again rather than held
 _DEFAULT_DELAY_MS = 100  # as in browsers
+_lifting_the_limit = Lock()
 
 
 def open_picture(data: bytes, kind: PictureFormat) -> Media:
@@ -66,7 +67,15 @@ def open_picture(data: bytes, kind: PictureFormat) -> Media:
 
 def _read_header(data: bytes, kind: PictureFormat) -> Image.Image:
     module, name = _DECODERS[kind]
-    return getattr(import_module(module), name)(BytesIO(data))
+    decoder = getattr(import_module(module), name)
+    # Pillow's process-wide limit refuses a 200-megapixel photo. Umbo checks its own limit on the header.
+    with _lifting_the_limit:
+        limit = Image.MAX_IMAGE_PIXELS
+        Image.MAX_IMAGE_PIXELS = limit if kind is PictureFormat.GIF else None  # a GIF's header can fill memory
+        try:
+            return decoder(BytesIO(data))
+        finally:
+            Image.MAX_IMAGE_PIXELS = limit
 
 
 def _check_one_picture(image: Image.Image) -> None:

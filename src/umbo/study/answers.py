@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, select
-from sqlalchemy.dialects.sqlite import insert
+from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
 from umbo.records.study_tables.shared import answers, participants
 from umbo.study.question import Answer
 
-_PUT = insert(answers).prefix_with("OR REPLACE")
+_PUT = sqlite_insert(answers).prefix_with("OR REPLACE")
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,7 +25,7 @@ def backbone(name: str, **options: Any) -> Any:
         return timm.create_model(name, pretrained=True, pretrained_cfg_overlay=overlay, num_classes=0, **options)
     except (OSError, RuntimeError) as error:
         raise UmboError(
-            f'The pretrained weights "{name}" cannot be loaded. The first run needs huggingface.co. ({error})'
+            f'The pretrained weights "{name}" cannot be loaded: {error} (The first run needs huggingface.co.)'
         ) from error
 
 
