@@ -1,15 +1,19 @@
 import csv
+import errno
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
 from tests.evidence import evidence
+from tests.export.writing import named
+from tests.pictures import drawn_ear, in_speculum, load
 from tests.records.clinic import enter, saved_visit
 from umbo.datasets.cases import read_cases
 from umbo.errors import UmboError
 from umbo.export.research import export_research
-from umbo.records import Person
+from umbo.records import Person, StorageError
 
 
 def _with_burnt_in_name():
@@ -61,3 +65,45 @@ def test_a_used_folder_and_an_empty_export_are_refused(store, tmp_path):
     with pytest.raises(UmboError, match="no consent: 1"):
         export_research(store, tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+def _consented(store, pixels):
+    saved_visit(store, confirmer="D", research_consent=True, taken={"pixels": pixels})
+
+
+def test_text_is_blackened_beside_the_circle_and_elsewhere_keeps_the_picture_in(store, tmp_path):
+    app_screen = np.pad(drawn_ear(), ((150, 200), (0, 0), (0, 0)))
+    app_screen[:150] = app_screen[-200:] = (255, 205, 215)
+    _consented(store, named(app_screen, (240, 90), colour="black"))
+    _consented(store, named(drawn_ear(), (120, 460)))
+    _consented(store, named(in_speculum()))
+    with pytest.raises(UmboError, match="possible text on the picture: 3"):
+        export_research(store, tmp_path / "out")
+    _consented(store, named(in_speculum(), (80, 20), size=16))
+    done = export_research(store, tmp_path / "out")
+    assert (done.cases, done.patients, done.left_out) == (1, 1, {"possible text on the picture": 3})
+    (picture,) = (tmp_path / "out/pictures").iterdir()
+    assert [case.path for case in read_cases(done.manifest)] == [picture]
+    assert load(picture)[:40, :160].max() < 10
+
+
+def test_a_full_disk_is_named_and_leaves_nothing_in_the_next_try_s_way(store, tmp_path, monkeypatch):
+    def full(path, content):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    _consented(store, in_speculum())
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "write_bytes", full)
+        with pytest.raises(StorageError, match="disk is full"):
+            export_research(store, tmp_path / "out")
+    assert not (tmp_path / "out").exists()
+    assert export_research(store, tmp_path / "out").cases == 1
+
+
+def test_what_a_killed_export_left_is_cleared(store, tmp_path):
+    _consented(store, in_speculum())
+    (left := tmp_path / "out/umbo-export.partial/pictures").mkdir(parents=True)
+    (left / "withdrawn.jpg").touch()
+    done = export_research(store, tmp_path / "out")
+    assert set((tmp_path / "out").rglob("*.*")) == {done.manifest, read_cases(done.manifest)[0].path}

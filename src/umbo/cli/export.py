@@ -25,9 +25,5 @@ def export(
     if as_json:
         print(json.dumps(asdict(done), default=str))
         return
-    lines = [
-        f"Wrote {done.manifest}. Ears: {done.cases}. Patients: {done.patients}.",
-        *(f"Ears left out, {reason}: {count}" for reason, count in done.left_out.items()),
-        "Look through the pictures before you share them: text that a camera wrote over the ear itself stays.",
-    ]
+    lines = [f"Wrote {done.manifest}.", *done.summary, "Look through the pictures before you share them."]
     print(plain("\n".join(lines)))

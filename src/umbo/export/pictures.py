@@ -7,7 +7,7 @@ import numpy as np
 from umbo.arrays import Rgb
 from umbo.media import decode_picture
 from umbo.records import StorageError
-from umbo.view.field import find_field
+from umbo.view.field import Field, find_field
 
 _MARGIN = 1.04  # of the field's radius
 
@@ -36,7 +36,11 @@ def close_up(picture: Path, longest_side: int) -> Rgb:
 def field_alone(picture: Path) -> Rgb:
     """Black outside the field, where cameras write names and dates."""
     pixels = decode_picture(stored_jpeg(picture)).rgb()
-    field, (height, width) = find_field(pixels), pixels.shape[:2]
+    return outside_blackened(pixels, find_field(pixels))
+
+
+def outside_blackened(pixels: Rgb, field: Field) -> Rgb:
+    height, width = pixels.shape[:2]
     down, across = (axis / max(height, width) for axis in np.ogrid[:height, :width])
     left, top, right, bottom = field.box
     inside = ((across >= left) & (across <= right)) & ((down >= top) & (down <= bottom))

@@ -1,23 +1,28 @@
 """Confirmed, consented cases as a manifest that `train`, `adapt` and `evaluate` take."""
 
 import secrets
+import shutil
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from umbo.errors import UmboError
+from umbo.export.burnt_in_text import BurntInTextError, without_text
 from umbo.export.pictures import field_alone
 from umbo.media.encoding import as_jpeg
-from umbo.parallel import in_order
+from umbo.model.runtime import on_all_cores
 from umbo.progress import Progress, silently
 from umbo.records import EarRecord, Findings, Stage, Store, Visit
-from umbo.records.disk import make_folder
+from umbo.records.disk import make_folder, reporting
 from umbo.records.learning import label_of
 from umbo.tables import write_table
 
 _FEATURES = [name for name in Findings.model_fields if name not in ("conditions", "drum_not_seen")]
 _COLUMNS = ["path", "label", "patient", "side", "blind", *_FEATURES]
+_MANIFEST, _PICTURES, _UNFINISHED = "manifest.csv", "pictures", "umbo-export.partial"
+_NO_CASE = "There is no confirmed case with recorded consent to export."
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,42 +33,73 @@ class ResearchExport:
     left_out: dict[str, int]
     """How many examined ears, for each reason."""
 
+    @property
+    def summary(self) -> list[str]:
+        return [f"Ears: {self.cases}. Patients: {self.patients}.", *_reasons(self.left_out)]
+
 
 def export_research(store: Store, folder: Path, progress: Progress = silently) -> ResearchExport:
-    """One picture for each ear and visit, into a new folder. Keys are random, and kept nowhere."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    """One picture for each ear and visit, into a new folder, all or nothing. Keys are random, and kept nowhere."""
+    if folder.exists() and (not folder.is_dir() or any(path.name != _UNFINISHED for path in folder.iterdir())):
         raise UmboError(f'"{folder}" is not empty, and may hold cases whose consent was withdrawn. Name a new folder.')
     left_out: Counter[str] = Counter()
-    keys: dict[str | None, str] = defaultdict(_random_key)
     # In the order of the random names, so that neither the rows nor the files' times tell who came first.
-    cases = sorted(_cases(store, keys, left_out), key=lambda case: str(case[1]["path"]))
-    if not cases:
-        reasons = "".join(f" Ears left out, {reason}: {count}." for reason, count in left_out.items())
-        raise UmboError(f"There is no confirmed case with recorded consent to export.{reasons}")
+    cases = sorted(_cases(store, left_out), key=lambda case: str(case[1]["path"]))
+    rows = []
+    with reporting(), _staged(folder) as staged:
+        with progress("Exporting", len(cases)) as advance:
+            for (_, row), jpeg in zip(cases, on_all_cores(_copy_of, [picture for picture, _ in cases]), strict=True):
+                if jpeg is None:
+                    left_out["possible text on the picture"] += 1
+                else:
+                    (staged / str(row["path"])).write_bytes(jpeg)
+                    rows.append(row)
+                advance(1)
+        if not rows:
+            problem = "No case can be exported." if cases else _NO_CASE
+            raise UmboError(" ".join([problem, *_reasons(left_out)]))
+        write_table(staged / _MANIFEST, _COLUMNS, rows)
+    return ResearchExport(folder / _MANIFEST, len(rows), len({row["patient"] for row in rows}), dict(left_out))
 
-    def write(case: tuple[Path, dict[str, object]]) -> None:
-        picture, row = case
-        (folder / str(row["path"])).write_bytes(as_jpeg(field_alone(picture), 95))
 
-    make_folder(folder)
-    make_folder(folder / "pictures")
-    with progress("Exporting", len(cases)) as advance:
-        for _ in in_order(write, cases):
-            advance(1)
-    write_table(folder / "manifest.csv", _COLUMNS, (row for _, row in cases))
-    return ResearchExport(folder / "manifest.csv", len(cases), len(keys), dict(left_out))
+def _reasons(left_out: dict[str, int]) -> list[str]:
+    return [f"Ears left out, {reason}: {count}." for reason, count in left_out.items()]
 
 
-def _cases(
-    store: Store, keys: dict[str | None, str], left_out: Counter[str]
-) -> Iterator[tuple[Path, dict[str, object]]]:
+@contextmanager
+def _staged(folder: Path) -> Iterator[Path]:
+    """Where the files wait until all are written. What a killed export leaves there, the next one clears."""
+    staged, is_new = folder / _UNFINISHED, not folder.exists()
+    try:
+        if staged.exists():
+            shutil.rmtree(staged)
+        for needed in (folder, staged, staged / _PICTURES):
+            make_folder(needed)
+        yield staged
+        for name in (_PICTURES, _MANIFEST):
+            (staged / name).rename(folder / name)
+    finally:
+        shutil.rmtree(staged, ignore_errors=True)
+        if is_new and folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def _copy_of(picture: Path) -> bytes | None:
+    try:
+        return as_jpeg(without_text(field_alone(picture)), 95)
+    except BurntInTextError:
+        return None
+
+
+def _cases(store: Store, left_out: Counter[str]) -> Iterator[tuple[Path, dict[str, object]]]:
+    keys: dict[str | None, str] = defaultdict(_random_key)
     for visit in store.visits.each():
         for ear in (ear for ear in visit.ears if ear.examined):
             if reason := unfit_for_research(visit, ear):
                 left_out[reason] += 1
             elif ear.capture:
                 row = {
-                    "path": f"pictures/{_random_key()}.jpg",
+                    "path": f"{_PICTURES}/{_random_key()}.jpg",
                     "label": label_of(ear),
                     "patient": keys[visit.entries.patient_id],
                     "side": ear.side,

@@ -5,7 +5,8 @@ import cv2
 import pytest
 from PIL import Image
 
-from tests.pictures import clip_of, load, marked_ear, save
+from tests.export.writing import named
+from tests.pictures import clip_of, drawn_ear, load, marked_ear, save
 from tests.records.clinic import enter, media_files, saved_visit
 from umbo.errors import UmboError
 from umbo.reading.reader import Reader
@@ -126,3 +127,18 @@ def test_a_backup_brings_the_cases_back(store, imported, tmp_path):
     with Store(tmp_path / "restored") as restored:
         assert _cases(restored, case_set) == list(cases.values())
         assert {path.name for path in media_files(restored)} == {path.name for path in media_files(store)}
+
+
+def test_a_photo_or_a_clip_with_text_in_its_field_is_left_out(store, imported, tmp_path):
+    ear = marked_ear(1, None)
+    save(ear, tmp_path / "ears/clean.jpg")
+    save(named(ear), tmp_path / "ears/circle.jpg")
+    save(named(drawn_ear(), (240, 430)), tmp_path / "ears/borderless.jpg")
+    clip_of(tmp_path / "ears/one-frame.mp4", (ear, 1), (named(ear), 0.1), (ear, 1))
+    case_set, cases = imported(from_files(tmp_path / "ears", store))
+    assert list(cases) == ["clean.jpg"]
+    assert sorted(case_set.left_out) == [
+        f"{name}: The picture may have text on it, such as a name."
+        for name in ("borderless.jpg", "circle.jpg", "one-frame.mp4")
+    ]
+    assert {path.suffix for path in media_files(store)} == {".jpg"}

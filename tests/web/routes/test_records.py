@@ -5,6 +5,8 @@ from datetime import date, timedelta
 import pytest
 
 from tests.evidence import evidence, impression
+from tests.export.writing import named
+from tests.pictures import drawn_ear
 from tests.records.clinic import capture, enter, enter_ear, saved_visit
 from tests.web.sending import upload
 from umbo.records import Person
@@ -48,7 +50,10 @@ def test_research_export_needs_a_confirmed_case_with_consent(room, records):
     saved_visit(records, confirmer="Dr B")
     assert "no confirmed case" in room.post("/research.zip").json()["problem"]
     saved_visit(records, confirmer="Dr B", research_consent=True)
-    names = zipfile.ZipFile(io.BytesIO(room.post("/research.zip").content)).namelist()
+    saved_visit(records, confirmer="Dr B", research_consent=True, taken={"pixels": named(drawn_ear())})
+    archive = zipfile.ZipFile(io.BytesIO(room.post("/research.zip").content))
+    assert "Ears left out, possible text on the picture: 1." in archive.read("summary.txt").decode()
+    names = archive.namelist()
     assert [sum(name.endswith(suffix) for name in names) for suffix in (".csv", ".jpg")] == [1, 1]
     assert not list((records.folder / "scratch").iterdir())
 

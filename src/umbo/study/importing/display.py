@@ -1,9 +1,10 @@
-"""The copies that participants see: the otoscope's field alone, without metadata, sound or the text around it."""
+"""The copies that participants see: the otoscope's field alone, without metadata, sound or text."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from umbo.arrays import Rgb
+from umbo.export.burnt_in_text import clip_without_text, without_text
 from umbo.media import Frame, open_media
 from umbo.media.clip_writer import write_clip
 from umbo.media.encoding import as_jpeg
@@ -21,9 +22,10 @@ _QUALITY = 90
 
 def still_of(best: Glance, outline: Outline | None = None) -> bytes:
     pixels = best.frame.rgb(max(FULL_SIDE, round(PHOTO_SIDE / 2 / best.field.circle.radius)))
+    shown = without_text(crop_view(pixels, best.field, PHOTO_SIDE).pixels)
     if outline:
-        pixels = draw_outline(pixels, outline, frame_width=best.size[0])
-    return as_jpeg(crop_view(pixels, best.field, PHOTO_SIDE).pixels, _QUALITY)
+        shown = crop_view(draw_outline(pixels, outline, frame_width=best.size[0]), best.field, PHOTO_SIDE).pixels
+    return as_jpeg(shown, _QUALITY)
 
 
 def write_clip_of(source: Path, gathering: Gathering, copy: Path) -> bool:
@@ -36,7 +38,7 @@ def write_clip_of(source: Path, gathering: Gathering, copy: Path) -> bool:
         last_s = max(last_s, best.frame.time_s)
         start_s = max(first_s, min(best.frame.time_s - LONGEST_CLIP_S / 2, last_s - LONGEST_CLIP_S))
         frames = _evenly(media.frames(_FPS), best, start_s, min(last_s, start_s + LONGEST_CLIP_S))
-        write_clip(copy, frames, fps=_FPS, quality=23, preset="veryfast")
+        write_clip(copy, clip_without_text(frames, _FPS), fps=_FPS, quality=23, preset="veryfast")
     return True
 
 

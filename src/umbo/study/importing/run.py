@@ -12,12 +12,14 @@ from umbo.datasets.groups import Signature, group_cases
 from umbo.datasets.signature import gather_and_sign
 from umbo.errors import UmboError
 from umbo.evaluation.overlap import NEAR_COPY_BITS, nearest_training_distance, training_hashes
+from umbo.export.burnt_in_text import BurntInTextError
 from umbo.media import MediaError
 from umbo.model.runtime import on_all_cores
 from umbo.progress import Progress, silently
 from umbo.reading.reader import Reader
 from umbo.reading.verdict import decide
 from umbo.records import Store, rows
+from umbo.records.disk import reporting
 from umbo.records.fields import as_line, new_id, now
 from umbo.records.media_files import claim
 from umbo.study.cases import ModelAnswer, StudyCase
@@ -42,7 +44,7 @@ def import_set(
     """All or nothing. `work` is an empty, private folder."""
     opened, left_out = [], []
     see = partial(_open, reader=reader, hashes=training_hashes(reader.model.file), work=work)
-    with progress("Reading", len(candidates)) as advance:
+    with reporting(), progress("Reading", len(candidates)) as advance:
         for found in on_all_cores(see, candidates):
             if isinstance(found, str):
                 left_out.append(found)
@@ -50,7 +52,7 @@ def import_set(
                 opened.append(found)
             advance(1)
     if not opened:
-        raise UmboError(f"No file could be opened. {left_out[0]}")
+        raise UmboError(f"No file could be used. {left_out[0]}")
     ears = group_cases([one.candidate.case for one in opened], [one.signature for one in opened], progress)
     case_set = CaseSet(
         id=new_id(),
@@ -88,7 +90,7 @@ def _open(candidate: Candidate, *, reader: Reader, hashes: Integers | None, work
         if clearest and clearest.outline:
             copies["outlined"] = stem.with_suffix(".outlined.jpg")
             copies["outlined"].write_bytes(still_of(gathering.best, clearest.outline))
-    except MediaError as error:
+    except (MediaError, BurntInTextError) as error:
         return as_line(f"{candidate.name}: {error}")
     model = ModelAnswer(
         status=decide(evidence, source=candidate.name).status.value,

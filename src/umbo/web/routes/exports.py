@@ -8,6 +8,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
+from umbo.records.disk import reporting
 from umbo.web.clinic import TheClinic
 from umbo.web.downloads import download
 
@@ -55,8 +56,10 @@ def research(clinic: TheClinic) -> Response:
 
     with ExitStack() as stack:
         folder = stack.enter_context(clinic.scratch())
-        export_research(clinic.store, folder / "cases")
-        zipped = Path(shutil.make_archive(str(folder / "cases"), "zip", folder / "cases"))
+        done = export_research(clinic.store, folder / "cases")
+        with reporting():
+            (folder / "cases" / "summary.txt").write_text("\n".join(done.summary) + "\n", "utf-8")
+            zipped = Path(shutil.make_archive(str(folder / "cases"), "zip", folder / "cases"))
         archive = stack.enter_context(zipped.open("rb"))
         opened = stack.pop_all()
 

@@ -4,7 +4,7 @@ import io
 import numpy as np
 import pytest
 
-from tests.pictures import in_speculum, save
+from tests.pictures import in_speculum, marked_ear, save
 from tests.records.clinic import marked, saved_visit
 from tests.study.sets import synthetic_set
 from tests.web.practice import Course, words_of
@@ -99,7 +99,7 @@ def test_a_deck_of_consented_records_loses_a_deleted_patient(room, records, impo
             confirmer="Dr Example",
             diagnosis=(label,),
             research_consent=label != "tube",
-            taken={"pixels": np.random.default_rng(at).integers(255, size=(96, 96, 3), dtype=np.uint8)},
+            taken={"pixels": marked_ear(at, None)},
         )
         for at, label in enumerate(("wax", "effusion", "tube"))
     }
