@@ -34,7 +34,7 @@ def clip_without_text(frames: Iterable[Rgb], fps: int) -> Iterator[Rgb]:
     """The same for a clip. A caption stands still while glints move, so each second's mean is judged as a photo."""
     remaining = iter(frames)
     while second := list(islice(remaining, fps)):
-        without_text(np.mean(second, axis=0, dtype=np.float32).astype(np.uint8))
+        without_text(np.asarray(np.mean(second, axis=0, dtype=np.float32), np.uint8))
         if any(text_score(frame) > _LIKELY for frame in second):
             raise BurntInTextError
         yield from second
