@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
@@ -69,6 +70,13 @@ def test_a_lost_file_does_not_cost_the_rest(store, tmp_path):
     media_files(store).pop().unlink()
     contents, _ = restore(back_up(store, tmp_path).path, tmp_path / "new")
     assert (contents.visits, contents.files, contents.missing) == (2, 1, 1)
+
+
+def test_a_full_disk_is_told_in_a_unit_that_shows_the_size(archive, tmp_path, monkeypatch):
+    usage = shutil.disk_usage(tmp_path)._replace(free=12_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: usage)
+    with pytest.raises(RecordError, match=r"needs [1-9][\d.]* kB, and the disk has 12\.0 kB"):
+        restore(archive, tmp_path / "new")
 
 
 def test_restoring_deletes_nothing(store, archive):

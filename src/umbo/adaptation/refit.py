@@ -8,8 +8,8 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp
 from threadpoolctl import threadpool_limits
 
-from umbo.arrays import Floats
-from umbo.model.model import Integers, softmax
+from umbo.arrays import Floats, Integers
+from umbo.model.model import softmax
 
 _STIFFNESS = 0.05
 _AGAINST_ABSENT = 0.02  # the share of a case's weight that goes to winning against classes without a case

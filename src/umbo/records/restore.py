@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory, mkdtemp
 from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel, ValidationError
+from rich.filesize import decimal
 
 from umbo.progress import Progress, silently
 from umbo.records.backup import ABOUT, FORMAT, Contents, contents_of, named_files
@@ -96,8 +97,8 @@ def _unpack(archive: Path, staged: Path, progress: Progress) -> int:
         size = sum(max(member.file_size, member.compress_size) for member in members)
         if size > archive.stat().st_size or any(member.compress_type != ZIP_STORED for member in members):
             raise BadZipFile("compressed or overlapping members")
-        if size > shutil.disk_usage(staged).free:
-            raise RecordError(f"The backup needs {size / 1e9:.1f} GB, and the disk has less. Free some space.")
+        if size > (free := shutil.disk_usage(staged).free):
+            raise RecordError(f"The backup needs {decimal(size)}, and the disk has {decimal(free)}. Free some space.")
         about = _about(zipped)
         if about.format > FORMAT:
             raise RecordError("This backup was made by a newer Umbo. Upgrade Umbo to restore it.")
