@@ -8,7 +8,7 @@ import time
 from typing import NamedTuple
 
 from benchmarks.measure import DATA
-from umbo.model.model import load_model
+from umbo.core.model.model import load_model
 from umbo.parallel import worker_count
 
 

@@ -13,20 +13,20 @@ import numpy as np
 
 from benchmarks import other_cameras as change
 from benchmarks.measure import DATA, header, row
-from umbo.datasets.cases import read_cases
-from umbo.datasets.groups import group_cases, signature_of
-from umbo.media import open_media
-from umbo.model.model import load_model
-from umbo.model.runtime import on_all_cores
-from umbo.model.scout import Scout
-from umbo.reading.reader import Reader
-from umbo.reading.reading import Reading
-from umbo.reading.verdict import decide
-from umbo.stats.bootstrap import Bootstrap
-from umbo.stats.intervals import percentile
-from umbo.stats.roc import auc
-from umbo.training.inputs.outlines import Outlines
-from umbo.view.regions import Region
+from umbo.core.imaging.crop import Region
+from umbo.core.model.detector import Detector
+from umbo.core.model.model import load_model
+from umbo.core.model.runtime import on_all_cores
+from umbo.core.pipeline.decision import decide
+from umbo.core.pipeline.predictor import Predictor
+from umbo.core.pipeline.reading import Reading
+from umbo.io.media import open_media
+from umbo.research.datasets.cases import read_cases
+from umbo.research.datasets.groups import group_cases
+from umbo.research.datasets.signature import signature_of
+from umbo.research.stats.classification import auc
+from umbo.research.stats.intervals import Bootstrap, percentile
+from umbo.research.training.inputs.outlines import Outlines
 from umbo.vocabulary import as_known_to
 
 SOURCES = ("chile", "teaching", "turkey")
@@ -40,7 +40,7 @@ CHANGED_OF_EACH_SOURCE = 70
 class Photo:
     path: Path
     label: str | None
-    reader: Reader
+    predictor: Predictor
     ellipses: tuple = ()
     group: int = 0
     reading: Reading | None = None
@@ -55,20 +55,22 @@ class Photo:
 
 def reader_of(path=None):
     model = load_model(path)
-    return Reader(model, Scout(model))
+    return Predictor(model, Detector(model))
 
 
-def read_source(data, reader, outlines):
+def read_source(data, predictor, outlines):
     classes = load_model().card.classes
     cases = [case for case in read_cases(data) if data.is_file() or case.label in classes]
 
     def read(case):
-        gathering = reader.gather(case.path)
-        return signature_of(gathering, reader.scout), decide(reader.weigh(gathering).evidence, source="")
+        selection = predictor.select(case.path)
+        return signature_of(selection, predictor.detector), decide(predictor.infer(selection).prediction, source="")
 
     signatures, readings = zip(*on_all_cores(read, cases), strict=True)
     return [
-        Photo(case.path, case.label and as_known_to(case.label, classes), reader, outlines.of(case.path) or (), *rest)
+        Photo(
+            case.path, case.label and as_known_to(case.label, classes), predictor, outlines.of(case.path) or (), *rest
+        )
         for case, *rest in zip(cases, group_cases(cases, signatures), readings, strict=True)
     ]
 
@@ -79,7 +81,9 @@ def changed(photos, alter=lambda pixels, photo: pixels):
             pixels = alter(next(media.frames()).rgb(), photo)
         if pixels is None:
             return None
-        return replace(photo, reading=decide(photo.reader.examine([np.ascontiguousarray(pixels)]).evidence, source=""))
+        return replace(
+            photo, reading=decide(photo.predictor.infer_from([np.ascontiguousarray(pixels)]).prediction, source="")
+        )
 
     return [photo for photo in on_all_cores(read, photos) if photo]
 
@@ -121,7 +125,7 @@ def reads(*conditions):
 
 def overall(sets):
     header("", *sets)
-    taught = {name: [p for p in photos if p.label in p.reader.model.card.classes] for name, photos in sets.items()}
+    taught = {name: [p for p in photos if p.label in p.predictor.model.card.classes] for name, photos in sets.items()}
     figures = {
         "Photos, ear groups": lambda photos: f"{len(photos)}, {len({p.group for p in photos})}",
         "AUC, normal against abnormal": auc_of_normal,
@@ -144,7 +148,7 @@ def by_class(sets):
         cells = []
         for photos in sets.values():
             own = [photo for photo in photos if photo.label == label]
-            is_taught = not own or label in own[0].reader.model.card.classes
+            is_taught = not own or label in own[0].predictor.model.card.classes
             cells.append(share(own, lambda p: p.likeliest == p.label) if is_taught else "not taught")
         row(f"`{label}`", *cells)
 
@@ -182,7 +186,7 @@ def safety(left_out, development):
     for name, alter in (("A drum three quarters covered", change.covered), ("The canal alone", change.canal_alone)):
         hidden = changed(normal, lambda pixels, photo, alter=alter: alter(pixels, photo.region(Region.DRUM)[0]))
         row(f"{name}, `read` as normal", count(hidden, reads("normal")))
-    untaught = [p for p in development if p.label and p.label not in p.reader.model.card.classes]
+    untaught = [p for p in development if p.label and p.label not in p.predictor.model.card.classes]
     row(
         "Untaught conditions `read` as normal, wax or tympanosclerosis",
         count(untaught, reads("normal", *list(LESIONS)[:2])),
@@ -196,12 +200,12 @@ def safety(left_out, development):
     row("The same, of all photos with a lesion", count(marked, lambda p: p.reading.outline and peak_is_on_lesion(p)))
 
 
-def non_ears(readers):
+def non_ears(predictors):
     header("Kind left out", "`not_an_ear`", "In a black circle", "`read`")
     kinds = sorted(folder for folder in (DATA / "not-ear").iterdir() if folder.is_dir())
     bare, circled = [], []
     for at, folder in enumerate(kinds):  # as training deals them to its folds
-        photos = [Photo(path, None, readers[at % len(readers)]) for path in sorted(folder.iterdir())]
+        photos = [Photo(path, None, predictors[at % len(predictors)]) for path in sorted(folder.iterdir())]
         bare.append(changed(photos))
         circled.append(altered(photos, change.in_a_circle))
     for name, plain, in_circle in zip(
@@ -215,15 +219,15 @@ def non_ears(readers):
 
 def main(work):
     outlines = Outlines(LABELS / "outlines.csv")
-    readers = {source: reader_of(work / f"without-{source}.umbo") for source in SOURCES}
-    left_out = {source: read_source(DATA / source, reader, outlines) for source, reader in readers.items()}
-    other = read_source(DATA / "other-cameras/labels.csv", Reader(), Outlines(LABELS / "outlines-other-cameras.csv"))
-    known = [photo for photo in other if photo.label in photo.reader.model.card.classes]
+    predictors = {source: reader_of(work / f"without-{source}.umbo") for source in SOURCES}
+    left_out = {source: read_source(DATA / source, predictor, outlines) for source, predictor in predictors.items()}
+    other = read_source(DATA / "other-cameras/labels.csv", Predictor(), Outlines(LABELS / "outlines-other-cameras.csv"))
+    known = [photo for photo in other if photo.label in photo.predictor.model.card.classes]
     stand_in = altered(left_out["chile"][::4], change.borderless)
     overall({**left_out, "chile, made borderless": stand_in, "development": known})
     by_class({**left_out, "development": known})
     safety(left_out, other)
-    non_ears(list(readers.values()))
+    non_ears(list(predictors.values()))
 
 
 if __name__ == "__main__":

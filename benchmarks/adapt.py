@@ -14,14 +14,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import DATA, UMBO, header, row, time_and_peak
-from umbo.adaptation.adapt import adapt_to
-from umbo.adaptation.examples import read_examples
-from umbo.adaptation.outcome import score
-from umbo.datasets.cases import read_cases
-from umbo.model.model import Model, load_model
-from umbo.model.scout import Scout
+from umbo.core.model.detector import Detector
+from umbo.core.model.model import Model, load_model
+from umbo.core.pipeline.predictor import Predictor
 from umbo.progress import silently
-from umbo.reading.reader import Reader
+from umbo.research.adaptation import adapt_to, read_examples, score
+from umbo.research.datasets.cases import read_cases
 
 PHOTOS = 80
 
@@ -64,7 +62,7 @@ def over_seeds(base, examples, without=None):
 
 def main(work):
     base, cases = load_model(work / "without-chile.umbo"), read_cases(DATA / "chile")
-    examples, set_aside = read_examples(cases, Reader(base, Scout(base)), silently)
+    examples, set_aside = read_examples(cases, Predictor(base, Detector(base)), silently)
     print(f"{len(examples)} photos in {len({e.group for e in examples})} ear groups; set aside: {dict(set_aside)}")
     header("Mean of five seeds (range)", "Before", "After")
     names = ("Top-1", "`read`", "Right, of those", "Diseased, `read` as normal")

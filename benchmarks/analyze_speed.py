@@ -10,9 +10,9 @@ from benchmarks.floors import decode
 from benchmarks.interfaces import clinic, compare, heading, in_turns, python_command, scratch, umbo_command
 from benchmarks.measure import DATA, LARGE, UMBO, duration, header, row, time_and_peak
 from tests.web.sending import after, upload
-from umbo.model.model import load_model
-from umbo.model.runtime import on_all_cores
-from umbo.reading.filmstrip import filmstrip
+from umbo.core.model.model import load_model
+from umbo.core.model.runtime import on_all_cores
+from umbo.core.pipeline.excerpt import filmstrip
 
 PHOTOS = 960 if LARGE else 192
 _TO_WARM_UP = (inputs.UNSEEN[0], DATA / "formats/heic/rgb_10bit_small.heif", DATA / "formats/dicom/rgb.dcm")

@@ -16,7 +16,7 @@ from distributed import LocalCluster
 
 from benchmarks import inputs
 from benchmarks.measure import LARGE, UMBO, duration, header, row
-from umbo.media.encoding import as_jpeg
+from umbo.io.media.encoding import as_jpeg
 from umbo.parallel import worker_count
 
 _SAMPLE_S = 0.1

@@ -11,16 +11,14 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import DATA, UMBO, header, row, time_and_peak
-from tests.datasets.copies import CHANGES, three_changes
 from tests.pictures import load, save
-from umbo.datasets.cases import Case, Split, read_cases
-from umbo.datasets.collection import read_collection
-from umbo.datasets.groups import sign_cases
-from umbo.datasets.matching import match_ears
-from umbo.demo import write_clip
-from umbo.media import find_media, open_media
-from umbo.reading.glance import Glance
-from umbo.view.fingerprint import perceptual_hash
+from tests.research.datasets.copies import CHANGES, three_changes
+from umbo.core.demo import write_clip
+from umbo.core.imaging.fingerprint import perceptual_hash
+from umbo.core.pipeline.keyframes import ScoredFrame
+from umbo.io.media import find_media, open_media
+from umbo.research.datasets.cases import Case, Split, read_cases, read_collection
+from umbo.research.datasets.groups import match_ears, sign_cases
 
 SOURCES = [DATA / name for name in ("chile", "turkey", "teaching")]
 COPIED = 36
@@ -45,7 +43,7 @@ def hashes_match(*paths):
     bits = []
     for path in paths:
         with open_media(path) as media:
-            bits.append(int.from_bytes(perceptual_hash(Glance.at(next(media.frames())).view.pixels)))
+            bits.append(int.from_bytes(perceptual_hash(ScoredFrame.at(next(media.frames())).view.pixels)))
     return (bits[0] ^ bits[1]).bit_count() <= HASH_BITS_APART
 
 

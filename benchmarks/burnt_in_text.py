@@ -15,18 +15,18 @@ import numpy as np
 
 from benchmarks.measure import DATA, header, row
 from benchmarks.text_layouts import LAYOUTS, written_on
-from umbo.datasets.signature import gather_and_sign
-from umbo.export.burnt_in_text import BurntInTextError, without_text
-from umbo.export.pictures import field_alone, outside_blackened
-from umbo.media import decode_picture
-from umbo.media.clip_writer import write_clip
-from umbo.media.encoding import as_jpeg
-from umbo.model.runtime import on_all_cores
-from umbo.reading.glance import Glance
-from umbo.reading.reader import Reader
-from umbo.study.importing.display import CLIP_SIDE, PHOTO_SIDE, still_of, write_clip_of
-from umbo.view.crop import crop_view
-from umbo.view.field import find_field
+from umbo.clinic.export.burnt_in_text import BurntInTextError, without_text
+from umbo.clinic.export.pictures import field_alone, outside_blackened
+from umbo.core.imaging.crop import crop_view
+from umbo.core.imaging.field import find_field
+from umbo.core.model.runtime import on_all_cores
+from umbo.core.pipeline.keyframes import ScoredFrame
+from umbo.core.pipeline.predictor import Predictor
+from umbo.io.media import decode_picture
+from umbo.io.media.clip_writer import write_clip
+from umbo.io.media.encoding import as_jpeg
+from umbo.research.datasets.signature import select_and_sign
+from umbo.research.studies.importing import CLIP_SIDE, PHOTO_SIDE, still_of, write_clip_of
 
 TRAINED_ON = ("chile/train", "turkey", "ohio", "teaching/AOM")
 TUNED_ON = ("chile/test", "teaching/No_Effusion", "unlabelled-ears")
@@ -57,25 +57,29 @@ def exported(path, ink):
 
 
 def as_still(path, ink):
-    best = Glance.at(decode_picture(path.read_bytes()))
+    best = ScoredFrame.at(decode_picture(path.read_bytes()))
     return unless_held_back(lambda: still_of(best)), crop_view(ink, best.field, PHOTO_SIDE).pixels
 
 
-def clip_copy(path, work, reader):
-    gathering, _ = gather_and_sign(path, reader.scout, reader.intake)
-    kept = unless_held_back(lambda: still_of(gathering.best) and write_clip_of(path, gathering, work / "copy.mp4"))
-    return kept and still_of(gathering.best), gathering.best.field
+def clip_copy(path, work, predictor):
+    selection, _ = select_and_sign(path, predictor.detector, predictor.spec)
+    kept = unless_held_back(lambda: still_of(selection.best) and write_clip_of(path, selection, work / "copy.mp4"))
+    return kept and still_of(selection.best), selection.best.field
 
 
-def as_clip(path, ink, reader):
+def as_clip(path, ink, predictor):
     write_clip(path.with_suffix(".mp4"), [decode_picture(path.read_bytes()).rgb()] * 4, fps=15, quality=28)
-    copy, field = clip_copy(path.with_suffix(".mp4"), path.parent, reader)
+    copy, field = clip_copy(path.with_suffix(".mp4"), path.parent, predictor)
     return copy, crop_view(ink, field, CLIP_SIDE).pixels
 
 
-def leaks(keep, reader):
+def leaks(keep, predictor):
     ears = [path for source in HELD_OUT for path in photos_in(source)]
-    uses = {"Export": exported, "Case set, photo": as_still, "Case set, clip": lambda *given: as_clip(*given, reader)}
+    uses = {
+        "Export": exported,
+        "Case set, photo": as_still,
+        "Case set, clip": lambda *given: as_clip(*given, predictor),
+    }
 
     def outcomes(seed):
         rng, layout = np.random.default_rng(seed), LAYOUTS[seed[0]]
@@ -107,11 +111,11 @@ def _cell(counts, name):
     return " / ".join(str(counts[name, what]) for what in ("leaked", "shown", "made"))
 
 
-def losses(keep, reader):
+def losses(keep, predictor):
     def held_back(path):
         pixels = field_alone(path)
         in_export = unless_held_back(lambda: without_text(pixels)) is None
-        in_set = unless_held_back(lambda: still_of(Glance.at(decode_picture(path.read_bytes())))) is None
+        in_set = unless_held_back(lambda: still_of(ScoredFrame.at(decode_picture(path.read_bytes())))) is None
         if in_export or in_set:
             keep(f"held {' '.join(path.relative_to(DATA).parts)}.jpg", as_jpeg(pixels))
         return in_export, in_set
@@ -123,7 +127,7 @@ def losses(keep, reader):
             row(source, role, len(held), *np.sum(held, axis=0))
     with tempfile.TemporaryDirectory() as work:
         clips = sorted((DATA / "video").glob("*.mp4"))
-        lost = [path.name for path in clips if not clip_copy(path, Path(work), reader)[0]]
+        lost = [path.name for path in clips if not clip_copy(path, Path(work), predictor)[0]]
     print(f"\nReal clips left out of a case set: {len(lost)} of {len(clips)}. {', '.join(lost)}")
 
 
@@ -133,9 +137,9 @@ def main(folder=None):
             Path(folder).mkdir(exist_ok=True)
             Path(folder, name).write_bytes(jpeg)
 
-    reader = Reader()
-    leaks(keep, reader)
-    losses(keep, reader)
+    predictor = Predictor()
+    leaks(keep, predictor)
+    losses(keep, predictor)
 
 
 if __name__ == "__main__":

@@ -11,11 +11,11 @@ import cv2
 import numpy as np
 
 from benchmarks.measure import DATA, UMBO, command, header, row, side_by_side, time_and_peak
-from umbo.evaluation.overlap import NEAR_COPY_BITS, distance_to
-from umbo.media import Frame, find_media, open_media
-from umbo.reading.glance import Glance
-from umbo.tables import write_table
-from umbo.view.fingerprint import hash_array, perceptual_hash
+from umbo.core.imaging.fingerprint import hash_array, perceptual_hash
+from umbo.core.pipeline.keyframes import ScoredFrame
+from umbo.io.media import Frame, find_media, open_media
+from umbo.io.tables import write_table
+from umbo.research.evaluation.overlap import NEAR_COPY_BITS, distance_to
 
 # The usual way to the AUCs' intervals, and nothing else.
 WITH_SCIKIT_LEARN = """
@@ -126,7 +126,7 @@ def load(path):
 
 
 def view_of(pixels):
-    return Glance.at(Frame.from_rgb(np.ascontiguousarray(pixels))).view.pixels
+    return ScoredFrame.at(Frame.from_rgb(np.ascontiguousarray(pixels))).view.pixels
 
 
 if __name__ == "__main__":

@@ -12,16 +12,15 @@ from PIL import Image
 from benchmarks import inputs
 from benchmarks.interfaces import clinic, compare, heading, python_command, scratch, umbo_command
 from benchmarks.measure import LARGE
-from tests.records.clinic import answer, capture, saved_visit
-from umbo.export.dicom import dicom_zip
-from umbo.export.fhir import fhir_json
-from umbo.export.note import paste_note
-from umbo.export.pdf import report_pdf
-from umbo.export.research import export_research
-from umbo.media import decode_picture
+from tests.clinic.records.clinic import answer, capture, saved_visit
+from umbo.clinic.export.dicom import dicom_zip
+from umbo.clinic.export.fhir import fhir_json
+from umbo.clinic.export.note import paste_note
+from umbo.clinic.export.pdf import report_pdf
+from umbo.clinic.export.research import export_research
+from umbo.clinic.records.backup import back_up, restore
+from umbo.io.media import decode_picture
 from umbo.parallel import in_order
-from umbo.records.backup import back_up
-from umbo.records.restore import restore
 
 VISITS = 1000 if LARGE else 50
 

@@ -19,10 +19,10 @@ from pydicom.dataset import FileMetaDataset
 from pydicom.encaps import encapsulate
 
 from benchmarks.measure import DATA
-from umbo.datasets.cases import read_cases
-from umbo.media import open_media
-from umbo.media.clip_writer import write_clip
-from umbo.media.encoding import as_jpeg
+from umbo.io.media import open_media
+from umbo.io.media.clip_writer import write_clip
+from umbo.io.media.encoding import as_jpeg
+from umbo.research.datasets.cases import read_cases
 
 CACHE = user_cache_path("umbo-benchmarks") / hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:8]
 UNSEEN = sorted((DATA / "other-cameras").glob("*.jpg"))

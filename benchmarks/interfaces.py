@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from benchmarks.measure import LARGE, UMBO, command, duration, header, row, side_by_side
 from benchmarks.room import served, signed_in
-from umbo.records import Store
+from umbo.clinic.records import Store
 
 _PATIENCE_S, _OUTSIDE_PATIENCE_S = (15, 15) if LARGE else (2.5, 1)
 

@@ -14,14 +14,12 @@ from starlette.testclient import TestClient
 
 from benchmarks.measure import header, row, side_by_side
 from tests.pictures import in_speculum
-from tests.study.sets import synthetic_set
+from tests.research.studies.sets import synthetic_set
 from tests.web.labelling import FORM, Labelling
-from umbo.media.encoding import as_jpeg
-from umbo.records.study_tables.labelling import mapped_frames
-from umbo.study.answers import Given, put_answer
-from umbo.study.labelling.clusters import QUESTION, SETTINGS
-from umbo.study.projects import add_project
-from umbo.study.question import FEATURE_CLASSES, Answer
+from umbo.clinic.records.schema import mapped_frames
+from umbo.io.media.encoding import as_jpeg
+from umbo.research.studies.labelling.clusters import QUESTION, SETTINGS
+from umbo.research.studies.projects import FEATURE_CLASSES, Answer, Given, add_project, put_answer
 from umbo.web.app import create_app
 
 FRAMES, CLUSTERS, SHOWN = 34_400, 100, 36  # about Shaikh's

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from umbo.view.field import find_field
+from umbo.core.imaging.field import find_field
 
 
 def _circle(photo):

@@ -15,17 +15,15 @@ from starlette.testclient import TestClient
 from benchmarks.measure import DATA, header, row
 from benchmarks.room import served, signed_in
 from benchmarks.study import BURSTS, PACED_TURNS, READERS, Reader, spread, think, timed
-from tests.records.clinic import marked
-from tests.study.sets import CLASSES, synthetic_set
+from tests.clinic.records.clinic import marked
+from tests.research.studies.sets import CLASSES, synthetic_set
 from tests.web.practice import Course
 from tests.web.studies import links_on, reply
-from umbo.records import Store
-from umbo.study.cases import cases_of
-from umbo.study.importing.run import import_set
-from umbo.study.importing.sources import from_files
-from umbo.study.practice.dealing import Candidate, Card, Role, deal
-from umbo.study.practice.marking import difficulty
-from umbo.study.practice.repetition import Attempt, next_card
+from umbo.clinic.records import Store
+from umbo.research.studies.importing import from_files, import_set
+from umbo.research.studies.practice.decks import Candidate, DeckCase, Role, deal, difficulty
+from umbo.research.studies.practice.progress import Attempt, next_card
+from umbo.research.studies.sets import cases_of
 from umbo.web.app import create_app
 
 _SEEDS = range(50)
@@ -33,7 +31,7 @@ _SEEDS = range(50)
 
 def repetition():
     """A synthetic trainee takes half of the effusions for normal, always the same ones."""
-    cards = [Card(str(at), CLASSES[at % 4], at, Role.PRACTICE) for at in range(120)]
+    cards = [DeckCase(str(at), CLASSES[at % 4], at, Role.PRACTICE) for at in range(120)]
     confused = set([card for card in cards if card.label == "effusion"][::2])
     asked = Counter()
     for seed in _SEEDS:
@@ -50,7 +48,7 @@ def repetition():
 def matching(clinic):
     with clinic.scratch() as folder:
         set_id = import_set(
-            clinic.store, "teaching", from_files(DATA / "teaching", clinic.store), clinic.reader(), folder
+            clinic.store, "teaching", from_files(DATA / "teaching", clinic.store), clinic.predictor(), folder
         ).id
     with clinic.store.database.reading() as connection:
         cases = sorted(cases_of(connection, set_id), key=lambda case: case.name)

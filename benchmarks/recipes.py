@@ -16,14 +16,14 @@ from pathlib import Path
 from benchmarks.measure import DATA, UMBO, header, row, side_by_side
 from benchmarks.still_recipes import shown
 from umbo.cli.terminal import progress
-from umbo.datasets.audit import audit_cases
-from umbo.datasets.cases import Split, read_cases
-from umbo.evaluation.run import evaluate_cases
-from umbo.model.model import load_model
-from umbo.reading.reader import Reader
-from umbo.tables import write_table
-from umbo.training.recipes import NAMES
-from umbo.training.workspace import remembered
+from umbo.core.model.model import load_model
+from umbo.core.pipeline.predictor import Predictor
+from umbo.io.tables import write_table
+from umbo.research.datasets.audit import audit_cases
+from umbo.research.datasets.cases import Split, read_cases
+from umbo.research.evaluation.run import evaluate_cases
+from umbo.research.training.recipes import NAMES
+from umbo.research.training.workspace import remembered
 
 CLASSES = ("normal", "wax", "chronic_otitis_media", "tympanosclerosis")
 # One held-out fold for calibration leaves most of the time to learning. An ensemble needs its five.
@@ -53,12 +53,14 @@ def measured(name, training, scored_on, minutes):
     options = ("--recipe", name, "--minutes", str(minutes), *OPTIONS.get(name, ("--split", "held-out")))
     subprocess.run([*UMBO, "train", training, "--out", out, *options], check=True, stdout=subprocess.DEVNULL)
     taken = f"{(time.monotonic() - started) / 60:.1f}" + " after resuming" * was_started
-    reader, scores = Reader(load_model(out)), []
+    predictor, scores = Predictor(load_model(out)), []
     for cases in scored_on:
-        found = evaluate_cases(cases, reader, control=False, progress=progress).diagnosis
+        found = evaluate_cases(cases, predictor, control=False, progress=progress).diagnosis
         scores += [shown(found.accuracy), shown(found.macro_auroc)]
-    [seconds] = side_by_side(lambda: [reader.examine([case.path]) for case in scored_on[0][:EARS_TIMED]], repeats=1)
-    epochs, size = reader.model.card.results.get("epochs", "-"), f"{out.stat().st_size / 1e6:.2f} MB"
+    [seconds] = side_by_side(
+        lambda: [predictor.infer_from([case.path]) for case in scored_on[0][:EARS_TIMED]], repeats=1
+    )
+    epochs, size = predictor.model.card.results.get("epochs", "-"), f"{out.stat().st_size / 1e6:.2f} MB"
     return [f"`{name}`", *scores, epochs, taken, size, f"{1000 * seconds / EARS_TIMED:.0f} ms"]
 
 

@@ -16,12 +16,12 @@ from pathlib import Path
 from time import perf_counter
 
 from benchmarks.measure import header, row, side_by_side
-from tests.records.clinic import answer, capture, saved_visit
-from umbo.demo import draw_ear
-from umbo.export.pdf import report_pdf
-from umbo.records import Person, Stage, Store
-from umbo.records.fields import new_id
-from umbo.records.search import keys_of
+from tests.clinic.records.clinic import answer, capture, saved_visit
+from umbo.clinic.export.pdf import report_pdf
+from umbo.clinic.records import Person, Stage, Store
+from umbo.clinic.records.patient import new_id
+from umbo.clinic.records.search import keys_of
+from umbo.core.demo import draw_ear
 
 SYLLABLES = "an be chi do el fa gö ha ir ju ka lé mo na os pi ra su ta vi ива нов мир 王 李 明 مح مد".split()  # noqa: SIM905
 
@@ -59,7 +59,7 @@ def reading(store, visit, bare):
         return bare.execute("SELECT * FROM patients WHERE name LIKE '%zzz%'").fetchall()
 
     def fetch(where, value):
-        query = f"SELECT evidence, reading FROM visits JOIN captures ON visit_id = visits.id WHERE {where} = ?"
+        query = f"SELECT prediction, reading FROM visits JOIN captures ON visit_id = visits.id WHERE {where} = ?"
         return lambda: [json.loads(cell) for cells in bare.execute(query, [value]) for cell in cells]
 
     def page():

@@ -7,16 +7,15 @@ import umbo
 from benchmarks import audit, evaluate, inputs
 from benchmarks.interfaces import clinic, compare, heading, python_command, scratch, umbo_command
 from benchmarks.measure import LARGE
+from tests.clinic.records.clinic import saved_visit
 from tests.pictures import load
-from tests.records.clinic import saved_visit
-from umbo.adaptation.adapt import adapt
-from umbo.datasets.audit import audit_cases
-from umbo.datasets.cases import read_cases
-from umbo.evaluation.run import evaluate_cases, evaluate_predictions
-from umbo.model.runtime import on_all_cores
-from umbo.reading.reader import Reader
-from umbo.study.importing.run import import_set
-from umbo.study.importing.sources import from_files
+from umbo.core.model.runtime import on_all_cores
+from umbo.core.pipeline.predictor import Predictor
+from umbo.research.adaptation import adapt
+from umbo.research.datasets.audit import audit_cases
+from umbo.research.datasets.cases import read_cases
+from umbo.research.evaluation.run import evaluate_cases, evaluate_predictions
+from umbo.research.studies.importing import from_files, import_set
 
 PHOTOS = 600 if LARGE else 40
 PREDICTIONS = 10_000 if LARGE else 1000
@@ -24,7 +23,7 @@ _POLL_S = 0.05
 
 
 def labelled_photos():
-    data, reader = inputs.labelled(PHOTOS), Reader()
+    data, predictor = inputs.labelled(PHOTOS), Predictor()
     cases = read_cases(data)
     beside_reading = partial(
         compare, what="reading each once", beside=lambda: list(on_all_cores(umbo.analyze, (c.path for c in cases)))
@@ -36,7 +35,7 @@ def labelled_photos():
 
         def import_here():
             (work := new()).mkdir()
-            import_set(store, "Timed", from_files(data, store), reader, work)
+            import_set(store, "Timed", from_files(data, store), predictor, work)
 
         heading(f"{PHOTOS} labelled photos")
         beside_reading(
@@ -47,12 +46,12 @@ def labelled_photos():
         )
         beside_reading(
             "Evaluate, with the control and the report",
-            python=lambda: evaluate_cases(cases, reader, out=new()),
+            python=lambda: evaluate_cases(cases, predictor, out=new()),
             shell=umbo_command("evaluate", data, "--out", new),
         )
         beside_reading(
             "Adapt",
-            python=lambda: adapt(cases, reader),
+            python=lambda: adapt(cases, predictor),
             http=partial(_learn, client),
             shell=umbo_command("adapt", data, "--out", partial(new, ".umbo")),
         )

@@ -19,16 +19,16 @@ from websockets.sync.client import connect
 
 from benchmarks.measure import UMBO, header, row, side_by_side
 from benchmarks.records import fill
-from tests.records.clinic import capture, saved_visit
+from tests.clinic.records.clinic import capture, saved_visit
 from tests.web.chromium import LAPTOP, button, choose_ear, film, launch
 from tests.web.sending import after, send_live
-from umbo.demo import demo_frames
-from umbo.media.encoding import as_jpeg
-from umbo.model.runtime import on_one_core
-from umbo.reading.guidance import Guide
-from umbo.reading.reader import Reader
-from umbo.reading.shortlist import frame_at
-from umbo.records import Store
+from umbo.clinic.records import Store
+from umbo.core.demo import demo_frames
+from umbo.core.model.runtime import on_one_core
+from umbo.core.pipeline.guidance import Guide
+from umbo.core.pipeline.predictor import Predictor
+from umbo.core.pipeline.selection import frame_at
+from umbo.io.media.encoding import as_jpeg
 
 VISITS = 50_000
 ROUNDS = 3
@@ -88,15 +88,15 @@ def examine(page, link, *, records):
 
 
 def in_chromium(link, frames, folder):
-    reader, jpegs = Reader(), [as_jpeg(frame, 90) for frame in frames[::2]]
+    predictor, jpegs = Predictor(), [as_jpeg(frame, 90) for frame in frames[::2]]
 
     @on_one_core()
     def guide_alone():
-        guide = Guide(reader.scout)
+        guide = Guide(predictor.detector)
         for at, jpeg in enumerate(jpegs):
             guide.add(frame_at(jpeg, at / 15))
 
-    guiding_s, reading_s = side_by_side(guide_alone, lambda: reader.examine(frames[:4]), repeats=1)
+    guiding_s, reading_s = side_by_side(guide_alone, lambda: predictor.infer_from(frames[:4]), repeats=1)
     header("Chromium, 1280 x 720", "Frames a second", "Slowest frame, ms", "Stop to reading, ms", "Slowest, ms")
     with sync_playwright() as playwright, launch(playwright, *film(folder / "ear.mjpeg", frames)) as browser:
         page = browser.new_page(**LAPTOP)
@@ -142,8 +142,8 @@ def one_room(link, jpegs):
                 sent[said["time_s"]] = jpeg
                 sleep(max(0, began + len(sent) / 15 - perf_counter()))
             stopped = perf_counter()
-        frames = [sent[time_s] for stay in said["stays"] for time_s in stay["times_s"]]
-        change = after(send_live(client, said["stays"], frames, side, **change))
+        frames = [sent[time_s] for segment in said["segments"] for time_s in segment["times_s"]]
+        change = after(send_live(client, said["segments"], frames, side, **change))
         rates.append(len(sent) / (stopped - began))
         readings.append(1e3 * (perf_counter() - stopped))
     client.post("/patients/search", json={"query": "kamo"}).raise_for_status()

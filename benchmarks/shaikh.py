@@ -21,24 +21,21 @@ import torch
 
 from benchmarks.measure import header, row
 from benchmarks.synthetic_clips import CLEAR, FPS, write_teaching_clips
-from umbo.datasets.cases import read_cases
-from umbo.datasets.cluster_labels import ClusterLabels, write_cluster_labels
-from umbo.datasets.frame_clusters import map_frames, shown_for
-from umbo.evaluation.findings import finding_in
-from umbo.media import open_media
-from umbo.model.card import DRUM_FEATURES, Intake, QualityFilter
-from umbo.model.model import load_model
-from umbo.model.scout import Scout
-from umbo.reading.watching import gather_clip, shots_of
-from umbo.training.examples import Example
-from umbo.training.inputs.labels import targets_of
-from umbo.training.plan import Plan, Scheme
-from umbo.training.recipe import UNKNOWN, Data, Fit
-from umbo.training.recipes.shaikh import Recipe, Settings
-from umbo.training.setting_up import card_for, folds_for
-from umbo.training.video.quality_filter import learn_filter
-from umbo.training.video.quality_frames import judged_frames
-from umbo.training.video.splits import over_splits
+from umbo.core.model.card import DRUM_FEATURES, InputSpec, QualityFilter
+from umbo.core.model.detector import Detector
+from umbo.core.model.model import load_model
+from umbo.core.pipeline.selection import select_in_clip, shots_of
+from umbo.io.media import open_media
+from umbo.research.datasets.cases import read_cases
+from umbo.research.datasets.clusters import ClusterLabels, map_frames, shown_for, write_cluster_labels
+from umbo.research.evaluation.cases import finding_in
+from umbo.research.training.inputs.collect import targets_of
+from umbo.research.training.plan import Plan, Scheme
+from umbo.research.training.recipe import UNKNOWN, Data, Example, Fit
+from umbo.research.training.recipes.shaikh import Recipe, Settings
+from umbo.research.training.run import card_for, folds_for
+from umbo.research.training.video.quality_filter import judged_frames, learn_filter
+from umbo.research.training.video.report import over_splits
 
 SAMPLERS = get_args(Settings.model_fields["sampler"].annotation)
 FRAMES = 3
@@ -55,16 +52,16 @@ def examples_in(folder):
 
 def sampled(examples):
     """Each sampler's views of each clip."""
-    scout, views, refused = Scout(load_model()), defaultdict(list), 0
-    sight = lru_cache(64)(lambda pixels: scout.sight(np.frombuffer(pixels, np.uint8).reshape(SIZE, SIZE, 3)))
-    once = SimpleNamespace(limits=scout.limits, sight=lambda view: sight(view.tobytes()))
-    intakes = {sampler: Intake(size=SIZE, sampler=sampler, frames=FRAMES) for sampler in SAMPLERS}
+    detector, views, refused = Detector(load_model()), defaultdict(list), 0
+    sight = lru_cache(64)(lambda pixels: detector.detect(np.frombuffer(pixels, np.uint8).reshape(SIZE, SIZE, 3)))
+    once = SimpleNamespace(limits=detector.limits, sight=lambda view: sight(view.tobytes()))
+    specs = {sampler: InputSpec(size=SIZE, sampler=sampler, frames=FRAMES) for sampler in SAMPLERS}
     for example in examples:
         with open_media(example.path) as media:
-            gathering = gather_clip(media, once, intakes["equal_width"])  # so short a clip fits the pool whole
-        refused += not gathering.stays
-        for sampler, intake in intakes.items():
-            views[sampler].append([shot.view.pixels for shot in shots_of(gathering, intake, once)])
+            selection = select_in_clip(media, once, specs["equal_width"])  # so short a clip fits the pool whole
+        refused += not selection.segments
+        for sampler, spec in specs.items():
+            views[sampler].append([shot.view.pixels for shot in shots_of(selection, spec, once)])
     print(f"{len(examples)} clips of {len({one.group for one in examples})} ears. {refused} give one frame only,")
     print("as a reading would refuse them.")
     return views

@@ -10,10 +10,10 @@ from pathlib import Path
 
 from benchmarks.measure import DATA, header, row
 from umbo.cli.terminal import progress
-from umbo.datasets.cases import read_cases
-from umbo.tables import read_table, write_table
-from umbo.training.plan import Plan, Scheme
-from umbo.training.run import train
+from umbo.io.tables import read_table, write_table
+from umbo.research.datasets.cases import read_cases
+from umbo.research.training.plan import Plan, Scheme
+from umbo.research.training.run import train
 
 FINDINGS = ("tube", "tympanosclerosis")
 PRIMARY = {"chronic_otitis_media": "chronic_otitis_media", "acute_otitis_media": "acute_otitis_media", "normal": "none"}

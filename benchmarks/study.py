@@ -21,11 +21,11 @@ from playwright.sync_api import sync_playwright
 from benchmarks.measure import DATA, header, row
 from benchmarks.room import served, signed_in
 from tests.pictures import in_speculum, load
-from tests.study.sets import CLASSES
+from tests.research.studies.sets import CLASSES
 from tests.web.chromium import LAPTOP, button, launch
 from tests.web.studies import add_readers, links_on, new_trial, reply
-from umbo.records import Store
-from umbo.study.importing.display import PHOTO_SIDE
+from umbo.clinic.records import Store
+from umbo.research.studies.importing import PHOTO_SIDE
 
 READERS = 30
 THINKING_S = 1.0  # on average. The Asan study's readers took a median of 3 s

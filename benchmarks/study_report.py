@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measure import UMBO, command, header, row, time_and_peak
-from tests.study.report.synthetic import at_random, save
-from umbo.stats.crossed import CrossedBootstrap
+from tests.research.studies.report.synthetic import at_random, save
+from umbo.research.stats.readers import CrossedBootstrap
 
 SIZES = [(13, 100), (26, 500), (130, 1000)]
 LARGE = [(13, 10_000), (1300, 100)]

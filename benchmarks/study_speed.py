@@ -12,10 +12,10 @@ from benchmarks import study_report_baseline
 from benchmarks.interfaces import clinic, compare, heading, python_command, scratch, umbo_command
 from benchmarks.measure import duration, header, row, side_by_side
 from benchmarks.study import Reader
-from tests.study.sets import CLASSES, says, synthetic_set
+from tests.research.studies.sets import CLASSES, says, synthetic_set
 from tests.web.practice import Course
 from tests.web.studies import links_on, new_trial, reply
-from umbo.study.report.run import report_study
+from umbo.research.studies.report.run import report_study
 
 READERS, CASES = 4, 40
 _TURNS = 15

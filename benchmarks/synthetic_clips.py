@@ -14,15 +14,15 @@ import cv2
 import numpy as np
 
 from benchmarks.measure import DATA
-from umbo.datasets.cases import read_cases
-from umbo.datasets.groups import find_groups
-from umbo.media import open_media
-from umbo.media.clip_writer import write_clip
-from umbo.model.card import DRUM_FEATURES
-from umbo.tables import read_table, write_table
-from umbo.training.augment.scenery import canal_wall, skin_colour
-from umbo.view.crop import crop_view, disc
-from umbo.view.field import find_field
+from umbo.core.imaging.crop import crop_view, disc
+from umbo.core.imaging.field import find_field
+from umbo.core.model.card import DRUM_FEATURES
+from umbo.io.media import open_media
+from umbo.io.media.clip_writer import write_clip
+from umbo.io.tables import read_table, write_table
+from umbo.research.datasets.cases import read_cases
+from umbo.research.datasets.groups import find_groups
+from umbo.research.training.augment.scenery import canal_wall, skin_colour
 
 SIZE = 256
 FPS = 5

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks import other_cameras as change
-from umbo import export
+from umbo.clinic import export
 
 _URW, _NOTO = Path("/usr/share/fonts/opentype/urw-base35"), Path(export.__file__).parent / "fonts"
 _DROID = Path("/usr/share/fonts/truetype/droid/DroidSansFallbackFull.ttf")

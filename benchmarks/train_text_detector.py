@@ -17,7 +17,7 @@ from PIL import Image, ImageDraw, ImageFont
 from torch import nn
 
 from benchmarks.measure import DATA
-from umbo import export
+from umbo.clinic import export
 
 SOURCES = {  # and how often each is drawn
     "chile/train": 2,

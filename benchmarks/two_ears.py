@@ -9,8 +9,8 @@ import numpy as np
 import umbo
 from benchmarks.measure import DATA, header, row
 from benchmarks.other_cameras import reencoded, stripped
-from umbo.media import find_media, open_media
-from umbo.model.runtime import on_all_cores
+from umbo.core.model.runtime import on_all_cores
+from umbo.io.media import find_media, open_media
 
 PAIRS = 20
 NORMAL = ("chile/test/Normal", "teaching/No_Effusion", "ohio/normal", "brazil/normal")

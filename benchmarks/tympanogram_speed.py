@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.interfaces import clinic, compare, heading, python_command, scratch, umbo_command
 from benchmarks.measure import LARGE
 from benchmarks.tympanometry import survey
-from umbo.tympanometry.loading import load_tympanogram
+from umbo.core.tympanometry.loading import load_tympanogram
 
 _LOAD = "import sys, numpy; [numpy.loadtxt(p, delimiter=',', skiprows=1) for p in sys.argv[1:]]"
 

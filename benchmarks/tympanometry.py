@@ -16,15 +16,18 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks.measure import DATA, UMBO, command, header, row, side_by_side
-from umbo.tympanometry.curve import type_curve
-from umbo.tympanometry.cutoffs import SURVEY
-from umbo.tympanometry.legibility import WEIGHTS, Legibility, Look
-from umbo.tympanometry.shape import measure
-from umbo.tympanometry.sweep import fault_of, without_ramps
+from umbo.core.tympanometry.curve import WEIGHTS, Legibility, SweepKind, fault_of, measure, type_curve, without_ramps
+from umbo.core.tympanometry.tympanogram import SURVEY
 
 TYPES = ("A", "As", "Ad", "B", "C")
 NUMBERS = ("peak_pressure_dapa", "peak_compliance_ml", "width_dapa", "ecv_ml")
-LOOKS = {"A": Look.PEAKED, "As": Look.PEAKED, "C": Look.PEAKED, "B": Look.FLAT, "untyped": Look.ILLEGIBLE}
+LOOKS = {
+    "A": SweepKind.PEAKED,
+    "As": SweepKind.PEAKED,
+    "C": SweepKind.PEAKED,
+    "B": SweepKind.FLAT,
+    "untyped": SweepKind.ILLEGIBLE,
+}
 # Chosen by cross-validation on the development people.
 INVERSE_PENALTY, WEIGHT_OF_A, ODDS_OF_FLAT = 0.03, 0.05, 3
 

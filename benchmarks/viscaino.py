@@ -15,20 +15,28 @@ import numpy as np
 
 from benchmarks.accuracy import LESIONS
 from benchmarks.measure import DATA, header, row
-from umbo.datasets.cases import Split, read_cases
-from umbo.datasets.groups import find_groups
-from umbo.media import open_media
-from umbo.model.descriptors import measure, mr8
+from umbo.core.imaging.field import find_field
+from umbo.core.imaging.viscaino import hough_view
+from umbo.core.model import descriptors
+from umbo.core.model.descriptors import measure
+from umbo.core.pipeline.outline import segmented_lesion, trace
+from umbo.io.media import open_media
 from umbo.parallel import in_order
-from umbo.reading.outline import segmented_lesion, trace
-from umbo.stats.bootstrap import Bootstrap
-from umbo.training.classic.classifiers import fit_classifier, probabilities
-from umbo.training.classic.comparison import Pair, Sample, compare, mean_table
-from umbo.training.classic.scores import mean_scores, scores_of
-from umbo.training.classic.splits import random_validation
-from umbo.training.inputs.outlines import Outlines
-from umbo.view.field import find_field
-from umbo.view.hough import hough_view
+from umbo.research.datasets.cases import Split, read_cases
+from umbo.research.datasets.groups import find_groups
+from umbo.research.stats.intervals import Bootstrap
+from umbo.research.training.classic import (
+    Pair,
+    Sample,
+    compare,
+    fit_classifier,
+    mean_scores,
+    mean_table,
+    probabilities,
+    random_validation,
+    scores_of,
+)
+from umbo.research.training.inputs.outlines import Outlines
 from umbo.vocabulary import as_known_to
 
 DESCRIPTORS = {"mr8": "MR8", "ccv": "CCV", "dct": "DCT"}
@@ -198,7 +206,9 @@ def speed(photo):
     pixels = cropped(photo).pixels
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     jobs = {name: lambda key=key: measure(key, pixels) for key, name in DESCRIPTORS.items()}
-    jobs["Baseline: MR8's 38 filters by cv2.filter2D"] = lambda: [cv2.filter2D(grey, -1, f) for f in mr8.filter_bank()]
+    jobs["Baseline: MR8's 38 filters by cv2.filter2D"] = lambda: [
+        cv2.filter2D(grey, -1, f) for f in descriptors.filter_bank()
+    ]
     header("One view", "CPU ms")
     for name, job in jobs.items():
         job()

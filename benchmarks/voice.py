@@ -15,8 +15,7 @@ from pocketsphinx import Decoder
 from scipy.signal import resample_poly
 
 from benchmarks.measure import header, row
-from umbo.web.voice.commands import COMMANDS, Listener
-from umbo.web.voice.utterances import RATE_HZ
+from umbo.web.voice.commands import COMMANDS, RATE_HZ, Listener
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 TAKES = [
@@ -53,7 +52,7 @@ _CACHE = Path(tempfile.gettempdir()) / "umbo-voice"
 def _piper(voice):
     from huggingface_hub import hf_hub_download
 
-    import umbo.model.runtime  # noqa: F401 (switches ONNX Runtime's telemetry off before Piper imports it)
+    import umbo.core.model.runtime  # noqa: F401 (switches ONNX Runtime's telemetry off before Piper imports it)
 
     # isort: split
     from piper import PiperVoice

@@ -2,8 +2,8 @@
 
 import pytest
 
-from umbo.model.card import Card, Output
-from umbo.model.file import ModelFile
+from umbo.core.model.card import Card, Output
+from umbo.core.model.file import ModelFile
 
 MEAN_COLOUR = """(uint8[1, s, s, 3] views) => (float[1, 3] vector) {
     levels = Cast <to = 1> (views)

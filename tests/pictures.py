@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from umbo.demo import draw_ear, through_speculum, write_clip
-from umbo.media import open_media
+from umbo.core.demo import draw_ear, through_speculum, write_clip
+from umbo.io.media import open_media
 
 
 @cache

@@ -6,10 +6,10 @@ from starlette.testclient import TestClient
 from tests.models import OUTPUTS, saved, tiny_model
 from tests.pictures import clip_of, in_speculum, save
 from tests.web.sending import after, upload
-from umbo.export.note import paste_note
-from umbo.model.card import Output
-from umbo.model.model import load_model
-from umbo.tables import read_table
+from umbo.clinic.export.note import paste_note
+from umbo.core.model.card import Output
+from umbo.core.model.model import load_model
+from umbo.io.tables import read_table
 from umbo.web.app import create_app
 
 SAID = ("entilation tube: yes (80%)", "osition: bulging (75%)")

@@ -4,20 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from umbo.batch.run import analyze_many
+    from umbo.core.batch.run import analyze_many
+    from umbo.core.pipeline.ear import analyze
+    from umbo.core.pipeline.reading import Reading, Status
     from umbo.errors import UmboError
-    from umbo.reading.ear import analyze
-    from umbo.reading.reading import Reading, Status
 
 __version__ = "0.2.0"
 __all__ = ["Reading", "Status", "UmboError", "analyze", "analyze_many"]
 
 _HOMES = {
-    "Reading": "umbo.reading.reading",
-    "Status": "umbo.reading.reading",
+    "Reading": "umbo.core.pipeline.reading",
+    "Status": "umbo.core.pipeline.reading",
     "UmboError": "umbo.errors",
-    "analyze": "umbo.reading.ear",
-    "analyze_many": "umbo.batch.run",
+    "analyze": "umbo.core.pipeline.ear",
+    "analyze_many": "umbo.core.batch.run",
 }
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import umbo
 from tests.pictures import blurred, desk, in_speculum, load, save
-from umbo.tables import read_table
+from umbo.io.tables import read_table
 
 FIXED_KEYS = {
     *("source", "status", "diagnosis", "candidates", "abnormal"),

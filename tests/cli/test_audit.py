@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.datasets.scenes import scene
 from tests.pictures import exposed, save
-from umbo.datasets.cases import read_cases
+from tests.research.datasets.scenes import scene
+from umbo.research.datasets.cases import read_cases
 
 
 @pytest.fixture

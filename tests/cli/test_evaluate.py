@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 
 from tests.pictures import desk, save
-from umbo.model.model import load_model
-from umbo.view.fingerprint import TRAINING_HASHES
+from umbo.core.imaging.fingerprint import TRAINING_HASHES
+from umbo.core.model.model import load_model
 
 
 @pytest.fixture(autouse=True)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.records.clinic import media_files, saved_visit
-from umbo.records import Store
+from tests.clinic.records.clinic import media_files, saved_visit
+from umbo.clinic.records import Store
 
 
 @pytest.fixture

@@ -4,14 +4,14 @@ import csv
 
 import pytest
 
-from tests.datasets.scenes import scene
 from tests.pictures import save
-from umbo.datasets.cases import read_cases
+from tests.research.datasets.scenes import scene
+from umbo.clinic.records import Store
 from umbo.errors import UmboError
-from umbo.evaluation.run import evaluate_predictions
-from umbo.records import Store
-from umbo.study.importing.sources import from_files
-from umbo.tables import write_table
+from umbo.io.tables import write_table
+from umbo.research.datasets.cases import read_cases
+from umbo.research.evaluation.run import evaluate_predictions
+from umbo.research.studies.importing import from_files
 
 
 def rows_of(path):

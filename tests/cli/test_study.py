@@ -1,7 +1,7 @@
 import json
 
-from tests.study.report.synthetic import save, with_the_papers_counts
-from umbo.study.report.output import FILES
+from tests.research.studies.report.synthetic import save, with_the_papers_counts
+from umbo.research.studies.report.run import FILES
 
 
 def test_json_is_one_line_with_the_fixed_keys_and_out_has_the_files(cli, tmp_path):

@@ -7,7 +7,7 @@ import pytest
 
 from umbo.cli import terminal
 from umbo.cli.readings import show
-from umbo.reading.reading import Reading, Status
+from umbo.core.pipeline.reading import Reading, Status
 
 
 class Screen(io.StringIO):

@@ -13,9 +13,9 @@ from hypothesis.extra import numpy as arrays
 
 from tests.fuzz.spoiling import spoiled_bytes
 from tests.models import OUTPUTS, saved, tiny_model
+from umbo.core.model.file import ModelFile
+from umbo.core.model.model import Model
 from umbo.errors import UmboError
-from umbo.model.file import ModelFile
-from umbo.model.model import Model
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.fuzz.spoiling import ODD_CELLS
+from umbo.core.tympanometry.age import months_of
+from umbo.core.tympanometry.entry import parse_entry
+from umbo.core.tympanometry.loading import load_tympanogram
+from umbo.core.tympanometry.meaning import interpret
+from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.errors import UmboError
-from umbo.tympanometry.age import months_of
-from umbo.tympanometry.entry import parse_entry
-from umbo.tympanometry.loading import load_tympanogram
-from umbo.tympanometry.meaning import interpret
-from umbo.tympanometry.tympanogram import Tympanogram
 
 WORDS = (
     *("A", "As", "Ad", "B", "C2", "open", "flat", "no seal", "NP", "peak", "ECV", "compliance", "width", "large"),

@@ -11,16 +11,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.fuzz.spoiling import ODD_CELLS, spoiled_bytes, spoiled_tables
-from umbo.batch.ears import find_ears
-from umbo.datasets.cases import read_cases
-from umbo.datasets.cluster_labels import read_cluster_labels
+from umbo.core.batch.ears import find_ears
+from umbo.core.tympanometry.loading import load_tympanogram
+from umbo.core.tympanometry.meaning import interpret
 from umbo.errors import UmboError
-from umbo.evaluation.from_table import read_trial
-from umbo.study.report.run import report_study
-from umbo.tables import read_table
-from umbo.tables.numbers import parse_number
-from umbo.tympanometry.loading import load_tympanogram
-from umbo.tympanometry.meaning import interpret
+from umbo.io.tables import read_table
+from umbo.io.tables.table import parse_number
+from umbo.research.datasets.cases import read_cases
+from umbo.research.datasets.clusters import read_cluster_labels
+from umbo.research.evaluation.from_table import read_trial
+from umbo.research.studies.report.run import report_study
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 

@@ -2,7 +2,7 @@
 
 import shutil
 
-from umbo.media.encoding import as_jpeg
+from umbo.io.media.encoding import as_jpeg
 
 FLAGS = [
     "--disable-gpu",

@@ -2,8 +2,8 @@
 
 import re
 
-from umbo.study.participants import participants_of
-from umbo.study.projects import load_project
+from umbo.research.studies.participants import participants_of
+from umbo.research.studies.projects import load_project
 
 FORM = {
     "diagnoses": ["normal", "wax", "effusion"],

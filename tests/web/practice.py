@@ -4,10 +4,10 @@ import base64
 import re
 
 from tests.web.studies import add_readers
-from umbo.records.media_files import media_path
-from umbo.study.cases import cases_of
-from umbo.study.participants import participants_of
-from umbo.study.practice.decks import load_deck
+from umbo.clinic.records.media_files import media_path
+from umbo.research.studies.participants import participants_of
+from umbo.research.studies.practice.decks import load_deck
+from umbo.research.studies.sets import cases_of
 
 
 class Course:

@@ -19,7 +19,7 @@ def upload(client, content, side="left", name="ear.jpg", **change):
     return client.post("/captures/file", data={"change": json.dumps(change)}, files={"file": (name, content)})
 
 
-def send_live(client, stays, frames, side="left", **change):
-    change = {"id": uuid4().hex, "side": side, "stays": stays} | change
+def send_live(client, segments, frames, side="left", **change):
+    change = {"id": uuid4().hex, "side": side, "segments": segments} | change
     files = [("frames", ("blob", frame)) for frame in frames]
     return client.post("/captures/live", data={"change": json.dumps(change)}, files=files)

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from tests.study.sets import synthetic_set
-from umbo.model.model import load_model
+from tests.research.studies.sets import synthetic_set
+from umbo.core.model.model import load_model
 
 
 def new_trial(owner, store, cases, readers=("Ada",), *, pixels=None, **design):

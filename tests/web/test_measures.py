@@ -1,6 +1,6 @@
 import pytest
 
-from umbo.web.measures import AgeForm, TraceForm
+from umbo.web.forms import AgeForm, TraceForm
 
 
 @pytest.mark.parametrize(("count", "unit"), [("6", "weeks"), ("18", "months"), ("1.5", "months"), ("4", "years")])

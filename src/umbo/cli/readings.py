@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 
 from umbo.cli.terminal import console, plain
-from umbo.reading.reading import DISCLAIMER, Reading, Status
+from umbo.core.pipeline.reading import DISCLAIMER, Reading, Status
 from umbo.vocabulary import percent, title_of
 
 _STYLES = {Status.READ: "cyan", Status.UNCERTAIN: "yellow", Status.ERROR: "red"}

@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from umbo.cli.options import OutModel
-from umbo.cli.terminal import plain, progress, tell
+from umbo.cli.terminal import OutModel, plain, progress, tell
 from umbo.errors import UmboError, UsageError
-from umbo.training.plan import Plan, Scheme
-from umbo.training.recipes import NAMES
+from umbo.research.training.plan import Plan, Scheme
+from umbo.research.training.recipes import NAMES
 
 if TYPE_CHECKING:
-    from umbo.training.run import Trained
+    from umbo.research.training.run import Trained
 
-_SCOUT = "For a model that is to be bundled"
+_DETECTOR = "For a model that is to be bundled"
 _MOST_FOLDS_SHOWN = 6
 _NEEDS = ("torch", "timm", "lightning", "onnx", "onnxscript", "skl2onnx")
 
@@ -51,11 +50,11 @@ def train(
     ] = None,
     not_ear: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Non-ears, a folder for each kind.", rich_help_panel=_SCOUT),
+        typer.Option(metavar="DIR", help="Non-ears, a folder for each kind.", rich_help_panel=_DETECTOR),
     ] = None,
     outlines: Annotated[
         Path | None,
-        typer.Option(metavar="TABLE", help="Ellipses around drums and lesions.", rich_help_panel=_SCOUT),
+        typer.Option(metavar="TABLE", help="Ellipses around drums and lesions.", rich_help_panel=_DETECTOR),
     ] = None,
 ) -> None:
     """Train a model on labelled photos and clips. Needs the train extra."""
@@ -67,7 +66,7 @@ def train(
         raise UsageError(f'There is no recipe "{recipe}". Choose one of: {", ".join(NAMES)}.')
     if not all(map(find_spec, _NEEDS)):
         raise UmboError('Training needs the train extra. In Umbo\'s folder, run: pip install ".[train]"')
-    from umbo.training.run import train as run
+    from umbo.research.training.run import train as run
 
     plan = Plan(
         data=tuple(data),
@@ -90,7 +89,7 @@ def train(
 
 
 def _summary(trained: "Trained", plan: Plan) -> Iterator[str]:
-    from umbo.evaluation.output import REPORT
+    from umbo.research.evaluation.output import REPORT
 
     card = trained.model.card
     results: dict[str, Any] = card.results

@@ -11,12 +11,12 @@ from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 from fastapi.telemetry import TelemetryConfig
 
-from umbo.model.model import Model
-from umbo.web import voice
+from umbo.core.model.model import Model
+from umbo.web import studies, voice
 from umbo.web.clinic import Clinic
 from umbo.web.problems import explain_problems
-from umbo.web.routes import captures, exports, learning, live, patients, pictures, room, settings, study, visits
-from umbo.web.routes.study.links import grant_for
+from umbo.web.routes import captures, exports, learning, live, patients, room, settings, visits
+from umbo.web.studies.steps import grant_for
 
 # Otherwise an environment variable is enough to export refused entries, which may name a patient.
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
@@ -44,7 +44,7 @@ def create_app(data: Path, model: Model | None = None) -> FastAPI:
     app.state.clinic = clinic
     app.state.lasting_links = partial(grant_for, clinic.store)
     explain_problems(app)
-    for part in (study, room, live, captures, pictures, visits, exports, patients, settings, learning, voice):
+    for part in (studies, room, live, captures, visits, exports, patients, settings, learning, voice):
         app.include_router(part.router)
     for suffix, kind in _MEDIA_TYPES.items():
         mimetypes.add_type(kind, suffix)

@@ -1,24 +1,87 @@
-"""What all routes share: the records, the model that is switched on, and a private place for passing files."""
+"""What all routes share: the records, the model that is switched on, and work in the background."""
 
 import shutil
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Annotated
+from typing import IO, Annotated, Any
 
 import numpy as np
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
-from umbo.model.model import Model, load_model
-from umbo.model.runtime import on_one_core
-from umbo.reading.reader import Reader
-from umbo.records import Store
-from umbo.records.disk import make_folder, reporting
-from umbo.view.quality import QUALITY_SIZE
-from umbo.web.jobs import Job, Jobs
+from umbo.clinic.records import Store
+from umbo.clinic.records.disk import make_folder, reporting
+from umbo.core.imaging.quality import QUALITY_SIZE
+from umbo.core.model.model import Model, load_model
+from umbo.core.model.runtime import on_one_core
+from umbo.core.pipeline.predictor import Predictor
+from umbo.errors import UmboError
+from umbo.progress import Advance, Progress
+
+
+class Job:
+    """One piece of work at a time. Its result or its problem stays until the next."""
+
+    def __init__(self) -> None:
+        self.result: Any = None
+        self.problem: str | None = None
+        self.step, self.done, self.total = "", 0, 0
+        self._running = threading.Lock()
+
+    @property
+    def is_running(self) -> bool:
+        return self._running.locked()
+
+    def start(self, work: Callable[[Progress], object], first_step: str = "Starting") -> bool:
+        """False when it is at work already."""
+        if not self._running.acquire(blocking=False):
+            return False
+        self.forget()
+        self.step, self.done, self.total = first_step, 0, 0
+        threading.Thread(target=self._run, args=[work], daemon=True).start()
+        return True
+
+    def forget(self) -> None:
+        self.result = self.problem = None
+
+    def _run(self, work: Callable[[Progress], object]) -> None:
+        try:
+            self.result = work(self._progress)
+        except UmboError as error:
+            self.problem = str(error)
+        except Exception:
+            self.problem = "It stopped on a fault in Umbo. Nothing was changed."
+            raise
+        finally:
+            self._running.release()
+
+    @contextmanager
+    def _progress(self, step: str, total: int) -> Iterator[Advance]:
+        self.step, self.done, self.total = step, 0, total
+
+        def advance(count: int) -> None:
+            self.done += count
+
+        yield advance
+
+
+class Jobs:
+    """By key. A key's work returns the address of the page that shows its outcome."""
+
+    def __init__(self) -> None:
+        self._jobs: dict[str, Job] = {}
+
+    def get(self, key: str) -> Job:
+        return self._jobs.get(key) or Job()
+
+    def start(self, key: str, work: Callable[[Progress], str]) -> None:
+        if not self._jobs.setdefault(key, Job()).start(work):
+            raise UmboError("Umbo is still at work on the last one. Wait until that has finished.")
+
 
 _ABANDONED_S = 3600
 
@@ -37,15 +100,15 @@ class Clinic:
             if leftover.stat().st_mtime < time.time() - _ABANDONED_S:
                 shutil.rmtree(leftover, ignore_errors=True)
 
-    def reader(self) -> Reader:
-        return Reader(self.given_model or load_model(self.store.models.active()))
+    def predictor(self) -> Predictor:
+        return Predictor(self.given_model or load_model(self.store.models.active()))
 
     def warm_up(self) -> None:
         """Load the network before the first patient has to wait for it."""
-        reader, blank = self.reader(), np.zeros((QUALITY_SIZE, QUALITY_SIZE, 3), np.uint8)
+        predictor, blank = self.predictor(), np.zeros((QUALITY_SIZE, QUALITY_SIZE, 3), np.uint8)
         with on_one_core():
-            reader.scout.sight(blank)
-        reader.model.try_out()
+            predictor.detector.detect(blank)
+        predictor.model.try_out()
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:

@@ -8,9 +8,9 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import ValidationError
 from starlette.exceptions import HTTPException
 
+from umbo.clinic.records import ConflictError, NotFoundError, StorageError
 from umbo.errors import UmboError
-from umbo.media.errors import MediaError, OwnFaultError
-from umbo.records import ConflictError, NotFoundError, StorageError
+from umbo.io.media.errors import MediaError, OwnFaultError
 from umbo.web.access import EVERYTHING
 from umbo.web.rendering import render
 

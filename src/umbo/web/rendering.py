@@ -1,23 +1,26 @@
-"""Templates as responses, and the words and choices that they draw on."""
+"""Pages and files as responses."""
 
+from collections.abc import Callable
 from datetime import date, datetime
+from pathlib import Path
 
+from fastapi import Response
 from fastapi.responses import HTMLResponse
 
-from umbo.pages import templates_of
-from umbo.reading.guidance import SAFE_USE
-from umbo.reading.reading import DISCLAIMER
-from umbo.reading.wording import ADVICE
-from umbo.records import Stage, signs
-from umbo.records.entries import trace_in_words
-from umbo.records.stated_patient import patient_doubt
-from umbo.study.question import FEATURE_CLASSES, diagnosis_among
-from umbo.tympanometry.age import age_in_words
-from umbo.tympanometry.cutoffs import TraceType
-from umbo.tympanometry.meaning import interpret
+from umbo.clinic.records import Stage, signs
+from umbo.clinic.records.entries import trace_in_words
+from umbo.clinic.records.stated_patient import patient_doubt
+from umbo.core.pipeline.guidance import SAFE_USE
+from umbo.core.pipeline.reading import DISCLAIMER
+from umbo.core.pipeline.wording import ADVICE
+from umbo.core.tympanometry.age import age_in_words
+from umbo.core.tympanometry.meaning import interpret
+from umbo.core.tympanometry.tympanogram import TraceType
+from umbo.io.pages import templates_of
+from umbo.research.studies.projects import FEATURE_CLASSES, diagnosis_among
 from umbo.vocabulary import Condition, Side
 from umbo.web.clinic import Clinic
-from umbo.web.measures import AgeForm, TraceForm
+from umbo.web.forms import AgeForm, TraceForm
 
 
 def _day(moment: date) -> str:
@@ -61,3 +64,14 @@ def page(clinic: Clinic, template: str, **values: object) -> HTMLResponse:
 def go(url: str, notice: str | None = None) -> dict[str, str]:
     """The answer to a form that was accepted: the page to open next, and what to say there."""
     return {"go": url} | ({"notice": notice} if notice else {})
+
+
+def download(content: bytes | str, media_type: str, name: str, disposition: str = "attachment") -> Response:
+    headers = {"Content-Disposition": f'{disposition}; filename="umbo-{name}"'}
+    return Response(content, media_type=media_type, headers=headers)
+
+
+def table_download(clinic: Clinic, name: str, write: Callable[[Path], None]) -> Response:
+    with clinic.scratch() as folder:
+        write(folder / name)
+        return download((folder / name).read_bytes(), "text/csv", name)

@@ -1,5 +1,4 @@
-from umbo.web.access import EVERYTHING, Invitation, Invitations
-from umbo.web.access.visitors import Visitor
+from umbo.web.access import EVERYTHING, Invitation, Invitations, Visitor
 
 
 def test_a_key_expires():

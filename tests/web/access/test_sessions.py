@@ -1,8 +1,7 @@
 import time
 from http.cookies import SimpleCookie
 
-from umbo.web.access import EVERYTHING, Sessions
-from umbo.web.access.visitors import Visitor
+from umbo.web.access import EVERYTHING, Sessions, Visitor
 
 OWNER = Visitor(local=True, user=1000)
 

@@ -18,9 +18,9 @@ from tests.web.chromium import (
     tick,
 )
 from tests.web.voice.speech import speech
-from umbo.demo import demo_frames
-from umbo.media import open_media
-from umbo.records import Stage
+from umbo.clinic.records import Stage
+from umbo.core.demo import demo_frames
+from umbo.io.media import open_media
 
 KEEP_STREAM = """() => {
   const open = navigator.mediaDevices.getUserMedia.bind(navigator.mediaDevices);
@@ -113,7 +113,7 @@ def test_a_recording_is_kept_and_a_cropped_frame_of_it_can_be_read(by_hand, reco
     whole, part = only_draft(records).captures
     with open_media(whole.original) as clip:
         assert clip.is_clip
-    assert (part.reading.frames_used, part.evidence.width) == (1, 576)
+    assert (part.reading.frames_used, part.prediction.width) == (1, 576)
 
 
 def test_saying_capture_takes_the_picture(driver, sign_in, tmp_path):

@@ -1,9 +1,9 @@
 import csv
 
 from tests.pictures import blurred, clip_of, in_speculum
-from tests.study.sets import synthetic_set
+from tests.research.studies.sets import synthetic_set
 from tests.web.chromium import button
-from umbo.datasets.cluster_labels import read_cluster_labels
+from umbo.research.datasets.clusters import read_cluster_labels
 
 
 def pressing(page, expect):

@@ -1,10 +1,10 @@
 import re
 
-from tests.records.clinic import enter
+from tests.clinic.records.clinic import enter
 from tests.web.chromium import button, choose_ear, open_file, open_step, reading, tick
 from tests.web.dicom import dicom_of
-from umbo.media import open_media
-from umbo.records import Person, Stage
+from umbo.clinic.records import Person, Stage
+from umbo.io.media import open_media
 
 
 def test_captures_made_offline_wait_and_then_join_one_visit(page, records, expect):

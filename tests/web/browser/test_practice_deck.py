@@ -1,4 +1,4 @@
-from tests.study.sets import says, synthetic_set
+from tests.research.studies.sets import says, synthetic_set
 from tests.web.chromium import PHONE, button
 
 KEYS = {"normal": "1", "wax": "2"}

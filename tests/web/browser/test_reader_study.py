@@ -4,7 +4,7 @@ import re
 import pytest
 
 from tests.pictures import clip_of, marked_ear, save
-from tests.study.sets import says
+from tests.research.studies.sets import says
 from tests.web.chromium import LAPTOP, PHONE, button
 from tests.web.studies import links_on, new_trial
 from umbo.web.app import create_app
@@ -12,7 +12,7 @@ from umbo.web.serving import serving
 
 
 @pytest.fixture
-def reader(chromium):
+def predictor(chromium):
     """A browser that has never signed in."""
     with chromium.new_context(**LAPTOP) as context:
         context.set_default_timeout(60_000)
@@ -34,7 +34,7 @@ def _rows(room, url, *columns):
     return [tuple(row[column] for column in columns) for row in rows]
 
 
-def test_from_a_folder_to_the_report(page, reader, server, expect, tmp_path):
+def test_from_a_folder_to_the_report(page, predictor, server, expect, tmp_path):
     save(marked_ear(1, None), tmp_path / "ears/normal/a.jpg")
     (tmp_path / "ears/wax").mkdir()
     clip_of(tmp_path / "ears/wax/b.mp4", (marked_ear(2, (200, 140, 20)), 1))
@@ -49,19 +49,19 @@ def test_from_a_folder_to_the_report(page, reader, server, expect, tmp_path):
     page.get_by_label("Group").fill("juniors")
     button(page, "Add readers").click()
 
-    reader.goto(page.get_by_role("textbox", name="Link of Ada").input_value())
+    predictor.goto(page.get_by_role("textbox", name="Link of Ada").input_value())
     clips = 0
     for period in (1, 2):
-        reader.get_by_role("heading", name=f"Round {period} of 2").wait_for()
-        reader.keyboard.press("Enter")
+        predictor.get_by_role("heading", name=f"Round {period} of 2").wait_for()
+        predictor.keyboard.press("Enter")
         for number in (1, 2):
-            _answer(reader, number, "1")
-            expect(reader.get_by_text("The model says")).to_have_count(period - 1)
-            if reader.locator("video").count():
-                reader.wait_for_function("() => document.querySelector('video').currentTime > 0")
+            _answer(predictor, number, "1")
+            expect(predictor.get_by_text("The model says")).to_have_count(period - 1)
+            if predictor.locator("video").count():
+                predictor.wait_for_function("() => document.querySelector('video').currentTime > 0")
                 clips += 1
-            reader.keyboard.press("Enter")
-    expect(reader.get_by_role("heading", name="You have finished")).to_be_visible()
+            predictor.keyboard.press("Enter")
+    expect(predictor.get_by_role("heading", name="You have finished")).to_be_visible()
     assert clips == 2
 
     page.reload()
@@ -70,16 +70,18 @@ def test_from_a_folder_to_the_report(page, reader, server, expect, tmp_path):
     expect(page.get_by_role("heading", name="Spring study")).to_be_visible()
 
 
-def test_all_that_a_browser_receives_is_the_same_whatever_the_labels_and_the_model_say(room, records, server, reader):
+def test_all_that_a_browser_receives_is_the_same_whatever_the_labels_and_the_model_say(
+    room, records, server, predictor
+):
     """Two studies differ in every secret. Until the aid is due, their readers get the same bytes but for the ids."""
     responses = []
-    reader.on("response", lambda response: responses.append(response))
+    predictor.on("response", lambda response: responses.append(response))
 
     def read_round():
-        button(reader, "Begin").click()
+        button(predictor, "Begin").click()
         for number in (1, 2):
-            _answer(reader, number, "1", "Enter")
-        reader.get_by_role("heading", name=re.compile("Round 2|finished")).wait_for()
+            _answer(predictor, number, "1", "Enter")
+        predictor.get_by_role("heading", name=re.compile("Round 2|finished")).wait_for()
         told = [(one.url, one.all_headers(), one.body() if one.status != 303 else b"") for one in responses]
         responses.clear()
         return [repr((url, sorted(headers.items() - {("date", headers["date"])}), body)) for url, headers, body in told]
@@ -88,7 +90,7 @@ def test_all_that_a_browser_receives_is_the_same_whatever_the_labels_and_the_mod
         known = {"findings": {"tube": tube}, "model": says(top, tube=tube), "patient": f"patient-{top}"}
         cases = [known | {"label": label, "name": f"{label}-{top}.jpg"} for label in labels]
         url, made = new_trial(room, records, cases, asked=["tube"])
-        reader.goto(_link(room, url, server))
+        predictor.goto(_link(room, url, server))
         unaided, aided = read_round(), read_round()
         secrets = [secret for case in made for secret in (case.id, case.name, case.outlined, case.patient)]
         assert [secret for secret in (*secrets, "87%", "0.87") if secret in "".join(unaided + aided)] == []
@@ -101,33 +103,33 @@ def test_all_that_a_browser_receives_is_the_same_whatever_the_labels_and_the_mod
     assert first == received(["effusion", "acute_otitis_media"], "normal", "no")
 
 
-def test_a_reload_keeps_the_choice_and_the_clock(room, records, server, reader, expect):
+def test_a_reload_keeps_the_choice_and_the_clock(room, records, server, predictor, expect):
     known = {"findings": {"tube": "no", "position": "neutral"}}
     cases = [known | {"label": label} for label in ("wax", "normal")]
     url, _ = new_trial(room, records, cases, asked=["tube", "position"], time_limit_s=600)
-    reader.goto(_link(room, url, server))
-    button(reader, "Begin").click()
-    _answer(reader, 1, "Enter")
-    expect(reader.get_by_text("Choose a diagnosis.")).to_be_visible()
-    _answer(reader, 1, "2", "q", "a", "a")
-    expect(reader.get_by_role("timer")).to_contain_text("9:")
-    reader.reload()
-    assert reader.get_by_role("timer").text_content().startswith("9:")
-    _answer(reader, 1, "p")
-    expect(button(reader, "Continue")).to_be_visible()
+    predictor.goto(_link(room, url, server))
+    button(predictor, "Begin").click()
+    _answer(predictor, 1, "Enter")
+    expect(predictor.get_by_text("Choose a diagnosis.")).to_be_visible()
+    _answer(predictor, 1, "2", "q", "a", "a")
+    expect(predictor.get_by_role("timer")).to_contain_text("9:")
+    predictor.reload()
+    assert predictor.get_by_role("timer").text_content().startswith("9:")
+    _answer(predictor, 1, "p")
+    expect(button(predictor, "Continue")).to_be_visible()
     assert _rows(room, url, "answer", "tube_answer", "position_answer") == [("wax", "yes", "neutral")]
 
 
-def test_an_answer_given_while_the_server_is_down_arrives_from_a_new_tab(room, room_app, records, reader, expect):
+def test_an_answer_given_while_the_server_is_down_arrives_from_a_new_tab(room, room_app, records, predictor, expect):
     url, _ = new_trial(room, records, ["wax", "normal"], time_limit_s=600)
     with serving(room_app, records.folder) as first:
-        reader.goto(link := _link(room, url, first))
-        button(reader, "Begin").click()
-        _answer(reader, 1, "2")
-    reader.keyboard.press("Enter")
-    expect(reader.get_by_text("Your answer is kept")).to_be_visible()
-    again = reader.context.new_page()
-    reader.close()
+        predictor.goto(link := _link(room, url, first))
+        button(predictor, "Begin").click()
+        _answer(predictor, 1, "2")
+    predictor.keyboard.press("Enter")
+    expect(predictor.get_by_text("Your answer is kept")).to_be_visible()
+    again = predictor.context.new_page()
+    predictor.close()
     with serving(create_app(records.folder), records.folder, port=first.port):
         again.goto(link)
         expect(again.get_by_text("You have done 1 of 2")).to_be_visible()

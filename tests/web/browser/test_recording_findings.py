@@ -1,12 +1,12 @@
 import pytest
 
-from tests.evidence import evidence, impression
-from tests.records.clinic import answer, capture, enter, enter_ear, media_files, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, media_files, saved_visit
+from tests.predictions import prediction, segment
 from tests.web.chromium import LAPTOP, PHONE, button, open_file, open_step, reading, tick
-from umbo.reading.evidence import Outline
-from umbo.records import Stage
-from umbo.tympanometry.curve import type_curve
-from umbo.tympanometry.cutoffs import SURVEY
+from umbo.clinic.records import Stage
+from umbo.core.pipeline.prediction import Outline
+from umbo.core.tympanometry.curve import type_curve
+from umbo.core.tympanometry.tympanogram import SURVEY
 
 
 def resume(page, server, visit):
@@ -14,7 +14,7 @@ def resume(page, server, visit):
 
 
 def test_a_tympanogram_in_a_few_taps_updates_the_reading(page, server, records, expect):
-    resume(page, server, capture(records, records.visits.start(), seen=evidence(impression(normal=0.88))))
+    resume(page, server, capture(records, records.visits.start(), seen=prediction(segment(normal=0.88))))
     expect(reading(page, "left").get_by_role("heading")).to_have_text("Normal")
     page.get_by_role("region", name="Left ear", exact=True).get_by_text("Tympanometry and age").click()
     page.get_by_role("radio", name="B", exact=True).click()
@@ -29,7 +29,7 @@ def test_a_tympanogram_in_a_few_taps_updates_the_reading(page, server, records, 
 
 def test_the_outline_can_be_switched_off_and_another_frame_shown(page, server, records, expect):
     outline = Outline(condition="wax", peak=(9, 9), contours=(((0, 0), (300, 0), (0, 300)),))
-    seen = evidence(impression(wax=0.95).model_copy(update={"outline": outline}))
+    seen = prediction(segment(wax=0.95).model_copy(update={"outline": outline}))
     resume(page, server, capture(records, records.visits.start(), seen=seen, frames=2))
     sources = []
     for name in ("Outline", "Frame 2", "Frame 1"):

@@ -3,12 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
+from tests.clinic.records.clinic import enter, saved_visit
 from tests.pictures import blurred, in_speculum
-from tests.records.clinic import enter, saved_visit
 from tests.web.sending import after, at, send_live, upload
-from umbo.media import decode_picture
-from umbo.media.encoding import as_jpeg
-from umbo.records import Person, Stage
+from umbo.clinic.records import Person, Stage
+from umbo.io.media import decode_picture
+from umbo.io.media.encoding import as_jpeg
 
 EAR = as_jpeg(in_speculum())
 
@@ -75,7 +75,7 @@ def test_frames_that_guidance_names_make_a_capture(room, records):
             socket.send_bytes(EAR)
             if (guidance := socket.receive_json())["has_enough"]:
                 break
-    (stay,) = guidance["stays"]
+    (stay,) = guidance["segments"]
     (capture,) = records.visits.get(after(send_live(room, [stay], [EAR] * len(stay["times_s"])))["visit"]).captures
     assert (guidance["headline"], capture.reading.frames_used, len(capture.pictures)) == ("Good", 4, 4)
     assert send_live(room, [stay], [EAR]).status_code == 422

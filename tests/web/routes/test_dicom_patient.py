@@ -2,7 +2,7 @@ import pytest
 
 from tests.web.dicom import dicom_of
 from tests.web.sending import after, upload
-from umbo.records import Stage
+from umbo.clinic.records import Stage
 
 ADA = {"name": "Ada Müller-Lee", "identifier": "A-17", "birth_date": "2019-03-04"}
 

@@ -1,10 +1,10 @@
 import re
 import time
 
+from tests.clinic.records.clinic import saved_visit
 from tests.pictures import marked_ear
-from tests.records.clinic import saved_visit
 from tests.web.sending import after, upload
-from umbo.model.model import load_model
+from umbo.core.model.model import load_model
 
 
 def learn(room):
@@ -22,7 +22,7 @@ def test_a_diagnosis_that_may_echo_the_model_is_not_learned(room, records):
 
 def test_the_result_is_shown_first_then_switched_on_then_undone(room, records, ear_photo):
     def model_in_use():
-        return records.visits.get(after(upload(room, ear_photo.read_bytes()))["visit"]).captures[0].evidence.model
+        return records.visits.get(after(upload(room, ear_photo.read_bytes()))["visit"]).captures[0].prediction.model
 
     for seed in range(16):
         label, colour = (("normal", None), ("wax", (120, 70, 20)))[seed % 2]

@@ -4,13 +4,13 @@ from datetime import date, timedelta
 
 import pytest
 
-from tests.evidence import evidence, impression
-from tests.export.writing import named
+from tests.clinic.export.writing import named
+from tests.clinic.records.clinic import capture, enter, enter_ear, saved_visit
 from tests.pictures import drawn_ear
-from tests.records.clinic import capture, enter, enter_ear, saved_visit
+from tests.predictions import prediction, segment
 from tests.web.sending import upload
-from umbo.records import Person
-from umbo.tympanometry.entry import parse_entry
+from umbo.clinic.records import Person
+from umbo.core.tympanometry.entry import parse_entry
 
 MARKUP = '"><script>alert(1)</script>'
 
@@ -85,7 +85,7 @@ def test_a_fever_under_three_months_is_a_red_flag_without_its_own_tick(room, rec
 
 
 def test_a_normal_retake_does_not_hide_an_abnormal_capture(room, records):
-    visit = capture(records, saved_visit(records), seen=evidence(impression(normal=0.97)), by="N")
+    visit = capture(records, saved_visit(records), seen=prediction(segment(normal=0.97)), by="N")
     for ending in ("", "/examine", "/note.txt"):
         assert "Other captures of this ear read: wax" in room.get(f"/visits/{visit.id}{ending}").text, ending
 

@@ -2,13 +2,13 @@ import json
 
 import pytest
 
-from tests.evidence import evidence, impression
-from tests.records.clinic import capture, enter
+from tests.clinic.records.clinic import capture, enter
+from tests.predictions import prediction, segment
 from tests.web.sending import after, at
-from umbo.reading.evidence import Outline
-from umbo.records import Stage
+from umbo.clinic.records import Stage
+from umbo.core.pipeline.prediction import Outline
 
-WAX = impression(wax=0.95).model_copy(
+WAX = segment(wax=0.95).model_copy(
     update={"outline": Outline(condition="wax", peak=(9, 9), contours=(((0, 0), (300, 0), (0, 300)),))}
 )
 
@@ -70,7 +70,7 @@ def test_a_curve_file_is_typed_and_a_bad_one_is_named(room, records):
 
 def test_a_hidden_reading_is_not_even_sent(room, records):
     records.change_settings(hide_reading=True)
-    visit = capture(records, records.visits.start(), seen=evidence(WAX))
+    visit = capture(records, records.visits.start(), seen=prediction(WAX))
     outline = f"/captures/{visit.captures[0].id}/outlined"
     hidden = room.get(f"/visits/{visit.id}/examine").text
     assert room.get(outline).status_code == 404

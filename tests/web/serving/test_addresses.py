@@ -1,4 +1,4 @@
-from umbo.web.serving.addresses import origin_of, private_addresses
+from umbo.web.serving.network import origin_of, private_addresses
 
 
 def test_only_the_rooms_own_networks_are_served():

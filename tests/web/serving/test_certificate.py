@@ -1,7 +1,7 @@
 import hashlib
 import ssl
 
-from umbo.web.serving.certificate import certificate_for
+from umbo.web.serving.network import certificate_for
 
 
 def test_it_is_kept_until_an_address_is_new_or_the_file_is_damaged(tmp_path):

@@ -6,16 +6,15 @@ from typing import Annotated
 from fastapi import APIRouter, Form, UploadFile
 from pydantic import Field, Json
 
+from umbo.clinic.records import Capture, ConflictError, NewCapture, NotFoundError, Visit, best_frames
+from umbo.clinic.records.stated_patient import patient_doubt
+from umbo.core.pipeline.excerpt import Excerpt, filmstrip, select_excerpt
+from umbo.core.pipeline.segments import Selection
+from umbo.core.pipeline.selection import Shortlist, select_shortlists
+from umbo.core.pipeline.stated_side import picture_doubt, side_in_picture
+from umbo.core.pipeline.wording import ADVICE
 from umbo.errors import UmboError
-from umbo.media.encoding import data_url
-from umbo.reading.excerpt import Excerpt, gather_excerpt
-from umbo.reading.filmstrip import filmstrip
-from umbo.reading.gathering import Gathering
-from umbo.reading.shortlist import Shortlist, gather_shortlists
-from umbo.reading.stated_side import picture_doubt, side_in_picture
-from umbo.reading.wording import ADVICE
-from umbo.records import Capture, ConflictError, NewCapture, NotFoundError, Visit, best_frames
-from umbo.records.stated_patient import patient_doubt
+from umbo.io.media.encoding import data_url
 from umbo.vocabulary import Side
 from umbo.web.changes import Change, Changed
 from umbo.web.clinic import Clinic, TheClinic
@@ -42,7 +41,7 @@ class NewPicture(SideChange):
 
 
 class LiveCapture(NewPicture):
-    stays: list[Shortlist] = Field(min_length=1, max_length=8)
+    segments: list[Shortlist] = Field(min_length=1, max_length=8)
     """The frames are sent in the order in which these name them."""
 
 
@@ -52,18 +51,18 @@ class NewExcerpt(NewPicture):
 
 @router.post("/live")
 def add_live(clinic: TheClinic, change: Annotated[Json[LiveCapture], Form()], frames: list[UploadFile]) -> Changed:
-    times_s = [time_s for stay in change.stays for time_s in stay.times_s]
-    if len(times_s) != len(frames) or not all(stay.times_s for stay in change.stays):
+    times_s = [time_s for segment in change.segments for time_s in segment.times_s]
+    if len(times_s) != len(frames) or not all(segment.times_s for segment in change.segments):
         raise UmboError("The capture did not arrive whole. Take it again.")
     pictures = {time_s: frame.file.read() for time_s, frame in zip(times_s, frames, strict=True)}
-    return _add(clinic, change, gather_shortlists(change.stays, pictures, clinic.reader().scout))
+    return _add(clinic, change, select_shortlists(change.segments, pictures, clinic.predictor().detector))
 
 
 @router.post("/file")
 def add_file(clinic: TheClinic, change: Annotated[Json[NewPicture], Form()], file: UploadFile) -> Changed:
     with clinic.on_disk(file.file) as path:
-        gathering, stated = clinic.reader().gather(path), side_in_picture(path)
-        changed = _add(clinic, change, gathering, path, file.filename or "")
+        selection, stated = clinic.predictor().select(path), side_in_picture(path)
+        changed = _add(clinic, change, selection, path, file.filename or "")
     doubts = [patient_doubt(clinic.store.visits.get(changed.visit))]
     if doubt := picture_doubt("The file", stated, change.side):
         doubts.append(f'{doubt} If so, press "Wrong side?".')
@@ -92,9 +91,9 @@ def stills(clinic: TheClinic, capture_id: str) -> list[dict[str, float | str]]:
 def add_excerpt(clinic: TheClinic, capture_id: str, change: NewExcerpt) -> Changed:
     """The excerpt is a new capture, so the reading of the whole is kept."""
     whole = clinic.store.visits.capture(capture_id)
-    reader = clinic.reader()
-    gathering = gather_excerpt(_source_of(whole), change.excerpt, reader.scout, reader.intake)
-    return _add(clinic, change, gathering, _source_of(whole), whole.original_name, change.excerpt.words)
+    predictor = clinic.predictor()
+    selection = select_excerpt(_source_of(whole), change.excerpt, predictor.detector, predictor.spec)
+    return _add(clinic, change, selection, _source_of(whole), whole.original_name, change.excerpt.words)
 
 
 @router.post("/{capture_id}/side")
@@ -117,17 +116,17 @@ def _source_of(capture: Capture) -> Path:
 def _add(
     clinic: Clinic,
     change: NewPicture,
-    gathering: Gathering,
+    selection: Selection,
     original: Path | None = None,
     name: str = "",
     edit: str = "",
 ) -> Changed:
-    visits, evidence = clinic.store.visits, clinic.reader().weigh(gathering).evidence
+    visits, prediction = clinic.store.visits, clinic.predictor().infer(selection).prediction
     new = NewCapture(
         id=change.id,
         side=change.side,
-        evidence=evidence,
-        frames=best_frames(gathering),
+        prediction=prediction,
+        frames=best_frames(selection),
         original=original,
         original_name=name,
         edit=edit,
@@ -142,12 +141,12 @@ def _add(
         return Changed.to(visit, follows=False, notice=_MOVED)
 
     follows = not change.visit or visit.version == change.version + 1
-    if follows and evidence.obstacle is None and visit.entries.ear(new.side).chosen_capture:
+    if follows and prediction.obstacle is None and visit.entries.ear(new.side).chosen_capture:
         entries = visit.entries.with_ear(new.side, chosen_capture=None)  # so that the new capture stands
         visit = visits.update(visit.id, entries, version=visit.version, by=change.by, reason=change.reason)
     standing = visit.ear(new.side).capture
-    if evidence.obstacle and standing and standing.id != new.id:
-        return Changed.to(visit, follows=follows, notice=f"{ADVICE[evidence.obstacle]} The earlier capture stands.")
+    if prediction.obstacle and standing and standing.id != new.id:
+        return Changed.to(visit, follows=follows, notice=f"{ADVICE[prediction.obstacle]} The earlier capture stands.")
     return Changed.to(visit, follows=follows)
 
 

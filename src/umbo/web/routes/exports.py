@@ -1,4 +1,4 @@
-"""A visit's exports, and the export for research."""
+"""A visit's pictures, plots and exports, and the export for research."""
 
 import shutil
 from collections.abc import Iterator
@@ -6,20 +6,61 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from fastapi import APIRouter, Response
-from fastapi.responses import PlainTextResponse, StreamingResponse
+from fastapi.responses import FileResponse, PlainTextResponse, StreamingResponse
 
-from umbo.records.disk import reporting
+from umbo.clinic.records import NotFoundError
+from umbo.clinic.records.disk import reporting
+from umbo.clinic.records.rules import capture_in
+from umbo.core.pipeline.outline import draw_outline
+from umbo.io.media import decode_picture
+from umbo.io.media.encoding import as_jpeg
+from umbo.vocabulary import Side
 from umbo.web.clinic import TheClinic
-from umbo.web.downloads import download
+from umbo.web.rendering import download, render
 
 router = APIRouter()
+
+
+@router.get("/style.css")
+def style() -> Response:
+    return Response(render("style.css"), media_type="text/css")
+
+
+@router.get("/captures/{capture_id}/pictures/{number}")
+def picture(clinic: TheClinic, capture_id: str, number: int) -> Response:
+    pictures = clinic.store.visits.capture(capture_id).pictures
+    if not 0 <= number < len(pictures):
+        raise NotFoundError("There is no such picture.")
+    return FileResponse(pictures[number], media_type="image/jpeg")
+
+
+@router.get("/captures/{capture_id}/outlined")
+def outlined(clinic: TheClinic, capture_id: str) -> Response:
+    visit = clinic.store.visits.holding(capture_id)
+    capture = capture_in(visit, capture_id)
+    if capture.reading.outline is None or visit.ear(capture.side).reading_hidden:
+        raise NotFoundError("There is no outline to show.")
+    pixels = decode_picture(capture.pictures[0].read_bytes()).rgb()
+    drawn = draw_outline(pixels, capture.reading.outline, frame_width=capture.prediction.width)
+    return Response(as_jpeg(drawn), media_type="image/jpeg")
+
+
+@router.get("/visits/{visit_id}/tympanograms/{side}")
+def tympanogram(clinic: TheClinic, visit_id: str, side: Side) -> Response:
+    from umbo.core.tympanometry.plot import plot_png
+
+    visit = clinic.store.visits.get(visit_id)
+    if (trace := visit.ear(side).tympanogram) is None:
+        raise NotFoundError("This ear has no tympanogram.")
+    return Response(plot_png(trace, visit.age_months), media_type="image/png")
+
 
 _CHUNK_BYTES = 1 << 20
 
 
 @router.get("/visits/{visit_id}/report.pdf")
 def report(clinic: TheClinic, visit_id: str) -> Response:
-    from umbo.export.pdf import report_pdf
+    from umbo.clinic.export.pdf import report_pdf
 
     visit = clinic.store.visits.get(visit_id)
     content = report_pdf(visit, clinic_name=clinic.store.settings().clinic_name)
@@ -28,14 +69,14 @@ def report(clinic: TheClinic, visit_id: str) -> Response:
 
 @router.get("/visits/{visit_id}/note.txt")
 def note(clinic: TheClinic, visit_id: str) -> Response:
-    from umbo.export.note import paste_note
+    from umbo.clinic.export.note import paste_note
 
     return PlainTextResponse(paste_note(clinic.store.visits.get(visit_id)))
 
 
 @router.get("/visits/{visit_id}/fhir.json")
 def fhir(clinic: TheClinic, visit_id: str) -> Response:
-    from umbo.export.fhir import fhir_json
+    from umbo.clinic.export.fhir import fhir_json
 
     visit = clinic.store.visits.get(visit_id)
     return download(fhir_json(visit), "application/fhir+json", f"{visit.id[:8]}-fhir.json")
@@ -43,7 +84,7 @@ def fhir(clinic: TheClinic, visit_id: str) -> Response:
 
 @router.get("/visits/{visit_id}/dicom.zip")
 def dicom(clinic: TheClinic, visit_id: str) -> Response:
-    from umbo.export.dicom import dicom_zip
+    from umbo.clinic.export.dicom import dicom_zip
 
     visit = clinic.store.visits.get(visit_id)
     content = dicom_zip(visit, clinic_name=clinic.store.settings().clinic_name)
@@ -52,7 +93,7 @@ def dicom(clinic: TheClinic, visit_id: str) -> Response:
 
 @router.post("/research.zip")
 def research(clinic: TheClinic) -> Response:
-    from umbo.export.research import export_research
+    from umbo.clinic.export.research import export_research
 
     with ExitStack() as stack:
         folder = stack.enter_context(clinic.scratch())

@@ -3,16 +3,16 @@
 from fastapi import APIRouter
 from pydantic import BaseModel
 
+from umbo.clinic.records import ConflictError
+from umbo.core.pipeline.predictor import Predictor
 from umbo.progress import Progress
-from umbo.reading.reader import Reader
-from umbo.records import ConflictError
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, render
 
 router = APIRouter(prefix="/learning")
 
 
-class Choice(BaseModel):
+class ModelChoice(BaseModel):
     model: str
     """The identity of the model whose result was on the screen."""
 
@@ -28,17 +28,17 @@ def state(clinic: TheClinic) -> dict[str, str]:
 @router.post("")
 def start(clinic: TheClinic) -> dict[str, str]:
     def learn(progress: Progress) -> object:
-        from umbo.adaptation.adapt import adapt
+        from umbo.research.adaptation import adapt
 
         # Always from the bundled model: one that has learned these ears could not be tested on them.
-        return adapt(clinic.store.learning_cases(), Reader(), progress)
+        return adapt(clinic.store.learning_cases(), Predictor(), progress)
 
     clinic.lesson.start(learn, "Finding the cases")
     return state(clinic)
 
 
 @router.post("/switch-on")
-def switch_on(clinic: TheClinic, choice: Choice) -> dict[str, str]:
+def switch_on(clinic: TheClinic, choice: ModelChoice) -> dict[str, str]:
     result = clinic.lesson.result
     if result is None or result.model.identity != choice.model:
         raise ConflictError("This result is no longer the latest. Reload the page.")

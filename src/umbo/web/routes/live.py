@@ -6,10 +6,10 @@ from contextlib import suppress
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 from fastapi.concurrency import run_in_threadpool
 
-from umbo.media.errors import MediaError, OwnFaultError
-from umbo.model.runtime import on_one_core
-from umbo.reading.guidance import WORDS, Guide
-from umbo.reading.shortlist import frame_at
+from umbo.core.model.runtime import on_one_core
+from umbo.core.pipeline.guidance import WORDS, Guide
+from umbo.core.pipeline.selection import frame_at
+from umbo.io.media.errors import MediaError, OwnFaultError
 from umbo.web.clinic import TheClinic
 
 router = APIRouter()
@@ -19,7 +19,7 @@ router = APIRouter()
 async def guide_live(socket: WebSocket, clinic: TheClinic) -> None:
     await socket.accept()
     began, time_s = time.perf_counter(), -1.0
-    guide = Guide((await run_in_threadpool(clinic.reader)).scout)
+    guide = Guide((await run_in_threadpool(clinic.predictor)).detector)
     with suppress(WebSocketDisconnect):
         while (message := await socket.receive())["type"] == "websocket.receive":
             time_s = round(max(time.perf_counter() - began, time_s + 0.001), 3)  # a frame's time is also its name
@@ -44,6 +44,6 @@ def _judge(guide: Guide, picture: bytes, time_s: float) -> dict[str, object]:
         "advice": advice,
         "progress": guidance.progress,
         "has_enough": guidance.has_enough,
-        "stays": [stay.model_dump() for stay in guidance.stays],
+        "segments": [segment.model_dump() for segment in guidance.segments],
         "held_times_s": guidance.held_times_s,
     }

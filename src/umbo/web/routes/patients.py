@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Response
 from pydantic import BaseModel
 
-from umbo.records import Entries, Person, Stage
+from umbo.clinic.records import Entries, Person, Stage
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, page, render
 

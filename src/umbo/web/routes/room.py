@@ -5,18 +5,17 @@ from typing import Annotated
 from fastapi import APIRouter, Form, Response, UploadFile
 from pydantic import Json
 
+from umbo.clinic.records import ConflictError, Entries, Stage, Store, Visit
+from umbo.clinic.records.media_files import suffix_of
+from umbo.clinic.records.patient import as_line, now
+from umbo.clinic.records.stated_patient import patient_doubt
+from umbo.core.pipeline.stated_side import curve_refusal
+from umbo.core.tympanometry.curve_file import read_curve
+from umbo.core.tympanometry.tympanogram import SURVEY
 from umbo.errors import UmboError
-from umbo.reading.stated_side import curve_refusal
-from umbo.records import ConflictError, Entries, Stage, Store, Visit
-from umbo.records.fields import as_line, now
-from umbo.records.media_files import suffix_of
-from umbo.records.stated_patient import patient_doubt
-from umbo.tympanometry.curve_file import read_curve
-from umbo.tympanometry.cutoffs import SURVEY
 from umbo.vocabulary import Side
-from umbo.web.changes import Change, Changed
+from umbo.web.changes import Change, Changed, Forms
 from umbo.web.clinic import TheClinic
-from umbo.web.entering import Forms
 from umbo.web.rendering import go, page
 
 router = APIRouter()

@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
-from umbo.records import Stage
+from umbo.clinic.records import Stage
 from umbo.web.changes import Change
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, page

@@ -22,9 +22,7 @@ A settings page shows a pairing code like this. Each call makes a new one:
 To see it in a test without leaving loopback, pass `network=["127.0.0.2"]` to `serving`.
 """
 
-from umbo.web.serving.addresses import local_addresses
-from umbo.web.serving.logs import private_logs
-from umbo.web.serving.pairing import Pairing, pairing_for
-from umbo.web.serving.server import Server, serving
+from umbo.web.serving.network import Pairing, local_addresses, pairing_for
+from umbo.web.serving.server import Server, private_logs, serving
 
 __all__ = ["Pairing", "Server", "local_addresses", "pairing_for", "private_logs", "serving"]

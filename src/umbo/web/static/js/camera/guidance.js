@@ -30,15 +30,15 @@ export class Guidance {
 
   /** The best frames so far, as `/captures/live` takes them. `pressed` is a frame taken by hand. */
   shortlist(pressed) {
-    const stays = structuredClone(this.#answer?.stays ?? []);
-    const frames = stays.flatMap((stay) => stay.times_s.map((time) => this.#held.get(time)));
-    if (pressed && (stays.length === 0 || SHOWING_AN_EAR.includes(this.#answer.cue))) {
+    const segments = structuredClone(this.#answer?.segments ?? []);
+    const frames = segments.flatMap((segment) => segment.times_s.map((time) => this.#held.get(time)));
+    if (pressed && (segments.length === 0 || SHOWING_AN_EAR.includes(this.#answer.cue))) {
       const time = (this.#answer?.time_s ?? 0) + 0.001;
-      if (stays.length === 0) stays.push({ start_s: time, end_s: time, times_s: [] });
-      stays.at(-1).times_s.push(time);
+      if (segments.length === 0) segments.push({ start_s: time, end_s: time, times_s: [] });
+      segments.at(-1).times_s.push(time);
       frames.push(pressed);
     }
-    return { stays, frames };
+    return { segments, frames };
   }
 
   #connect() {

@@ -13,8 +13,8 @@ function post(url, change, name, files) {
 }
 
 /** A live capture's best frames go first, so that its reading does not wait for the original. */
-export function sendCapture({ id, side, stays, frames, file }, visit) {
-  if (frames) return post("/captures/live", { ...visit, id, side, stays }, "frames", frames);
+export function sendCapture({ id, side, segments, frames, file }, visit) {
+  if (frames) return post("/captures/live", { ...visit, id, side, segments }, "frames", frames);
   return post("/captures/file", { ...visit, id, side }, "file", [file]);
 }
 

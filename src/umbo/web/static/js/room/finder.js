@@ -139,9 +139,9 @@ export class Finder {
 }
 
 function stillOf(side, guidance, pressed) {
-  const { stays, frames } = guidance.shortlist(pressed);
+  const { segments, frames } = guidance.shortlist(pressed);
   const original = pressed ?? frames[0];
-  return { ...newCapture(side), stays, frames, file: original && new File([original], "camera.jpg") };
+  return { ...newCapture(side), segments, frames, file: original && new File([original], "camera.jpg") };
 }
 
 function showGuidance({ cue, headline, advice, progress }) {

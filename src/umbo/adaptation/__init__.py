@@ -1,1 +1,0 @@
-"""Fit a model to one clinic's camera and cases, without torch."""

@@ -1,0 +1,170 @@
+"""`umbo demo`, `analyze` and `tympanogram`"""
+
+import re
+import tempfile
+from contextlib import chdir, closing, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from umbo.cli.terminal import Age, CutoffsName, Json, ModelPath, OutFolder, console, months_from, plain, progress, tell
+from umbo.core.batch.layout import CONTACT_SHEET
+from umbo.core.batch.watchdog import TIMEOUT_S
+from umbo.errors import UmboError, UsageError
+from umbo.vocabulary import Side, side_of, title_of
+
+
+def analyze(
+    paths: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH...", help="Photos, clips, folders, or a table with a path column."),
+    ],
+    as_json: Json = False,
+    out: OutFolder = None,
+    model: ModelPath = None,
+    one_ear: Annotated[bool, typer.Option("--one-ear", help="All the files show the same ear.")] = False,
+    side: Annotated[str | None, typer.Option(metavar="left|right", help="Which ear it is.")] = None,
+    age: Age = None,
+    tympanogram: Annotated[
+        str | None, typer.Option(metavar="TEXT|FILE", help='An entry such as "B, ECV 0.6", or a table with a curve.')
+    ] = None,
+    cutoffs: CutoffsName = "survey",
+    rule: Annotated[
+        str, typer.Option(metavar="safe|lu-2026", help="How to combine the two. lu-2026 is for research only.")
+    ] = "safe",
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Read on this Dask cluster. Needs the cluster extra.")
+    ] = None,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", help="In an archive, give up a file that gives no picture for so long.")
+    ] = TIMEOUT_S,
+) -> None:
+    """Read ears from photos and clips. Each file is one ear. With --out, a second run resumes the first."""
+    from umbo.cli.readings import show
+    from umbo.core.batch.ears import find_ears
+    from umbo.core.batch.run import read_all
+    from umbo.core.pipeline.reading import rule_named
+    from umbo.core.tympanometry.tympanogram import cutoffs_named
+    from umbo.io.media.frame import interruptible
+
+    ears = find_ears(
+        paths,
+        one_ear=one_ear,
+        side=_side_from(side),
+        age_months=months_from(age),
+        tympanogram=tympanogram,
+        cutoffs=cutoffs_named(cutoffs),
+        rule=rule_named(rule),
+        tell=tell,
+    )
+    readings = read_all(ears, model, out, scheduler=scheduler, timeout_s=timeout, progress=progress, tell=tell)
+    with interruptible(), closing(readings):
+        all_answered = show(readings, count=len(ears), as_json=as_json)
+    if out:
+        tell(f"Pictures and results: {out / CONTACT_SHEET}")
+    if not all_answered:
+        raise typer.Exit(1)
+
+
+def _side_from(side: str | None) -> Side | None:
+    try:
+        return None if side is None else side_of(side)
+    except UmboError as error:
+        raise UsageError(f"--side: {error}") from None
+
+
+_CLIP = "drawn-ear.mp4"
+
+
+def demo(as_json: Json = False, out: OutFolder = None) -> None:
+    """Draw a synthetic clip of an eardrum, and read it as any other clip."""
+    from umbo.core.demo import demo_frames, write_clip
+
+    tell("This ear is a drawing, so its reading shows how Umbo works and not how accurate it is.\n")
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        write_clip(out / _CLIP, demo_frames())
+        analyze([str(out / _CLIP)], as_json, out)
+        return
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        write_clip(Path(_CLIP), demo_frames())
+        analyze([_CLIP], as_json)
+
+
+if TYPE_CHECKING:
+    from umbo.core.batch.tympanograms import Typed
+
+
+_MOST_IN_FULL = 4
+
+
+def tympanogram(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="TEXT|FILE...",
+            help='Entries in quotes, such as "B, ECV 0.6", or tables.',
+        ),
+    ],
+    as_json: Json = False,
+    age: Age = None,
+    cutoffs: CutoffsName = "survey",
+    out: Annotated[
+        Path | None, typer.Option("--out", metavar="DIR", file_okay=False, help="Save a plot of each curve here.")
+    ] = None,
+) -> None:
+    """Type tympanograms from entries or raw curves, and say what they suggest."""
+    from umbo.core.batch.tympanograms import type_all
+    from umbo.core.tympanometry.tympanogram import cutoffs_named
+
+    if option := next((given for given in inputs if re.fullmatch(r"--?[a-z][\w=-]*", given)), None):
+        raise UsageError(f"No such option: {option}. Try 'umbo tympanogram --help'.")
+    school = cutoffs_named(cutoffs)
+    any_error = any_curve = False
+    with progress("Typing", len(inputs)) as advance:
+        for of_input in type_all(inputs, months_from(age), school, out, tell):
+            for typed in of_input:
+                any_error |= typed.error
+                any_curve |= typed.has_curve
+                if as_json:
+                    print(typed.to_json())
+                else:
+                    (_in_full if max(len(inputs), len(of_input)) <= _MOST_IN_FULL else _in_a_line)(typed)
+            advance(1)
+    if not as_json:
+        console().print(f"By the {school}.", style="dim", soft_wrap=True)
+        if any_curve:
+            tell(f"Plots: {out}" if out else "Add --out DIR for a plot of each curve.")
+    if any_error:
+        _hint_at_quotes(inputs)
+        raise typer.Exit(1)
+
+
+def _hint_at_quotes(words: list[str]) -> None:
+    """Without quotes, the shell hands over each word of an entry as an input of its own."""
+    from umbo.core.tympanometry.entry import parse_entry
+
+    with suppress(UmboError):
+        tell(f'If this is one entry, put it in quotes: "{parse_entry(" ".join(words)).source}"')
+
+
+def _name(typed: "Typed") -> str:
+    row, side = f"Row {typed.row} " if typed.row else "", f"({typed.side} ear) " if typed.side else ""
+    return f"{row}{side}{typed.meaning.source}".strip()
+
+
+def _in_full(typed: "Typed") -> None:
+    out, meaning = console(), typed.meaning
+    out.print(plain(_name(typed)), soft_wrap=True)
+    out.print("Error" if typed.error else meaning.summary, style="bold red" if typed.error else "bold cyan")
+    out.print(plain(meaning.reason))
+    if meaning.suggests:
+        out.print(f"Suggests: {'; '.join(map(title_of, meaning.suggests))}.")
+    out.print()
+
+
+def _in_a_line(typed: "Typed") -> None:
+    meaning = typed.meaning
+    said = meaning.summary if meaning.suggests else f"{'Error' if typed.error else meaning.summary}. {meaning.reason}"
+    console().print(plain(f"{_name(typed)}: {said}").replace("\n", " "), soft_wrap=True)

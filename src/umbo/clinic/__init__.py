@@ -1,0 +1,1 @@
+"""What a clinic keeps and hands on: records and exports."""

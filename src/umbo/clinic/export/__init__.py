@@ -1,0 +1,11 @@
+"""A visit for other people and systems. Each format is a module, so that only what is used gets imported.
+
+note.paste_note(visit) -> str
+pdf.report_pdf(visit, clinic_name="") -> bytes
+fhir.fhir_json(visit) -> str                    application/fhir+json
+dicom.dicom_zip(visit, clinic_name="") -> bytes   one .dcm file for each picture
+research.export_research(store, folder) -> ResearchExport(manifest, cases, patients, left_out)
+
+The note and the PDF also take a draft, and say that it is one. FHIR and DICOM need a saved visit, and raise
+`RecordError` otherwise. Backups are `umbo.clinic.records.backup.back_up(store, archive)`.
+"""

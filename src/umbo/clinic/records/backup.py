@@ -1,0 +1,239 @@
+"""All records in one zip file, and back. The archive is not trusted, and nothing that exists is deleted."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory, mkdtemp
+from zipfile import ZIP_STORED, BadZipFile, ZipFile
+
+from pydantic import BaseModel, ValidationError
+from rich.filesize import decimal
+
+from umbo import __version__
+from umbo.clinic.records.database import DATABASE, Database
+from umbo.clinic.records.disk import make_folder, new_file, reporting, result_code, sync_folder
+from umbo.clinic.records.errors import RecordError
+from umbo.clinic.records.media_files import MEDIA, media_path
+from umbo.clinic.records.patient import now
+from umbo.clinic.records.schema import metadata
+from umbo.clinic.records.store import MODELS, OWN_NAMES, RETIRED_MODELS, Store
+from umbo.io.files import open_member, open_zip
+from umbo.progress import Progress, silently
+
+ABOUT = "umbo-backup.json"
+FORMAT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Contents:
+    path: Path
+    patients: int
+    visits: int
+    files: int
+    missing: int
+    """Files that records name, but that were gone from the data folder."""
+
+    @property
+    def summary(self) -> str:
+        counts = {"patient": self.patients, "visit": self.visits, "file": self.files}
+        return ", ".join(f"{count} {thing}{'' if count == 1 else 's'}" for thing, count in counts.items())
+
+
+def back_up(store: Store, archive: Path, progress: Progress = silently) -> Contents:
+    """Write a new file; in a folder, one named for the time. It has its name only once it is whole."""
+    if archive.is_dir():
+        archive /= f"umbo-{now():%Y-%m-%d-%H%M%S}.zip"
+    if archive.exists():
+        raise RecordError(f'"{archive}" exists, and a backup replaces nothing. Name a new file.')
+    if not archive.parent.is_dir():
+        raise RecordError(f'There is no folder "{archive.parent}" to write the backup to.')
+    with reporting(), TemporaryDirectory(prefix=".umbo-backup-", dir=archive.parent) as work:
+        snapshot, partial = Path(work, DATABASE), Path(work, "partial")
+        # Not compressed: pictures and clips do not shrink, and restoring can then refuse a zip bomb outright.
+        with new_file(partial) as file, ZipFile(file, "w", strict_timestamps=False) as zipped:
+            missing = _copy_media(store.folder, snapshot, zipped, progress)
+            zipped.write(snapshot, DATABASE)
+            zipped.writestr(ABOUT, json.dumps({"format": FORMAT, "umbo": __version__, "missing": sorted(missing)}))
+        contents = contents_of(snapshot, archive, len(missing))
+        partial.rename(archive)
+        sync_folder(archive.parent)
+    return contents
+
+
+def _copy_media(root: Path, snapshot: Path, zipped: ZipFile, progress: Progress) -> set[str]:
+    """Take snapshots until one names no file that was deleted meanwhile. Returns those that are lost."""
+    copied: set[str] = set()
+    missing: set[str] = set()
+    while True:
+        snapshot.unlink(missing_ok=True)
+        with closing(sqlite3.connect(root / DATABASE, timeout=60)) as live:
+            live.execute("VACUUM INTO ?", [str(snapshot.resolve())])  # which also leaves deleted text behind
+        wanted = named_files(snapshot) - copied
+        with progress("Copying", len(wanted)) as advance:
+            for name in sorted(wanted):
+                try:
+                    zipped.write(media_path(root, name), f"{MEDIA}/{name}")
+                    copied.add(name)
+                except FileNotFoundError:
+                    pass
+                advance(1)
+        if wanted - copied <= missing:
+            return wanted - copied
+        missing = wanted - copied
+
+
+def named_files(database: Path) -> set[str]:
+    query = """
+        SELECT file.value FROM captures, json_each(captures.pictures) AS file
+        UNION SELECT original FROM captures WHERE original IS NOT NULL
+        UNION SELECT picture FROM study_cases
+        UNION SELECT clip FROM study_cases WHERE clip IS NOT NULL
+        UNION SELECT outlined FROM study_cases WHERE outlined IS NOT NULL
+        UNION SELECT file.value FROM settings, json_each(settings.value) AS file WHERE settings.name IN (?, ?)
+    """
+    with closing(sqlite3.connect(database)) as connection:
+        return {str(name) for (name,) in connection.execute(query, [MODELS, RETIRED_MODELS])}
+
+
+def contents_of(database: Path, path: Path, missing: int) -> Contents:
+    with closing(sqlite3.connect(database)) as connection:
+        counts = connection.execute("SELECT (SELECT count(*) FROM patients), (SELECT count(*) FROM visits)").fetchone()
+    return Contents(path, counts[0], counts[1], len(named_files(database)) - missing, missing)
+
+
+_MOST_ABOUT_BYTES = 50_000_000
+
+
+class _UnsoundError(Exception):
+    """The zip is whole, but what it holds is no backup."""
+
+
+class _About(BaseModel):
+    format: int
+    missing: set[str] = set()
+
+
+def restore(
+    archive: Path, folder: Path, *, replace: bool = False, progress: Progress = silently
+) -> tuple[Contents, Path | None]:
+    """Returns what was restored and, with `replace`, the subfolder to which the earlier records were moved."""
+    if not archive.is_file():
+        raise RecordError(f'There is no backup file at "{archive}".')
+    with reporting():
+        _check_target(folder, replace)
+        make_folder(folder)
+        with TemporaryDirectory(prefix=".restoring-", dir=folder) as work:
+            staged = Path(work)
+            try:
+                missing = _unpack(archive, staged, progress)
+            except (BadZipFile, _UnsoundError) as error:
+                raise RecordError(
+                    f'"{archive}" is damaged, or is no backup of Umbo\'s. Nothing was restored.'
+                ) from error
+            contents = contents_of(staged / DATABASE, folder, missing)
+            aside = _move_aside(_check_target(folder, replace), folder)
+            for name in (MEDIA, DATABASE):
+                (staged / name).rename(folder / name)
+        sync_folder(folder)
+    return contents, aside
+
+
+def _check_target(folder: Path, replace: bool) -> list[Path]:
+    """The records that are in the way."""
+    if (folder / DATABASE).exists() and replace and _in_use(folder / DATABASE):
+        raise RecordError(f'The records in "{folder}" are open. Stop `umbo serve` first.')
+    present = [folder / name for name in OWN_NAMES if (folder / name).exists()]
+    if present and not replace:
+        raise RecordError(
+            f'"{folder}" already holds records. Name another folder with --data, or add --replace to move them aside.'
+        )
+    return present
+
+
+def _in_use(database: Path) -> bool:
+    try:
+        with closing(sqlite3.connect(database, timeout=0)) as connection:
+            connection.execute("PRAGMA locking_mode=EXCLUSIVE")
+            connection.execute("BEGIN EXCLUSIVE")
+    except sqlite3.Error as error:  # a damaged file is not in use
+        return result_code(error) == sqlite3.SQLITE_BUSY
+    return False
+
+
+def _move_aside(present: list[Path], folder: Path) -> Path | None:
+    if not present:
+        return None
+    aside = Path(mkdtemp(prefix=f"replaced-{now():%Y-%m-%d}-", dir=folder))
+    for path in present:
+        path.rename(aside / path.name)
+    sync_folder(aside)
+    return aside
+
+
+def _unpack(archive: Path, staged: Path, progress: Progress) -> int:
+    """Only the files that the database names, to paths of our own making. Returns how many the backup lacks."""
+    with open_zip(archive) as zipped:
+        members = zipped.infolist()
+        size = sum(max(member.file_size, member.compress_size) for member in members)
+        if size > archive.stat().st_size or any(member.compress_type != ZIP_STORED for member in members):
+            raise BadZipFile("compressed or overlapping members")
+        if size > (free := shutil.disk_usage(staged).free):
+            raise RecordError(f"The backup needs {decimal(size)}, and the disk has {decimal(free)}. Free some space.")
+        about = _about(zipped)
+        if about.format > FORMAT:
+            raise RecordError("This backup was made by a newer Umbo. Upgrade Umbo to restore it.")
+        _extract(zipped, DATABASE, staged / DATABASE)
+        named = _checked(staged / DATABASE)
+        wanted = named - about.missing
+        make_folder(staged / MEDIA)
+        with progress("Restoring", len(wanted)) as advance:
+            for name in sorted(wanted):
+                _extract(zipped, f"{MEDIA}/{name}", media_path(staged, name))
+                advance(1)
+    return len(named) - len(wanted)
+
+
+def _about(zipped: ZipFile) -> _About:
+    with open_member(zipped, ABOUT) as file:
+        try:
+            return _About.model_validate_json(file.read(_MOST_ABOUT_BYTES))
+        except ValidationError as error:
+            raise _UnsoundError("an unreadable description") from error
+
+
+def _extract(zipped: ZipFile, member: str, path: Path) -> None:
+    make_folder(path.parent)
+    with open_member(zipped, member) as source, new_file(path) as file:
+        shutil.copyfileobj(source, file)
+
+
+def _checked(database: Path) -> set[str]:
+    """The files that a sound database names, once it has today's schema."""
+    try:
+        with closing(sqlite3.connect(database)) as connection:
+            connection.execute("PRAGMA trusted_schema=OFF")
+            code = "SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index') OR sql LIKE 'CREATE VIRTUAL%'"
+            if (
+                connection.execute(code).fetchone()
+                or not connection.execute("SELECT * FROM alembic_version").fetchone()
+                or connection.execute("PRAGMA integrity_check").fetchall() != [("ok",)]
+                or connection.execute("PRAGMA foreign_key_check").fetchone()
+            ):
+                raise _UnsoundError("an unsound database")
+        Database(database).close()
+        with closing(sqlite3.connect(database)) as connection, connection:
+            for table in metadata.sorted_tables:
+                if {row[1] for row in connection.execute(f"PRAGMA table_info({table.name})")} != set(table.c.keys()):
+                    raise _UnsoundError("another schema")
+            connection.execute("DELETE FROM loose_media")  # they are not in the backup
+        named = named_files(database)
+    except sqlite3.DatabaseError as error:
+        if result_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            raise
+        raise _UnsoundError("an unreadable database") from error
+    for name in named:
+        media_path(database.parent, name)
+    return named

@@ -1,0 +1,106 @@
+"""What people enter about a visit or the clinic. Nothing here comes from the model."""
+
+from typing import Annotated, Self, TypeVar
+
+from pydantic import AfterValidator, Field, model_validator
+
+from umbo.clinic.records.patient import Line, Prose
+from umbo.clinic.records.signs import Colour, Mobility, Position, RedFlag, Symptom, Translucency, diagnosis_title
+from umbo.core.model.card import Value
+from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
+from umbo.vocabulary import Condition, Side
+
+T = TypeVar("T")
+Ticked = Annotated[tuple[T, ...], AfterValidator(lambda ticked: tuple(dict.fromkeys(ticked)))]
+
+
+class Editable(Value):
+    def changed(self, **changes: object) -> Self:
+        """A copy with these fields replaced, and checked."""
+        return self.model_validate({**dict(self), **changes}, extra="forbid")
+
+
+class Findings(Editable):
+    """The clinician's own view of one ear. None is "not recorded"."""
+
+    conditions: Ticked[Condition] = ()
+    drum_not_seen: bool = False
+    """May stand alone, or with what was seen instead, such as wax."""
+    position: Position | None = None
+    colour: Colour | None = None
+    translucency: Translucency | None = None
+    distinct_erythema: bool | None = None
+    air_fluid_level: bool | None = None
+    mobility: Mobility | None = None
+
+    @model_validator(mode="after")
+    def _normal_stands_alone(self) -> Self:
+        if Condition.NORMAL in self.conditions and (self.drum_not_seen or len(self.conditions) > 1):
+            raise ValueError('"Normal" goes with no other condition, and needs a drum that was seen.')
+        return self
+
+    @property
+    def answered(self) -> bool:
+        return bool(self.conditions or self.drum_not_seen)
+
+    @property
+    def diagnosis(self) -> str:
+        """Such as "wax, drum not seen". Empty until answered."""
+        return ", ".join([*map(diagnosis_title, self.conditions), *["drum not seen"] * self.drum_not_seen])
+
+    @property
+    def features(self) -> dict[str, str]:
+        """Those recorded, such as {"position": "bulging", "air-fluid level": "no"}."""
+        recorded = {
+            "position": self.position,
+            "colour": self.colour,
+            "translucency": self.translucency,
+            "distinct erythema": self.distinct_erythema,
+            "air-fluid level": self.air_fluid_level,
+            "mobility": self.mobility,
+        }
+        return {
+            name: ("yes" if value else "no") if isinstance(value, bool) else value.words
+            for name, value in recorded.items()
+            if value is not None
+        }
+
+
+def trace_in_words(trace: Tympanogram) -> str:
+    """A trace at a high probe tone is never typed, so all that it says is in the entry itself."""
+    return trace.phrase if trace.probe_hz == STANDARD_PROBE_HZ else trace.source
+
+
+class EarEntries(Editable):
+    findings: Findings = Findings()
+    tympanogram: Tympanogram | None = None
+    chosen_capture: str | None = None
+    """The capture that stands for this ear. By default, the latest that could be read."""
+
+
+class Entries(Editable):
+    patient_id: str | None = None
+    age_months: Annotated[float, Field(ge=0, le=1500)] | None = None
+    """As typed. A patient's birth date outranks it: see `Visit.age_months`."""
+    examiner: Line = ""
+    left: EarEntries = EarEntries()
+    right: EarEntries = EarEntries()
+    symptoms: Ticked[Symptom] = ()
+    red_flags: Ticked[RedFlag] = ()
+    """As ticked. Pages and exports show `Visit.red_flags`."""
+    note: Prose = ""
+    research_consent: bool = False
+
+    def ear(self, side: Side) -> EarEntries:
+        return self.left if side == Side.LEFT else self.right
+
+    def with_ear(self, side: Side, **changes: object) -> Self:
+        """Such as `entries.with_ear(Side.LEFT, findings=Findings(conditions=["wax"]))`."""
+        return self.changed(**{Side(side).value: self.ear(side).changed(**changes)})
+
+
+class Settings(Editable):
+    clinic_name: Line = ""
+    """Heads the report."""
+    hide_reading: bool = False
+    """Until the clinician has answered for that ear. Holds for visits that begin afterwards."""

@@ -1,0 +1,118 @@
+"""The clinic's patients."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from sqlalchemy import Connection, delete, select
+
+from umbo.clinic.records import rows, schema
+from umbo.clinic.records.database import Database
+from umbo.clinic.records.errors import ConflictError, RecordError, StorageError
+from umbo.clinic.records.patient import Patient, Person, as_line, new_id, now
+from umbo.clinic.records.rules import person_changes, replaced
+from umbo.clinic.records.search import fold, matching
+from umbo.clinic.records.visit import Amendment, Visit
+from umbo.clinic.records.visits import commit
+
+NEEDS_SCRUB = "needs_scrub"
+_OLDEST_YEARS = 125
+
+
+class Patients:
+    def __init__(self, root: Path, database: Database, clean_up: Callable[[], None]) -> None:
+        self._root = root
+        self._database = database
+        self._clean_up = clean_up
+
+    def add(self, person: Person) -> Patient:
+        patient = Patient(**_details(person), id=new_id(), version=1, created_at=now())
+        with self._database.writing() as connection:
+            _write(connection, patient)
+        return patient
+
+    def add_unless_known(self, person: Person) -> Patient:
+        """A second record of one person would split their history. Only an identifier tells such namesakes apart."""
+        if person.birth_date and not person.identifier:
+            alike = self.search(f"{person.birth_date} {person.name}")
+            if any((p.birth_date, _name_key(p)) == (person.birth_date, _name_key(person)) for p in alike):
+                raise RecordError(
+                    "A patient with this name and birth date exists. Choose them under the name, "
+                    "or give this one a patient number."
+                )
+        return self.add(person)
+
+    def get(self, patient_id: str) -> Patient:
+        with self._database.reading() as connection:
+            return rows.load_patient(connection, patient_id)
+
+    def search(self, query: str, *, limit: int = 20) -> list[Patient]:
+        """By parts of the name or identifier, or by the birth date or year, in any order. Case and accents are ignored.
+
+        An empty query gives the patients added last.
+        """
+        with self._database.reading() as connection:
+            found = connection.execute(matching(query).limit(limit)).mappings()
+            return [Patient.model_validate(dict(row)) for row in found]
+
+    def update(self, patient_id: str, person: Person, *, version: int, by: str = "", reason: str = "") -> Patient:
+        """Correct the details and keep the earlier ones. A new birth date amends the visits' ages and readings."""
+        with self._database.writing() as connection:
+            before = rows.load_patient(connection, patient_id)
+            if before.version != version:
+                raise ConflictError("This patient was changed in another window. Reload and make the change again.")
+            if not (changes := person_changes(before, person)):
+                return before
+            visits = self._visits(connection, patient_id) if person.birth_date != before.birth_date else []
+            after, by = replaced(before, **_details(person), version=version + 1), as_line(by)
+            _write(connection, after)
+            amendment = Amendment(made_at=now(), by=by, reason=as_line(reason), changes=changes)
+            rows.write_amendment(connection, amendment, before)
+            for visit in visits:
+                commit(
+                    connection, visit, replaced(visit, patient=after), by=by or "Umbo", reason="Birth date corrected"
+                )
+            return after
+
+    def amendments(self, patient_id: str) -> list[Amendment]:
+        """Of the patient's details, oldest first."""
+        with self._database.reading() as connection:
+            return rows.load_amendments(connection, schema.amendments.c.patient_id == patient_id)
+
+    def delete(self, patient_id: str) -> None:
+        """For good, with all visits, drafts and media. The database is rewritten, so that no trace stays in it."""
+        with self._database.writing() as connection:
+            rows.load_patient(connection, patient_id)
+            for visit in self._visits(connection, patient_id):
+                rows.delete_captures(connection, visit.captures)
+            connection.execute(delete(schema.patients).where(schema.patients.c.id == patient_id))
+            rows.write_setting(connection, NEEDS_SCRUB, new_id())
+        try:
+            self._clean_up()
+        except StorageError as error:
+            raise StorageError(
+                "The patient is deleted, but traces stay on the disk, which may be full or busy. "
+                "They are removed when Umbo next starts."
+            ) from error
+
+    def _visits(self, connection: Connection, patient_id: str) -> list[Visit]:
+        ids = connection.scalars(select(schema.visits.c.id).where(schema.visits.c.patient_id == patient_id)).all()
+        return [rows.load_visit(connection, self._root, visit_id) for visit_id in ids]
+
+
+def _name_key(person: Person) -> list[str]:
+    return sorted(map(fold, person.name.split()))
+
+
+def _details(person: Person) -> dict[str, object]:
+    today = now().date()
+    if (born := person.birth_date) and not (today.year - _OLDEST_YEARS <= born.year and born <= today):
+        raise RecordError(f"The birth date is in the future, or over {_OLDEST_YEARS} years ago. Check the year.")
+    return person.model_dump(include=set(Person.model_fields))
+
+
+def _write(connection: Connection, patient: Patient) -> None:
+    row, table = rows.patient_row(patient), schema.patients
+    namesake = select(table.c.id).where(table.c.identifier_key == row["identifier_key"], table.c.id != patient.id)
+    if patient.identifier and connection.scalar(namesake):
+        raise RecordError("Another patient has this identifier. Search for it and choose that patient.")
+    rows.put(connection, table, row)

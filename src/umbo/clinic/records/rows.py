@@ -1,0 +1,162 @@
+"""Values to and from their rows."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, RowMapping, Table, delete, func, insert, select
+from sqlalchemy.dialects.sqlite import insert as sqlite_insert
+
+from umbo.clinic.records import schema
+from umbo.clinic.records.entries import Entries
+from umbo.clinic.records.errors import NotFoundError
+from umbo.clinic.records.media_files import media_path, release
+from umbo.clinic.records.patient import Patient
+from umbo.clinic.records.schema import study_cases
+from umbo.clinic.records.search import keys_of
+from umbo.clinic.records.visit import Amendment, Capture, Stage, Visit, VisitSummary
+
+
+def delete_study_cases(connection: Connection, which: ColumnElement[bool]) -> None:
+    """Their files go with the next sweep."""
+    files = select(study_cases.c.picture, study_cases.c.clip, study_cases.c.outlined).where(which)
+    if names := [name for row in connection.execute(files) for name in row if name]:
+        release(connection, [Path(name) for name in names])
+        connection.execute(delete(study_cases).where(which))
+
+
+def withdraw_from_studies(connection: Connection, before: Visit, after: Visit) -> None:
+    """A consent is one patient's, and covers the captures that are still part of the visit."""
+    holds = after.entries.research_consent and after.entries.patient_id == before.entries.patient_id
+    if ids := [capture.id for capture in after.captures if capture.withdrawn or not holds]:
+        delete_study_cases(connection, study_cases.c.capture_id.in_(ids))
+
+
+def load_patient(connection: Connection, patient_id: str) -> Patient:
+    return Patient.model_validate(dict(_one(connection, schema.patients, patient_id, "patient")))
+
+
+def load_visit(connection: Connection, root: Path, visit_id: str) -> Visit:
+    row = _one(connection, schema.visits, visit_id, "visit")
+    captures = select(schema.captures).where(schema.captures.c.visit_id == visit_id).order_by("position")
+    parts = {
+        "entries": _entries(row),
+        "patient": _patient_of(connection, row),
+        "captures": [_capture(root, capture) for capture in connection.execute(captures).mappings()],
+        "amendments": load_amendments(connection, schema.amendments.c.visit_id == visit_id),
+    }
+    return Visit.model_validate(dict(row) | parts)
+
+
+def load_amendments(connection: Connection, which: ColumnElement[bool]) -> list[Amendment]:
+    columns = [schema.amendments.c[name] for name in Amendment.model_fields]
+    found = connection.execute(select(*columns).where(which).order_by(schema.amendments.c.id))
+    return [Amendment.model_validate(dict(row)) for row in found.mappings()]
+
+
+def load_summaries(connection: Connection, which: ColumnElement[bool], limit: int, offset: int) -> list[VisitSummary]:
+    visits, captures = schema.visits, schema.captures
+    count = select(func.count()).where(captures.c.visit_id == visits.c.id, ~captures.c.withdrawn).scalar_subquery()
+    page = select(visits, count.label("captures")).where(which).order_by(visits.c.started_s.desc())
+    return [
+        VisitSummary(
+            **{name: row[name] for name in ("id", "version", "started_at", "confirmed_by", "captures")},
+            stage=Stage(row["stage"]),
+            patient=_patient_of(connection, row),
+            entries=_entries(row),
+        )
+        for row in connection.execute(page.limit(limit).offset(offset)).mappings().all()
+    ]
+
+
+def visit_holding(connection: Connection, capture_id: str) -> str | None:
+    return connection.scalar(select(schema.captures.c.visit_id).where(schema.captures.c.id == capture_id))
+
+
+def patient_row(patient: Patient) -> dict[str, Any]:
+    return patient.model_dump() | keys_of(patient)
+
+
+def visit_row(visit: Visit) -> dict[str, Any]:
+    plain = {"id", "version", "started_at", "saved_at", "confirmed_by", "confirmed_at", "hides_reading"}
+    return visit.model_dump(include=plain) | {
+        "stage": visit.stage,
+        "patient_id": visit.entries.patient_id,
+        "started_s": visit.started_at.timestamp(),
+        "shown_sides": sorted(visit.shown_sides),
+        "blind_sides": sorted(visit.blind_sides),
+        "entries": visit.entries.model_dump(mode="json", exclude={"patient_id"}),
+    }
+
+
+def capture_row(capture: Capture, visit_id: str, position: int) -> dict[str, Any]:
+    return capture.model_dump(mode="json", exclude={"pictures", "original"}) | {
+        "visit_id": visit_id,
+        "position": position,
+        "made_at": capture.made_at,
+        "pictures": [picture.name for picture in capture.pictures],
+        "original": capture.original.name if capture.original else None,
+        "model": capture.prediction.model,
+    }
+
+
+def put(connection: Connection, table: Table, row: dict[str, Any]) -> None:
+    connection.execute(sqlite_insert(table).values(row).on_conflict_do_update(list(table.primary_key), set_=row))
+
+
+def write_visit(connection: Connection, visit: Visit, before: Sequence[Capture] = ()) -> None:
+    """Captures that were there before and are gone are deleted, with their files."""
+    put(connection, schema.visits, visit_row(visit))
+    for position, capture in enumerate(visit.captures):
+        if capture not in before[position : position + 1]:
+            put(connection, schema.captures, capture_row(capture, visit.id, position))
+    delete_captures(connection, [old for old in before if old.id not in {capture.id for capture in visit.captures}])
+
+
+def delete_captures(connection: Connection, captures: Sequence[Capture]) -> None:
+    for capture in captures:
+        delete_study_cases(connection, study_cases.c.capture_id == capture.id)
+        release(connection, [*capture.pictures, *filter(None, [capture.original])])
+        connection.execute(delete(schema.captures).where(schema.captures.c.id == capture.id))
+
+
+def write_amendment(connection: Connection, amendment: Amendment, earlier: Visit | Patient) -> None:
+    if isinstance(earlier, Visit):
+        # Only the patient's id: the visit may have been moved to someone else when that patient is deleted.
+        left_out: Any = {"patient": True, "amendments": True, "captures": {"__all__": {"pictures", "original"}}}
+        about = {"visit_id": earlier.id, "earlier": earlier.model_dump(mode="json", exclude=left_out)}
+    else:
+        about = {"patient_id": earlier.id, "earlier": earlier.model_dump(mode="json")}
+    connection.execute(insert(schema.amendments).values(amendment.model_dump() | about))
+
+
+def load_setting(connection: Connection, name: str, default: Any) -> Any:
+    value = connection.scalar(select(schema.settings.c.value).where(schema.settings.c.name == name))
+    return default if value is None else value
+
+
+def write_setting(connection: Connection, name: str, value: Any) -> None:
+    put(connection, schema.settings, {"name": name, "value": value})
+
+
+def _one(connection: Connection, table: Table, wanted_id: str, kind: str) -> RowMapping:
+    found = wanted_id.isascii() and connection.execute(select(table).where(table.c.id == wanted_id)).mappings().first()
+    if not found:
+        raise NotFoundError(f"There is no such {kind}. The record may have been deleted.")
+    return found
+
+
+def _entries(row: RowMapping) -> Entries:
+    return Entries.model_validate(row["entries"] | {"patient_id": row["patient_id"]})
+
+
+def _patient_of(connection: Connection, row: RowMapping) -> Patient | None:
+    return load_patient(connection, row["patient_id"]) if row["patient_id"] else None
+
+
+def _capture(root: Path, row: RowMapping) -> Capture:
+    files = {
+        "pictures": [media_path(root, name) for name in row["pictures"]],
+        "original": media_path(root, row["original"]) if row["original"] else None,
+    }
+    return Capture.model_validate(dict(row) | files)

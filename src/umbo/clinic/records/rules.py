@@ -1,0 +1,200 @@
+"""What follows from a change to a visit: new readings, an amendment, a lapsed confirmation."""
+
+from typing import Any, TypeVar
+
+from umbo.clinic.records.entries import trace_in_words
+from umbo.clinic.records.errors import NotFoundError, RecordError
+from umbo.clinic.records.patient import Person, as_line, now
+from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit
+from umbo.core.model.card import Value
+from umbo.core.pipeline.decision import decide
+from umbo.core.pipeline.prediction import Prediction
+from umbo.core.pipeline.reading import Reading
+from umbo.core.tympanometry.age import age_in_words
+from umbo.vocabulary import Side, spelling_key
+
+
+def visit_changes(before: Visit, after: Visit) -> tuple[FieldChange, ...]:
+    changes = _differences(_visit_in_words(before), _visit_in_words(after))
+    if before.entries.patient_id != after.entries.patient_id:
+        # No name: it would print on another patient's report.
+        return FieldChange(what="Patient", before="another patient", after="this patient"), *changes
+    return changes
+
+
+def person_changes(before: Person, after: Person) -> tuple[FieldChange, ...]:
+    return _differences(_person_in_words(before), _person_in_words(after))
+
+
+def _differences(before: dict[str, str], after: dict[str, str]) -> tuple[FieldChange, ...]:
+    pairs = {what: (before.get(what, ""), after.get(what, "")) for what in after | before}
+    return tuple(FieldChange(what=what, before=old, after=new) for what, (old, new) in pairs.items() if old != new)
+
+
+def _person_in_words(person: Person) -> dict[str, str]:
+    return {
+        "Name": person.name,
+        "Identifier": person.identifier,
+        "Birth date": str(person.birth_date or ""),
+        "Sex": person.sex or "",
+    }
+
+
+def _visit_in_words(visit: Visit) -> dict[str, str]:
+    entries = visit.entries
+    words = {
+        "Red flags": ", ".join(flag.words for flag in visit.red_flags),
+        "Age": "" if visit.age_months is None else age_in_words(visit.age_months),
+        "Symptoms": ", ".join(symptom.words for symptom in entries.symptoms),
+        "Note": entries.note,
+        "Research consent": "given" if entries.research_consent else "not given",
+        "Examined by": entries.examiner,
+        "Confirmed by": visit.confirmed_by or "",
+    }
+    numbers = {capture.id: number for number, capture in enumerate(visit.captures, 1)}
+    for ear in visit.ears:
+        said = {
+            "diagnosis": ear.findings.diagnosis,
+            **ear.findings.features,
+            "tympanogram": trace_in_words(ear.tympanogram) if ear.tympanogram else "",
+            "picture": f"capture {numbers[ear.capture.id]}" if ear.capture else "",
+            "model's suggestion": ear.capture.reading.headline if ear.capture and not ear.reading_hidden else "",
+        }
+        words |= {f"{ear.side.title()} ear, {what}": value for what, value in said.items()}
+    return words | {f"Capture {numbers[c.id]}": "withdrawn" if c.withdrawn else f"{c.side} ear" for c in visit.captures}
+
+
+V = TypeVar("V", bound=Value)
+OTHER = {Side.LEFT: Side.RIGHT, Side.RIGHT: Side.LEFT}
+
+
+def replaced(value: V, **changes: Any) -> V:
+    return value.model_copy(update=changes)
+
+
+def same_person(one: str, other: str) -> bool:
+    return spelling_key(one) == spelling_key(other)
+
+
+def reading_in(visit: Visit, prediction: Prediction, side: Side, source: str) -> Reading:
+    tympanogram = visit.entries.ear(side).tympanogram
+    return decide(prediction, source=source, side=side, age_months=visit.age_months, tympanogram=tympanogram)
+
+
+def capture_in(visit: Visit, capture_id: str) -> Capture:
+    for capture in visit.captures:
+        if capture.id == capture_id:
+            return capture
+    raise NotFoundError("This visit has no such capture. It may have been removed.")
+
+
+def with_capture(visit: Visit, capture_id: str, **changes: Any) -> Visit:
+    changed = replaced(capture_in(visit, capture_id), **changes)
+    return replaced(visit, captures=tuple(changed if old.id == capture_id else old for old in visit.captures))
+
+
+def without_capture(visit: Visit, capture_id: str) -> Visit:
+    if visit.stage is not Stage.DRAFT:
+        return with_capture(visit, capture_id, withdrawn=True)
+    unwanted = capture_in(visit, capture_id)
+    return replaced(visit, captures=tuple(capture for capture in visit.captures if capture is not unwanted))
+
+
+def moved(visit: Visit, capture_id: str, side: Side, with_findings: bool) -> Visit:
+    """Findings that move are exchanged with the other ear's, so that none is lost."""
+    entries = visit.entries
+    if with_findings and capture_in(visit, capture_id).side != side:
+        for each in Side:
+            entries = entries.with_ear(each, findings=visit.entries.ear(OTHER[each]).findings)
+    return replaced(with_capture(visit, capture_id, side=side), entries=entries)
+
+
+def swapped(visit: Visit) -> Visit:
+    return replaced(
+        visit,
+        entries=visit.entries.changed(left=visit.entries.right, right=visit.entries.left),
+        captures=tuple(replaced(capture, side=OTHER[capture.side]) for capture in visit.captures),
+        shown_sides=frozenset(OTHER[side] for side in visit.shown_sides),
+        blind_sides=frozenset(OTHER[side] for side in visit.blind_sides),
+    )
+
+
+def saved(visit: Visit) -> Visit:
+    return replaced(visit, saved_at=visit.saved_at or now())
+
+
+def confirmed(visit: Visit, by: str) -> Visit:
+    if not as_line(by):
+        raise RecordError("Say who confirms the diagnosis.")
+    if visit.confirmed_by:
+        raise RecordError("This visit is already confirmed.")
+    if problem := _unconfirmable(visit):
+        raise RecordError(problem)
+    return replaced(saved(visit), confirmed_by=as_line(by), confirmed_at=now())
+
+
+def settle(before: Visit, after: Visit, *, by: str, reason: str, sides_swapped: bool = False) -> Visit:
+    """The next version, with all that follows from the change. A saved visit gains an amendment."""
+    after = _decided_again(before, after)
+    after = _with_blinding(swapped(before) if sides_swapped else before, after)
+    if after.saved_at:
+        _check_complete(after)
+    if before.saved_at and (before.entries, before.captures) != (after.entries, after.captures):
+        if not (by := as_line(by)):
+            raise RecordError("This visit is saved, so a change is an amendment. Say who makes it.")
+        stands = _vouched_for(before) == _vouched_for(after) or same_person(by, before.confirmed_by or "")
+        if before.confirmed_by and (not stands or _unconfirmable(after)):
+            after = replaced(after, confirmed_by=None, confirmed_at=None)
+        amendment = Amendment(made_at=now(), by=by, reason=as_line(reason), changes=visit_changes(before, after))
+        after = replaced(after, amendments=(*before.amendments, amendment))
+    return replaced(after, version=before.version + 1)
+
+
+def _decided_again(before: Visit, after: Visit) -> Visit:
+    for capture in after.captures:
+        side, shown = capture.side, capture.reading
+        same_trace = before.entries.ear(side).tympanogram == after.entries.ear(side).tympanogram
+        if not capture.withdrawn and not (same_trace and (shown.side, shown.age_months) == (side, after.age_months)):
+            after = with_capture(after, capture.id, reading=reading_in(after, capture.prediction, side, shown.source))
+    return after
+
+
+def _with_blinding(before: Visit, after: Visit) -> Visit:
+    seen = {capture.id for capture in before.captures if capture.side in before.shown_sides}
+    shown, blind = set(before.shown_sides), set(before.blind_sides)
+    for ear in after.ears:
+        if any(capture.id in seen for capture in ear.captures):  # its reading was seen under the other side
+            shown.add(ear.side)
+        earlier = before.entries.ear(ear.side).findings
+        if (set(earlier.conditions), earlier.drum_not_seen) != (
+            set(ear.findings.conditions),
+            ear.findings.drum_not_seen,
+        ):
+            (blind.add if ear.findings.answered and ear.side not in shown else blind.discard)(ear.side)
+        if ear.captures and not ear.reading_hidden:
+            shown.add(ear.side)
+    return replaced(after, shown_sides=frozenset(shown), blind_sides=frozenset(blind))
+
+
+def _check_complete(visit: Visit) -> None:
+    if visit.patient is None:
+        raise RecordError("A saved visit needs a patient. Choose one, or add a new one.")
+    if not visit.entries.examiner:
+        raise RecordError("A saved visit says who examined. Enter the examiner's name.")
+    if (born := visit.patient.birth_date) and born > visit.started_at.date():
+        raise RecordError("The patient's birth date is after the visit. Check the patient and the date.")
+
+
+def _unconfirmable(visit: Visit) -> str | None:
+    for ear in visit.ears:
+        if ear.captures and not ear.findings.answered:
+            return f'The {ear.side} ear has no diagnosis to confirm. Record one, or "drum not seen".'
+    if not any(ear.findings.answered for ear in visit.ears):
+        return 'There is no diagnosis to confirm. Record one, or "drum not seen".'
+    return None
+
+
+def _vouched_for(visit: Visit) -> object:
+    """What a confirmation covers."""
+    ears = [(ear.findings, ear.tympanogram, ear.capture and ear.capture.id) for ear in visit.ears]
+    return visit.entries.patient_id, visit.red_flags, visit.entries.examiner, ears

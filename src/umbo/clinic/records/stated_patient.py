@@ -1,0 +1,76 @@
+"""The patient that a DICOM file names. It never chooses the patient, but a person must settle a disagreement."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from umbo.clinic.records.patient import Patient, as_line
+from umbo.clinic.records.search import fold
+from umbo.clinic.records.visit import Visit
+from umbo.io.media.formats import HEAD_BYTES, OtherFormat, format_of
+
+_NOBODY = re.compile(r"anon|anonymous|anonymi[sz]ed|unknown|none")
+
+
+@dataclass(frozen=True, slots=True)
+class Stated:
+    names: tuple[str, ...] = ()
+    """One name, in each script that the file has."""
+    identifier: str = ""
+    birth_date: date | None = None
+
+    @property
+    def words(self) -> str:
+        number = self.identifier and f"number {self.identifier}"
+        born = f"born {self.birth_date}" if self.birth_date else ""
+        return ", ".join(filter(None, [*self.names[:1], number, born]))
+
+    def differs_from(self, patient: Patient) -> bool:
+        """In any detail that both have. A name may lack a part, and have its parts in another order."""
+        own, stated = _parts(patient.name), [_parts(name) for name in self.names]
+        is_other_name = own and stated and not any(own <= name or name <= own for name in stated)
+        numbers = (fold(patient.identifier), patient.id)  # an export by Umbo may hold the second
+        is_other_number = patient.identifier and self.identifier and fold(self.identifier) not in numbers
+        is_other_birth = patient.birth_date and self.birth_date and patient.birth_date != self.birth_date
+        return bool(is_other_name or is_other_number or is_other_birth)
+
+
+def patient_doubt(visit: Visit) -> str | None:
+    """What to tell the examiner, if one of the visit's files names someone else."""
+    if visit.patient is None:
+        return None
+    doubts = []
+    for capture in visit.captures:
+        stated = patient_in(capture.original) if capture.original and not capture.withdrawn else Stated()
+        if stated.differs_from(visit.patient):
+            doubts.append(f"A DICOM file of the {capture.side} ear names another patient: {stated.words}.")
+    return " ".join(dict.fromkeys(doubts)) or None
+
+
+def patient_in(path: Path) -> Stated:
+    """Of a file that has been decoded."""
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        if format_of(file.read(HEAD_BYTES)) is OtherFormat.DICOM:
+            from pydicom import dcmread
+
+            file.seek(0)
+            tags = dcmread(file, stop_before_pixels=True)
+            name, number, born = (str(tags.get(tag) or "") for tag in ("PatientName", "PatientID", "PatientBirthDate"))
+            return Stated(tuple(filter(None, map(_known, name.split("=")))), _known(number), _day(born))
+    return Stated()
+
+
+def _known(text: str) -> str:
+    return "" if _NOBODY.fullmatch(fold(text)) else " ".join(as_line(text.replace("^", " ")).split())
+
+
+def _day(text: str) -> date | None:
+    with suppress(ValueError):
+        return date.fromisoformat(text)
+    return None
+
+
+def _parts(name: str) -> set[str]:
+    return set(filter(None, map(fold, re.split(r"[\s,-]+", name))))

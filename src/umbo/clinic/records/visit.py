@@ -1,0 +1,215 @@
+"""An examination of two ears, from its first capture to its last amendment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from pathlib import Path
+
+from umbo.clinic.records.entries import Entries, Findings
+from umbo.clinic.records.patient import Patient
+from umbo.clinic.records.signs import RedFlag, Symptom
+from umbo.core.model.card import Value
+from umbo.core.pipeline.findings import conditions_found
+from umbo.core.pipeline.prediction import Prediction
+from umbo.core.pipeline.reading import Reading
+from umbo.core.pipeline.segments import Selection
+from umbo.core.tympanometry.tympanogram import Tympanogram
+from umbo.io.media import Frame
+from umbo.vocabulary import Side, title_of
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NewCapture:
+    id: str
+    """Chosen by the sender, such as a UUID: 8 to 64 letters, digits, "-" or "_". A retry uses the same one."""
+    side: Side
+    prediction: Prediction
+    frames: Sequence[Frame]
+    """At least one. The first is the one that the outline belongs to: see `best_frames`."""
+    original: Path | bytes | None = None
+    """The uploaded or recorded file, which is copied byte for byte. It can also be attached later."""
+    original_name: str = ""
+    edit: str = ""
+    """How the frames were taken from the original, if not whole, such as "frame at 3.2 s, chosen by hand"."""
+
+
+class Capture(Value):
+    id: str
+    side: Side
+    made_at: datetime
+    pictures: tuple[Path, ...]
+    """Upright JPEG files without metadata, best first."""
+    original: Path | None
+    original_name: str
+    edit: str
+    prediction: Prediction
+    reading: Reading
+    """As it was shown. It is decided again only when the side, the age or the tympanogram changes."""
+    withdrawn: bool = False
+    """Taken out of a saved visit. It is kept, but no export shows it."""
+
+    @property
+    def gist(self) -> str:
+        """Such as "effusion with ventilation tube"."""
+        found = [title_of(name) for seen in self.prediction.segments[:1] for name in conditions_found(seen)]
+        return " with ".join(filter(None, [self.reading.headline.lower(), " and ".join(found)]))
+
+    @property
+    def shows_ear(self) -> bool:
+        """Whether its pictures passed the checks for an ear in good view."""
+        return self.prediction.obstacle is None
+
+    @property
+    def shows_one_ear(self) -> bool:
+        """A clip that left the ear and entered again may have entered the other one."""
+        return self.shows_ear and len(self.prediction.segments) == 1 and not self.prediction.segments_dropped
+
+
+def best_frames(selection: Selection) -> list[Frame]:
+    """The detector's best frames of the clearest stay, or the one that shows the obstacle."""
+    if not selection.segments:
+        return [selection.best.frame]
+    return [keyframe.scored.frame for keyframe in selection.clearest_first[0].keyframes]
+
+
+_YOUNG_INFANT_MONTHS = 3
+
+
+class Stage(StrEnum):
+    DRAFT = "draft"
+    UNCONFIRMED = "unconfirmed"
+    CONFIRMED = "confirmed"
+
+
+class FieldChange(Value):
+    """In words, such as "Left ear, diagnosis" from "normal" to "wax". Empty is "not recorded"."""
+
+    what: str
+    before: str
+    after: str
+
+
+class Amendment(Value):
+    made_at: datetime
+    by: str
+    reason: str
+    changes: tuple[FieldChange, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class EarRecord:
+    """One ear at one visit."""
+
+    visit_id: str
+    examined_at: datetime
+    stage: Stage
+    side: Side
+    findings: Findings
+    tympanogram: Tympanogram | None
+    captures: tuple[Capture, ...]
+    """Oldest first, without those withdrawn."""
+    capture: Capture | None
+    """The one that stands for the ear."""
+    reading_hidden: bool
+    """The clinic hides readings and this ear is not answered yet, so no page or export may show them."""
+    blind: bool
+    """The diagnosis was made before any reading of this ear could be seen, and has not changed since."""
+
+    @property
+    def examined(self) -> bool:
+        return bool(self.captures or self.tympanogram or self.findings != Findings())
+
+    @property
+    def other_readings(self) -> str:
+        """In a sentence, so that the chosen picture does not hide what another one showed. Empty when they agree."""
+        if self.capture is None or self.reading_hidden:
+            return ""
+        others = dict.fromkeys(capture.gist for capture in self.captures if capture.shows_ear)
+        others.pop(self.capture.gist, None)
+        return f"Other captures of this ear read: {'; '.join(others)}." if others else ""
+
+
+class Visit(Value):
+    id: str
+    version: int
+    """Every change names the version that it starts from, and raises it."""
+    started_at: datetime
+    saved_at: datetime | None = None
+    confirmed_by: str | None = None
+    confirmed_at: datetime | None = None
+    patient: Patient | None = None
+    entries: Entries = Entries()
+    captures: tuple[Capture, ...] = ()
+    amendments: tuple[Amendment, ...] = ()
+    hides_reading: bool = False
+    """The clinic's setting when the visit began."""
+    shown_sides: frozenset[Side] = frozenset()
+    """Ears of which a reading could be seen at some time. The store keeps this and `blind_sides`."""
+    blind_sides: frozenset[Side] = frozenset()
+
+    @property
+    def stage(self) -> Stage:
+        return Stage.CONFIRMED if self.confirmed_by else Stage.UNCONFIRMED if self.saved_at else Stage.DRAFT
+
+    @property
+    def age_months(self) -> float | None:
+        """On the day of the visit: from the birth date where there is one, or else as typed."""
+        return _age_months(self)
+
+    @property
+    def red_flags(self) -> tuple[RedFlag, ...]:
+        """Those ticked, and the one that follows from a fever and the age."""
+        return _red_flags(self)
+
+    @property
+    def ears(self) -> tuple[EarRecord, EarRecord]:
+        """Right, then left, as when facing the patient."""
+        return self.ear(Side.RIGHT), self.ear(Side.LEFT)
+
+    def ear(self, side: Side) -> EarRecord:
+        entered = self.entries.ear(side)
+        captures = tuple(capture for capture in self.captures if capture.side == side and not capture.withdrawn)
+        return EarRecord(
+            visit_id=self.id,
+            examined_at=self.started_at,
+            stage=self.stage,
+            side=Side(side),
+            findings=entered.findings,
+            tympanogram=entered.tympanogram,
+            captures=captures,
+            capture=max(reversed(captures), key=lambda c: (c.id == entered.chosen_capture, c.shows_ear), default=None),
+            reading_hidden=self.hides_reading and not entered.findings.answered and side not in self.shown_sides,
+            blind=side in self.blind_sides,
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class VisitSummary:
+    """A line in a list of visits."""
+
+    id: str
+    version: int
+    started_at: datetime
+    stage: Stage
+    confirmed_by: str | None
+    patient: Patient | None
+    entries: Entries
+    captures: int
+
+    @property
+    def red_flags(self) -> tuple[RedFlag, ...]:
+        return _red_flags(self)
+
+
+def _age_months(visit: Visit | VisitSummary) -> float | None:
+    known = visit.patient.months_old(visit.started_at.date()) if visit.patient else None
+    return visit.entries.age_months if known is None else known
+
+
+def _red_flags(visit: Visit | VisitSummary) -> tuple[RedFlag, ...]:
+    ticked, months = visit.entries.red_flags, _age_months(visit)
+    is_feverish_infant = (
+        Symptom.FEVER in visit.entries.symptoms and months is not None and months < _YOUNG_INFANT_MONTHS
+    )
+    return tuple(dict.fromkeys([*ticked, RedFlag.INFANT_FEVER])) if is_feverish_infant else ticked

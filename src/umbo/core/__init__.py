@@ -1,0 +1,1 @@
+"""Read an ear. Start at `pipeline`, which takes a file or a camera to a reading."""

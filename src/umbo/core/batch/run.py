@@ -1,0 +1,106 @@
+"""Read many ears on all cores or on a cluster, in input order."""
+
+import logging
+import os
+from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+
+from umbo.core.batch.ears import find_ears
+from umbo.core.batch.job import BatchJob, WorkItem, edition_of
+from umbo.core.batch.spool import Spool
+from umbo.core.batch.watchdog import LONGEST_TIMEOUT_S, TIMEOUT_S
+from umbo.core.model.file import ModelFile
+from umbo.core.model.model import BUNDLED, load_model
+from umbo.core.model.runtime import on_all_cores
+from umbo.core.pipeline.ear import Ear
+from umbo.core.pipeline.reading import Reading, Rule, rule_named
+from umbo.core.tympanometry.tympanogram import SURVEY, cutoffs_named
+from umbo.errors import UmboError, UsageError
+from umbo.progress import Progress, silently
+
+Pathlike = str | os.PathLike[str]
+
+_log = logging.getLogger("umbo")
+
+
+def analyze_many(
+    paths: Pathlike | Iterable[Pathlike],
+    *,
+    model: Pathlike | None = None,
+    out: Pathlike | None = None,
+    rule: str = Rule.SAFE,
+    cutoffs: str = SURVEY.name,
+    scheduler: str | None = None,
+    timeout_s: float = TIMEOUT_S,
+) -> Iterator[Reading]:
+    """Read files, folders and tables as `umbo analyze` does: each file is one ear.
+
+    With `out`, a second call resumes the first. `scheduler` is the address of a Dask cluster.
+
+        for reading in umbo.analyze_many("archive/", out="results/"):
+            print(reading.source, reading.status, reading.diagnosis)
+    """
+    names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+    folder = Path(out) if out else None
+    ears = find_ears(names, rule=rule_named(rule), cutoffs=cutoffs_named(cutoffs), tell=_log.warning)
+    return read_all(ears, None if model is None else Path(model), folder, scheduler=scheduler, timeout_s=timeout_s)
+
+
+def read_all(
+    ears: Spool[Ear],
+    model: Path | None = None,
+    out: Path | None = None,
+    *,
+    scheduler: str | None = None,
+    timeout_s: float = TIMEOUT_S,
+    progress: Progress = silently,
+    tell: Callable[[str], None] = lambda message: None,
+) -> Generator[Reading, None, None]:
+    """A faulty model or option is refused at once. The reading starts when the first answer is asked for."""
+    if not 0 < timeout_s <= LONGEST_TIMEOUT_S:
+        raise UsageError(f"The timeout is {timeout_s:g} s. Give more than 0 and at most {LONGEST_TIMEOUT_S}.")
+    if scheduler is not None and not scheduler.strip():
+        raise UsageError("The scheduler's address is empty. Give one such as tcp://host:8786.")
+    # A second process takes as long to start as one photo takes to read, so it is kept for archives.
+    is_apart = scheduler is not None or (out is not None and len(ears) > 1)
+    job = BatchJob(model and model.absolute(), out and out.absolute(), _edition(model, is_apart), timeout_s)
+    read = partial(_read, job=job, is_apart=is_apart, scheduler=scheduler, progress=progress)
+    if job.out is None:
+        return read(ears)
+    from umbo.core.batch.output import read_into  # Jinja is slow to import
+
+    return read_into(job.out, ears, job, read, progress, tell)
+
+
+def _edition(model: Path | None, is_apart: bool) -> str:
+    if not is_apart:
+        return edition_of(load_model(model).file, load_model().file)
+    bundled = ModelFile.open(BUNDLED)  # not kept: only the workers need the weights
+    return edition_of(ModelFile.open(model) if model else bundled, bundled)
+
+
+def _read(
+    ears: Spool[Ear], job: BatchJob, is_apart: bool, scheduler: str | None, progress: Progress
+) -> Generator[Reading, None, None]:
+    if len(ears) == 1 and not is_apart:
+        yield from (ear.with_extra(job.read(ear, progress)) for ear in ears)
+        return
+    with progress("Reading", len(ears)) as advance:
+        readings = _read_apart(ears, job, scheduler) if is_apart else on_all_cores(job.read, ears)
+        for reading, ear in zip(readings, ears, strict=True):
+            advance(1)
+            yield ear.with_extra(reading)
+
+
+def _read_apart(ears: Iterable[Ear], job: BatchJob, scheduler: str | None) -> Iterator[Reading]:
+    from umbo.core.batch.cluster import cluster_workers
+    from umbo.core.batch.workers import local_workers
+
+    with local_workers() if scheduler is None else cluster_workers(scheduler) as workers:
+        list(workers.map(BatchJob.try_out, [job], _cannot_start))  # or else every file would be blamed
+        yield from workers.map(job.run, map(WorkItem.of, ears), lambda errand: job.fatal(errand.ear))
+
+
+def _cannot_start(_job: BatchJob) -> None:
+    raise UmboError("The process that reads the files dies before it opens one. Check the free memory and the model.")

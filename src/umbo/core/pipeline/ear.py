@@ -1,0 +1,141 @@
+"""Read one ear, from its files to the answer."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from io import IOBase
+from pathlib import Path
+from typing import cast
+
+import numpy as np
+
+from umbo.core.model.model import load_model
+from umbo.core.pipeline.decision import decide
+from umbo.core.pipeline.predictor import Inference, Predictor, Source, name_of
+from umbo.core.pipeline.reading import Reading, Rule, Status, rule_named
+from umbo.core.pipeline.stated_side import curve_refusal, picture_doubt, side_in_picture
+from umbo.core.tympanometry.age import months_of
+from umbo.core.tympanometry.loading import load_tympanogram
+from umbo.core.tympanometry.tympanogram import SURVEY, Cutoffs, Tympanogram, cutoffs_named
+from umbo.errors import UmboError, UsageError
+from umbo.io.media import MediaError
+from umbo.progress import Progress, silently
+from umbo.vocabulary import Side, side_of
+
+
+@dataclass(frozen=True, slots=True)
+class Ear:
+    """One ear's files, and what a person has said about it."""
+
+    name: str
+    sources: tuple[Source, ...]
+    side: Side | None = None
+    problem: str | None = None
+    """Why it cannot be read, when that is known before any file is opened."""
+    age_months: float | None = None
+    tympanogram: Tympanogram | None = None
+    rule: Rule = Rule.SAFE
+    notice: str | None = None
+    extra: dict[str, str] = field(default_factory=dict)
+    """Its row's other columns, which have no part in the reading."""
+
+    def with_tympanogram(self, given: str | os.PathLike[str] | Tympanogram, cutoffs: Cutoffs = SURVEY) -> "Ear":
+        """An entry or a curve that cannot be used is the ear's error: a reading without it could be falsely normal."""
+        try:
+            return replace(
+                self, tympanogram=given if isinstance(given, Tympanogram) else load_tympanogram(given, cutoffs)
+            )
+        except UmboError as error:
+            return replace(self, problem=self.problem or str(error))
+
+    @property
+    def refusal(self) -> str | None:
+        """Why it is an error without a look at its pictures."""
+        trace = self.tympanogram
+        return self.problem or (curve_refusal(f'"{trace.source}"', trace, self.side) if trace else None)
+
+    def with_extra(self, reading: Reading) -> Reading:
+        return reading.model_copy(update={"extra": self.extra}) if self.extra else reading
+
+    def failed(self, reason: str) -> Reading:
+        return Reading(source=self.name, status=Status.ERROR, reason=reason, side=self.side, age_months=self.age_months)
+
+
+def read_ear(ear: Ear, predictor: Predictor, progress: Progress = silently) -> tuple[Reading, Inference | None]:
+    if refusal := ear.refusal:
+        return ear.failed(refusal), None
+    try:
+        inference = predictor.infer_from(ear.sources, progress)
+    except MediaError as error:
+        return ear.failed(str(error)), None
+    stated = _stated_sides(ear)
+    if len(stated) > 1:
+        each = " and ".join(f"{name} says that it is of the {side} ear" for side, name in stated.items())
+        return ear.failed(f"{each}, so they are not read as one ear."), None
+    reading = decide(
+        inference.prediction,
+        source=ear.name,
+        side=ear.side,
+        age_months=ear.age_months,
+        tympanogram=ear.tympanogram,
+        rule=ear.rule,
+    )
+    doubts = [*(picture_doubt(name, side, ear.side) for side, name in stated.items()), ear.notice]
+    if notice := " ".join(filter(None, doubts)):
+        reading = reading.model_copy(update={"notice": notice, "reason": f"{notice} {reading.reason}"})
+    return reading, inference
+
+
+def _stated_sides(ear: Ear) -> dict[Side, str]:
+    """Each side that the ear's files state, with a file that does."""
+    paths = [Path(source) for source in ear.sources if not isinstance(source, np.ndarray)]
+    stated = [(side_in_picture(path), path.name) for path in paths]
+    if ear.tympanogram:
+        stated.append((ear.tympanogram.stated_side, ear.tympanogram.source))
+    return {side: f'"{name}"' for side, name in stated if side}
+
+
+def analyze(
+    source: Source | Iterable[Source],
+    *,
+    model: str | os.PathLike[str] | None = None,
+    side: str | None = None,
+    age: str | None = None,
+    tympanogram: str | os.PathLike[str] | Tympanogram | None = None,
+    rule: str = Rule.SAFE,
+    cutoffs: str = SURVEY.name,
+) -> Reading:
+    """Read one ear from a photo, a clip, an RGB array, or a list of those that all show the same ear.
+
+    A file that cannot be opened, or a tympanogram that cannot be understood, gives a reading with the status `error`.
+
+        reading = umbo.analyze("left.mp4", side="left", age="4y", tympanogram="B, ECV 0.6")
+        if reading.status == "read":
+            print(reading.diagnosis, reading.probabilities[reading.diagnosis])
+    """
+    sources = _sources_in(source)
+    for name, given in {"side": side, "tympanogram": tympanogram}.items():
+        if not isinstance(given, str | os.PathLike | Tympanogram | None):
+            raise UsageError(f"{name} is {given!r}. Give text, or None when it is not known.")
+    school = cutoffs_named(cutoffs)
+    ear = Ear(
+        name_of(sources[0]),
+        sources,
+        side_of(side) if side else None,
+        age_months=None if age is None else months_of(age),
+        rule=rule_named(rule),
+    )
+    if tympanogram is not None:
+        ear = ear.with_tympanogram(tympanogram, school)
+    return read_ear(ear, Predictor(load_model(model)))[0]
+
+
+def _sources_in(given: Source | Iterable[Source]) -> tuple[Source, ...]:
+    is_several = isinstance(given, Iterable) and not isinstance(given, str | bytes | np.ndarray | IOBase)
+    sources = tuple(cast(Iterable[Source], given)) if is_several else (cast(Source, given),)
+    if not sources:
+        raise UsageError("Give at least one photo or clip.")
+    for source in sources:
+        if not isinstance(source, str | os.PathLike | np.ndarray):
+            raise UsageError(f"Give a file's path or an RGB array, not {type(source).__name__}.")
+    return sources

@@ -1,0 +1,99 @@
+"""Tell the examiner, frame by frame, what would make the picture better. It never says deeper or closer."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import cv2
+import numpy as np
+
+from umbo.arrays import Floats
+from umbo.core.imaging.quality import Fault
+from umbo.core.model.detector import Detector
+from umbo.core.pipeline.keyframes import QUICK_SIDE, ScoredFrame
+from umbo.core.pipeline.segments import Obstacle, is_telling
+from umbo.core.pipeline.selection import Shortlist, Track
+from umbo.io.media import Frame
+
+SAFE_USE = "Brace your hand against the head, and stop on pain or struggling."
+
+_LIVE_MOMENT_S = 0.29  # half a file's, so that the detector's word is never stale
+_THUMBNAIL = 28
+_SHAKING = 0.06  # the mean change of a thumbnail between two frames, as a share of its brightness
+_SETTLING_S = 0.5  # blur this soon after a shake is put down to the shake
+
+
+class Cue(StrEnum):
+    NO_EAR = "no_ear"
+    DARK = "dark"
+    GLARE = "glare"
+    BLURRED = "blurred"
+    HOLD_STILL = "hold_still"
+    CHANGE_ANGLE = "change_angle"
+    GOOD = "good"
+
+
+WORDS = {
+    Cue.NO_EAR: ("Looking for the ear", SAFE_USE),
+    Cue.DARK: ("Too dark", "Turn the light up, and check that the tip is clear."),
+    Cue.GLARE: ("Glare", "Turn the light down, or change the angle."),
+    Cue.BLURRED: ("Blurred", "Adjust the focus, or wipe the lens."),
+    Cue.HOLD_STILL: ("Hold still", "Brace your hand against the head."),
+    Cue.CHANGE_ANGLE: ("Change the angle", "Little of the drum is in view. Stop on pain or struggling."),
+    Cue.GOOD: ("Good", "Hold still."),
+}
+"""A headline and a line of advice for each cue."""
+
+
+@dataclass(frozen=True, slots=True)
+class Guidance:
+    cue: Cue
+    progress: float
+    """From 0 to 1, at which there are enough good frames."""
+    segments: tuple[Shortlist, ...]
+    """The frames to read if the examiner stops now."""
+    held_times_s: tuple[float, ...]
+    """Those that may yet be among the best. The camera's side can forget all others."""
+
+    @property
+    def has_enough(self) -> bool:
+        return self.progress >= 1
+
+
+class Guide:
+    """One examination of one ear. Frames must come in time order, one at a time."""
+
+    def __init__(self, detector: Detector) -> None:
+        self._accumulator = Track(detector, _LIVE_MOMENT_S)
+        self._limits = detector.limits
+        self._previous: Floats | None = None
+        self._shaken_until_s = -1.0
+
+    def add(self, frame: Frame) -> Guidance:
+        scored = ScoredFrame.at(frame, QUICK_SIDE)
+        self._accumulator.add(scored)
+        return Guidance(
+            cue=self._cue(scored.quality.fault, self._is_shaking(scored)),
+            progress=self._accumulator.progress,
+            segments=tuple(map(Shortlist.of, self._accumulator.segments)),
+            held_times_s=tuple(self._accumulator.held_times_s),
+        )
+
+    def _cue(self, fault: Fault | None, is_shaking: bool) -> Cue:
+        """Light and focus are judged in this very frame, and what it shows by the moment before."""
+        if fault in (Fault.DARK, Fault.GLARE):
+            return Cue(fault)
+        latest = self._accumulator.latest
+        if latest is None or latest.obstacle is Obstacle.NOT_AN_EAR:
+            return Cue.NO_EAR
+        if fault:
+            return Cue.HOLD_STILL if is_shaking else Cue.BLURRED
+        if latest.keyframe is None:
+            return Cue.HOLD_STILL
+        return Cue.GOOD if is_telling(latest.keyframe, self._limits) else Cue.CHANGE_ANGLE
+
+    def _is_shaking(self, scored: ScoredFrame) -> bool:
+        small = cv2.resize(scored.view.pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
+        previous, self._previous = self._previous, small / max(1.0, float(small.mean()))
+        if previous is not None and np.abs(self._previous - previous).mean() > _SHAKING:
+            self._shaken_until_s = scored.frame.time_s + _SETTLING_S
+        return scored.frame.time_s <= self._shaken_until_s

@@ -1,0 +1,94 @@
+"""One frame with its field found and its pixels judged."""
+
+from dataclasses import dataclass, replace
+
+from umbo.arrays import Rgb
+from umbo.core.imaging.crop import Region, View, coverage, crop_view, whole_view
+from umbo.core.imaging.field import Circle, Field, find_field
+from umbo.core.imaging.panels import find_panels
+from umbo.core.imaging.quality import QUALITY_SIZE, Quality, judge
+from umbo.core.model.card import InputSpec
+from umbo.core.model.detector import Detection
+from umbo.io.media import Frame
+
+FULL_SIDE = 1280
+"""Photos, and a clip's chosen frames, are converted at this size at most."""
+QUICK_SIDE = 480
+_AMPLE_COVERAGE = 0.15
+
+
+@dataclass(frozen=True, slots=True)
+class ScoredFrame:
+    frame: Frame
+    size: tuple[int, int]
+    """The upright frame's width and height, as it came."""
+    pixels: Rgb
+    field: Field
+    view: View
+    quality: Quality
+
+    @classmethod
+    def at(cls, frame: Frame, side: int = FULL_SIDE) -> "ScoredFrame":
+        pixels = frame.rgb(side)
+        return cls._of(frame, pixels, find_field(pixels))
+
+    @classmethod
+    def _of(cls, frame: Frame, pixels: Rgb, field: Field) -> "ScoredFrame":
+        pixels = _detailed_enough(frame, pixels, field.circle, QUALITY_SIZE)
+        view = crop_view(pixels, field, QUALITY_SIZE)
+        return cls(frame, (frame.width, frame.height), pixels, field, view, judge(view))
+
+    def panels(self) -> list["ScoredFrame"]:
+        """One for each picture, if the frame seems to hold several."""
+        return [self._of(self.frame, self.pixels, field) for field in find_panels(self.pixels)]
+
+    def crop(self, size: int, window: Circle | None = None) -> View:
+        window = window or self.field.circle
+        if size == QUALITY_SIZE and window == self.field.circle:
+            return self.view
+        return crop_view(_detailed_enough(self.frame, self.pixels, window, size), self.field, size, window)
+
+    def cut(self, spec: InputSpec) -> View:
+        """The view that a model takes."""
+        if spec.crop == "field":
+            return self.crop(spec.size)
+        is_full = max(self.pixels.shape[:2]) == min(FULL_SIDE, max(self.frame.width, self.frame.height))
+        pixels = self.pixels if is_full else self.frame.rgb(FULL_SIDE)
+        if spec.crop == "whole":
+            return whole_view(pixels, spec.size)
+        from umbo.core.imaging.viscaino import hough_view
+
+        return hough_view(pixels, self.field, spec.size)
+
+    def lightened(self) -> "ScoredFrame":
+        """The same, without its hold on a decoder's full-size picture."""
+        if max(self.frame.width, self.frame.height) <= FULL_SIDE:
+            return self
+        return replace(self, frame=Frame.from_rgb(self.frame.rgb(FULL_SIDE), self.frame.time_s))
+
+
+def _detailed_enough(frame: Frame, pixels: Rgb, window: Circle, size: int) -> Rgb:
+    """`pixels`, or the frame converted again at a larger size when the window is small."""
+    side = max(pixels.shape[:2])
+    if 2 * window.radius * side >= size or side >= max(frame.width, frame.height):
+        return pixels
+    return frame.rgb(FULL_SIDE if side < FULL_SIDE and 2 * window.radius * FULL_SIDE >= size else 3 * FULL_SIDE)
+
+
+@dataclass(frozen=True, slots=True)
+class Keyframe:
+    """A scored that the detector has seen too."""
+
+    scored: ScoredFrame
+    detection: Detection
+
+    @property
+    def coverage(self) -> float:
+        return coverage(self.detection.regions[Region.DRUM])
+
+    @property
+    def score(self) -> float:
+        """Worth to a diagnosis. A wax plug hides the drum, but it is what there is to see."""
+        drum = self.detection.drum_seen * min(1.0, self.coverage / _AMPLE_COVERAGE)
+        wax = 0.8 * min(1.0, 2 * coverage(self.detection.regions[Region.WAX]))
+        return self.scored.quality.score * (0.3 + max(drum, wax))

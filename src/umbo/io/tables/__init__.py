@@ -1,0 +1,7 @@
+"""The one reader and writer of users' tables."""
+
+from umbo.io.tables.reader import is_table, read_table
+from umbo.io.tables.table import Row, Table, TableError
+from umbo.io.tables.writer import TableWriter, write_table
+
+__all__ = ["Row", "Table", "TableError", "TableWriter", "is_table", "read_table", "write_table"]

@@ -1,0 +1,1 @@
+"""Data sets, evaluation, adaptation, training and studies."""

@@ -1,0 +1,178 @@
+"""Labelled data from class folders or tables."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import cache
+from pathlib import Path
+
+from umbo.core.pipeline.reading import Status
+from umbo.errors import UmboError, UsageError
+from umbo.io.media import find_media
+from umbo.io.tables import Row, Table, is_table, read_table
+from umbo.io.tables.header import ALIASES
+from umbo.io.tables.table import unless_blank
+from umbo.vocabulary import condition_of, identifier_key, spelling_key
+
+COLUMNS = ("path", "label", "patient", "site", "group", "split")
+
+
+class Split(StrEnum):
+    TRAIN = "train"
+    VALIDATION = "validation"
+    TEST = "test"
+
+
+_SPLITS = {
+    **dict.fromkeys(("train", "training", "trainset", "trainingset"), Split.TRAIN),
+    **dict.fromkeys(("val", "valid", "validation", "dev", "validationset"), Split.VALIDATION),
+    **dict.fromkeys(("test", "testing", "testset", "holdout"), Split.TEST),
+}
+STATUSES = {spelling_key(status): status for status in Status}
+_OF_A_READING = frozenset({"candidates", "not_assessed", "frames_used", "picture_status", "fusion_rule"})
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """One photo or clip. What the data does not say is None."""
+
+    path: Path
+    label: str | None
+    patient: str | None = None
+    site: str | None = None
+    split: Split | None = None
+    group: str | None = None
+    """Cases that share it stay on one side of a split."""
+    row: Row | None = field(default=None, compare=False, repr=False)
+    """The table's row, for its other columns."""
+
+    @property
+    def person(self) -> tuple[str | None, str] | None:
+        """Sites number their patients independently."""
+        return (self.site, identifier_key(self.patient)) if self.patient else None
+
+
+def read_cases(data: Path) -> list[Case]:
+    if data.is_dir():
+        cases = list(_in_folders(data))
+    elif is_table(data):
+        cases = list(cases_in(read_labels(data)))
+    else:
+        found = "is neither a folder nor a CSV or xlsx table" if data.exists() else "does not exist"
+        raise UmboError(f'"{data}" {found}. Give a folder of class folders, or a table with path and label.')
+    if not cases:
+        raise UmboError(f'"{data}" holds no photo or clip.')
+    return cases
+
+
+def read_labels(path: Path) -> Table:
+    return read_table(path, required=["path", "label"], aliases=ALIASES)
+
+
+def _in_folders(root: Path) -> Iterator[Case]:
+    """The class is the first folder that is not a split's."""
+    for path in find_media(root):
+        folders = path.relative_to(root).parts[:-1]
+        splits = [_SPLITS.get(spelling_key(folder)) for folder in folders]
+        labels = [_label(folder) for folder, split in zip(folders, splits, strict=True) if not split]
+        yield Case(path, next(iter(labels), None), split=next(filter(None, splits), None))
+
+
+def cases_in(table: Table, *, need_files: bool = True) -> Iterator[Case]:
+    """Without `need_files`, as in a table of predictions, a file need not be named or exist."""
+    if "label" in table.columns and spelling_key(table.title_of("label")) == "diagnosis" and holds_readings(table):
+        raise table.error(
+            'the column "diagnosis" seems to hold a model\'s answers, as `umbo analyze` writes them, so it is no '
+            'reference. Give the reference diagnoses in a column named "label".'
+        )
+    sites: dict[str, str] = {}  # each in its first spelling
+    for row in table.rows:
+        path = row.path("path") if need_files or row.given("path") else Path()
+        split, site = row.given("split"), row.given("site")
+        if need_files and not os.path.isfile(path):  # noqa: PTH113 - Path.is_file can raise
+            raise row.error(f'no file at "{row.text("path")}"')
+        if split and spelling_key(split) not in _SPLITS:
+            raise row.error(f'the split "{split}" is not train, validation or test.')
+        yield Case(
+            path,
+            _label(row.text("label")),
+            patient=row.given("patient"),
+            site=sites.setdefault(spelling_key(site), site) if site else None,
+            split=_SPLITS[spelling_key(split)] if split else None,
+            group=row.given("group"),
+            row=row,
+        )
+
+
+def holds_readings(table: Table) -> bool:
+    """Whether a `diagnosis` in it is a model's. Users cut the table of `umbo analyze` down, so any trace counts."""
+    if not _OF_A_READING.isdisjoint(table.columns):
+        return True
+    if "predicted" in table.columns:
+        return False
+    return any(column.startswith("prob_") for column in table.columns) or has_statuses(table)
+
+
+def has_statuses(table: Table) -> bool:
+    """A column `status` that holds no status of Umbo's is about something else."""
+    return not table.has_twice("status") and any(spelling_key(row.text("status")) in STATUSES for row in table.rows)
+
+
+def _label(text: str) -> str | None:
+    return condition_of(text) if unless_blank(text) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    sources: tuple[Path, ...]
+    cases: tuple[Case, ...]
+    columns: tuple[str, ...]
+    """Of all the tables among the sources."""
+
+
+def read_collection(sources: Sequence[Path]) -> Collection:
+    """With several sources, a case that names no site takes its source's name."""
+    if len({source.resolve() for source in sources}) < len(sources):
+        raise UsageError("The same data is given twice. Name each folder or table once.")
+    cases = [
+        replace(case, site=case.site or name, group=case.group and f"{name}/{case.group}") if len(sources) > 1 else case
+        for source, name in zip(sources, _names(sources), strict=True)
+        for case in read_cases(source)
+    ]
+    columns = (column for source in sources if not source.is_dir() for column in read_labels(source).columns)
+    return Collection(tuple(sources), tuple(cases), tuple(dict.fromkeys(columns)))
+
+
+def _names(sources: Sequence[Path]) -> list[str]:
+    """The shortest names that differ: the sources' own, their folders', or else their paths."""
+    whole = [source.resolve() for source in sources]
+    own = [path.name if path.is_dir() else path.stem for path in whole]
+    choices = (own, [path.parent.name for path in whole], [str(source) for source in sources])
+    return next(names for names in choices if len(set(names)) == len(names))
+
+
+def seen_from(folder: Path, file: Path) -> str:
+    """The way from a resolved folder to a file, or its whole path if it is on another drive. A link keeps its name."""
+    whole = file.parent.resolve() / file.name
+    return (Path(os.path.relpath(whole, folder)) if whole.drive == folder.drive else whole).as_posix()
+
+
+def unused_cells(cases: Sequence[Case], used: Callable[[Table], Iterable[str]] = lambda _: ()) -> list[dict[str, str]]:
+    """For each case, by header. `used` gives the columns that the command reads besides those of a case."""
+
+    @cache
+    def places(table: Table) -> dict[str, int]:
+        return table.other_columns([*COLUMNS, *used(table)])
+
+    return [case.row.cells_at(places(case.row.table)) if case.row else {} for case in cases]
+
+
+def headers_of(cells: Iterable[Mapping[str, str]]) -> list[str]:
+    return list(dict.fromkeys(header for row in cells for header in row))
+
+
+def name_unused(headers: Sequence[str], tell: Callable[[str], None], copied_to: object = None) -> None:
+    if headers:
+        fate = f", and only copies to {copied_to}" if copied_to else ""
+        tell(f"Columns that this command does not use{fate}: " + ", ".join(f'"{one}"' for one in headers) + ".")

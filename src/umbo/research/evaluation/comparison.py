@@ -1,0 +1,99 @@
+"""Paired comparisons: two models, errors that lean one way, and one ear of each patient."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from umbo.arrays import Floats
+from umbo.research.evaluation.cases import Scored
+from umbo.research.evaluation.performance import Performance, macro_area, performance_of
+from umbo.research.evaluation.trust import CalledNormal, called_normal_of
+from umbo.research.stats.classification import auc, balanced_accuracy, confusion
+from umbo.research.stats.intervals import Bootstrap, Estimate, percentile
+from umbo.research.stats.significance import ChiSquare, bonferroni, bowker, delong_p, stuart_maxwell
+from umbo.vocabulary import as_known_to
+
+
+@dataclass(frozen=True, slots=True)
+class Symmetry:
+    n: int
+    """The cases that have a prediction."""
+    bowker: ChiSquare | None
+    stuart_maxwell: ChiSquare | None
+
+
+@dataclass(frozen=True, slots=True)
+class OneEar:
+    """Over random choices of one case from each group. The range shows that choice; it is no confidence interval."""
+
+    n: int
+    mean: float
+    low: float
+    high: float
+
+
+def symmetry_of(scored: Scored) -> Symmetry:
+    square = confusion(scored.truth, scored.predicted, len(scored.names))[:, :-1]
+    return Symmetry(int(square.sum()), bowker(square), stuart_maxwell(square))
+
+
+def one_ear_of(values: Floats, bootstrap: Bootstrap) -> OneEar | None:
+    if not bootstrap.is_clustered:
+        return None
+    means = bootstrap.one_of_each(values)
+    return OneEar(bootstrap.group_count, float(means.mean()), *np.quantile(means, [0.025, 0.975]).tolist())
+
+
+@dataclass(frozen=True, slots=True)
+class AreaDifference:
+    first: float
+    second: float
+    difference: Estimate | None
+    delong_p: float | None
+    bonferroni_p: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    model: str
+    performance: Performance
+    called_normal: CalledNormal | None
+    symmetry: Symmetry
+    only_first_right: int
+    only_second_right: int
+    accuracy_difference: Estimate | None
+    balanced_accuracy_difference: Estimate | None
+    one_ear_difference: OneEar | None
+    auroc: dict[str, AreaDifference]
+    macro_auroc_difference: Estimate | None
+    """Over the classes in `auroc`."""
+
+
+def compare(first: Scored, second: Scored, model: str, bootstrap: Bootstrap) -> Comparison:
+    gains = second.right.astype(float) - first.right
+    balanced = [balanced_accuracy(one.truth, one.right, bootstrap) for one in (first, second)]
+    samples, tests, others = {}, {}, second.rankings()
+    for name, (has, scores) in first.rankings().items():
+        other = others.get(as_known_to(name, list(others)))
+        if other and np.array_equal(has, other[0]):
+            samples[name] = auc(has, scores, bootstrap), auc(has, other[1], bootstrap)
+            tests[name] = delong_p(has, scores, other[1], bootstrap.groups)
+    count = sum(p is not None for p in tests.values())
+    areas = {}
+    for name, (before, after) in samples.items():
+        p = tests[name]
+        corrected = None if p is None else bonferroni(p, count)
+        areas[name] = AreaDifference(float(before[0]), float(after[0]), percentile(after - before), p, corrected)
+    return Comparison(
+        model=model,
+        performance=performance_of(second, bootstrap),
+        called_normal=called_normal_of(second, bootstrap),
+        symmetry=symmetry_of(second),
+        only_first_right=int((gains < 0).sum()),
+        only_second_right=int((gains > 0).sum()),
+        accuracy_difference=percentile(bootstrap.mean(gains)),
+        balanced_accuracy_difference=percentile(balanced[1] - balanced[0]),
+        one_ear_difference=one_ear_of(gains, bootstrap),
+        auroc=areas,
+        macro_auroc_difference=macro_area({name: after - before for name, (before, after) in samples.items()}),
+    )

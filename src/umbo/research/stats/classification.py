@@ -1,0 +1,151 @@
+"""A classifier's rates, ROC curves and calibration. Classes are numbered from 0, and no answer is -1."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from umbo.arrays import Floats, Integers, Mask
+from umbo.research.stats.intervals import Bootstrap, Estimate, macro_mean, percentile, ratio
+
+NO_ANSWER = -1
+
+
+@dataclass(frozen=True, slots=True)
+class Rates:
+    sensitivity: Estimate | None
+    specificity: Estimate | None
+    ppv: Estimate | None
+    npv: Estimate | None
+    dice: Estimate | None
+    one_vs_rest_accuracy: Estimate | None
+    one_vs_rest_balanced_accuracy: Estimate | None
+
+
+def confusion(truth: Integers, predicted: Integers, k: int) -> Integers:
+    """True class x predicted class, with a last column for no answer."""
+    return np.bincount(truth * (k + 1) + predicted % (k + 1), minlength=k * (k + 1)).reshape(k, k + 1)
+
+
+def one_hot(classes: Integers, k: int) -> Mask:
+    return classes[:, None] == np.arange(k)
+
+
+def rates(has: Mask, called: Mask, bootstrap: Bootstrap, among: Mask | None = None) -> tuple[list[Rates], Rates]:
+    """The rates of each column of cases x classes, and their unweighted means over the columns that some case has.
+
+    `among` marks the cells that have a label, when not all do.
+    """
+    among = np.ones_like(has) if among is None else among
+    cells = (has & called, has & ~called, ~has & called, ~has & ~called)
+    tp, fn, fp, tn = np.hsplit(bootstrap.totals(np.hstack([cell & among for cell in cells])), 4)
+    sensitivity, specificity = ratio(tp, tp + fn), ratio(tn, tn + fp)
+    dice, balanced = ratio(2 * tp, 2 * tp + fp + fn), (sensitivity + specificity) / 2
+    # A class that is never predicted has no PPV. To leave it out of the mean would reward that.
+    ppv, npv = np.nan_to_num(ratio(tp, tp + fp)), np.nan_to_num(ratio(tn, tn + fn))
+    samples = (sensitivity, specificity, ppv, npv, dice, ratio(tp + tn, tp + fn + fp + tn), balanced)
+    macro = Rates(*(percentile(macro_mean(np.where(tp + fn > 0, rate, np.nan))) for rate in samples))
+
+    shares = [bootstrap.shares(has == called, among & part) for part in (has, ~has, called, ~called, among)]
+    columns = zip(*shares[:4], map(percentile, dice.T), shares[4], map(percentile, balanced.T), strict=True)
+    return [Rates(*column) for column in columns], macro
+
+
+def balanced_accuracy(truth: Integers, right: Mask, bootstrap: Bootstrap) -> Floats:
+    """The mean sensitivity of the classes that occur, in each sample."""
+    has = truth[:, None] == np.unique(truth)
+    return macro_mean(ratio(*np.hsplit(bootstrap.totals(np.hstack([has & right[:, None], has])), 2)))
+
+
+@dataclass(frozen=True, slots=True)
+class Roc:
+    """A case is called positive at or above a threshold. Thresholds fall from infinity."""
+
+    thresholds: Floats
+    false_positive_rate: Floats
+    sensitivity: Floats
+
+    @property
+    def youden(self) -> Floats:
+        return self.sensitivity - self.false_positive_rate
+
+    @property
+    def best(self) -> int:
+        """The place of the highest finite threshold that maximises Youden's index."""
+        return 1 + int(np.argmax(self.youden[1:].round(12)))
+
+
+def roc_curve(positive: Mask, scores: Floats) -> Roc:
+    """Needs a positive and a negative case."""
+    thresholds, called, hits = counts_from_the_top(positive, scores)
+    misses = called - hits
+    return Roc(np.r_[np.inf, thresholds], np.r_[0, misses / misses[-1]], np.r_[0, hits / hits[-1]])
+
+
+def counts_from_the_top(hits: Mask, scores: Floats) -> tuple[Floats, Floats, Floats]:
+    """Each distinct score, highest first, with the cases and the hits at or above it."""
+    negated, place, counts = np.unique(-scores, return_inverse=True, return_counts=True)
+    return -negated, np.cumsum(counts), np.cumsum(np.bincount(place, hits))
+
+
+def macro_curve(curves: Sequence[Roc]) -> tuple[Floats, Floats]:
+    """False positive rates, and the mean sensitivity at each. Its area is the mean of the curves' areas."""
+    grid = np.unique(np.concatenate([curve.false_positive_rate for curve in curves]))
+    both_sides = np.column_stack([grid - 1e-12, grid + 1e-12]).ravel()  # a curve may rise straight up
+    heights = [np.interp(both_sides, curve.false_positive_rate, curve.sensitivity) for curve in curves]
+    return np.repeat(grid, 2), np.mean(heights, axis=0)
+
+
+def auc(positive: Mask, scores: Floats, bootstrap: Bootstrap) -> Floats:
+    """The area in each sample, with ties as half; NaN where a sample lacks positives or negatives.
+
+    The cases are sorted once. A draw only reweights them.
+    """
+    order = np.argsort(scores[~positive])
+    negatives = scores[~positive][order]
+    below, up_to = (np.searchsorted(negatives, scores[positive], side) for side in ("left", "right"))
+    negative_groups, positive_groups = bootstrap.groups[~positive][order], bootstrap.groups[positive]
+    areas = []
+    for block in bootstrap.blocks():
+        running = np.zeros((len(block), len(negatives) + 1), np.int32)
+        np.cumsum(block.take(negative_groups, axis=1), axis=1, dtype=np.int32, out=running[:, 1:])
+        weights = block.take(positive_groups, axis=1).astype(float)
+        wins = (weights * (running.take(below, axis=1) + running.take(up_to, axis=1))).sum(axis=1) / 2
+        areas.append(ratio(wins, weights.sum(axis=1) * running[:, -1]))
+    return np.concatenate(areas)
+
+
+BINS = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Bin:
+    n: int
+    confidence: float
+    accuracy: Estimate
+
+
+def reliability(right: Mask, confidence: Floats, bootstrap: Bootstrap) -> list[Bin]:
+    """The bins of equal width that hold a case."""
+    inside = one_hot(np.searchsorted(np.arange(1, BINS) / BINS, confidence), BINS)
+    return [
+        Bin(int(cases.sum()), float(confidence[cases].mean()), accuracy)
+        for cases, accuracy in zip(inside.T, bootstrap.shares(right[:, None], inside), strict=True)
+        if accuracy
+    ]
+
+
+def calibration_error(bins: list[Bin]) -> float:
+    """The expected calibration error: the mean gap between confidence and accuracy."""
+    return sum(one.n * abs(one.confidence - one.accuracy.value) for one in bins) / sum(one.n for one in bins)
+
+
+def brier_scores(has: Mask, probabilities: Floats) -> Floats:
+    """Each case's squared error, summed over the classes: from 0 to 2."""
+    return ((probabilities - has) ** 2).sum(axis=1)
+
+
+def accuracy_by_coverage(right: Mask, confidence: Floats, total: int) -> tuple[Floats, Floats]:
+    """The share of `total` cases that is answered, most confident first, and the accuracy of those answers."""
+    _, answered, hits = counts_from_the_top(right, confidence)
+    return answered / total, hits / answered

@@ -1,0 +1,284 @@
+"""Make a case set: open each file once, for its display copy, the model's answer and its ear's signature."""
+
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from pathlib import Path
+
+from sqlalchemy import Connection
+
+from umbo.arrays import Floats, Integers, Rgb
+from umbo.clinic.export.burnt_in_text import BurntInTextError, clip_without_text, without_text
+from umbo.clinic.export.research import unfit_for_research
+from umbo.clinic.records import Store, rows
+from umbo.clinic.records.disk import reporting
+from umbo.clinic.records.learning import label_of
+from umbo.clinic.records.media_files import MEDIA, claim
+from umbo.clinic.records.patient import as_line, new_id, now
+from umbo.core.imaging.crop import crop_view
+from umbo.core.model.card import DRUM_FEATURES
+from umbo.core.model.runtime import on_all_cores
+from umbo.core.pipeline.decision import decide
+from umbo.core.pipeline.keyframes import FULL_SIDE, ScoredFrame
+from umbo.core.pipeline.outline import draw_outline
+from umbo.core.pipeline.prediction import Outline
+from umbo.core.pipeline.predictor import Predictor
+from umbo.core.pipeline.segments import Selection
+from umbo.errors import UmboError
+from umbo.io.media import Frame, MediaError, open_media
+from umbo.io.media.clip_writer import write_clip
+from umbo.io.media.encoding import as_jpeg
+from umbo.io.tables import Row, Table, is_table, read_table
+from umbo.io.tables.header import ALIASES, column_key
+from umbo.progress import Progress, silently
+from umbo.research.datasets.cases import Case, cases_in, read_cases
+from umbo.research.datasets.groups import group_cases
+from umbo.research.datasets.signature import Signature, select_and_sign
+from umbo.research.evaluation.cases import finding_in
+from umbo.research.evaluation.overlap import NEAR_COPY_BITS, nearest_training_distance, training_hashes
+from umbo.research.studies.sets import CaseSet, ModelAnswer, StudyCase, add_set, load_set
+from umbo.vocabulary import NO, YES, Condition, finding_class
+
+MOST_CASES = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class SourceFile:
+    case: Case
+    name: str
+    findings: dict[str, str] = field(default_factory=dict)
+    cells: dict[str, str] = field(default_factory=dict)
+    capture_id: str | None = None
+
+
+def from_files(source: Path, store: Store) -> list[SourceFile]:
+    """A folder of class folders, a plain folder, or a table, which needs no labels."""
+    if source.is_file() and is_table(source):
+        found = _in_table(read_table(source, required=["path"], aliases=ALIASES))
+    else:
+        found = [SourceFile(case, case.path.relative_to(source).as_posix()) for case in read_cases(source)]
+    if not 0 < len(found) <= MOST_CASES:
+        raise UmboError(f'"{source}" holds {len(found):,} photos and clips. A case set takes from 1 to {MOST_CASES:,}.')
+    return _tied_to_records(found, store)
+
+
+def from_records(store: Store) -> list[SourceFile]:
+    """The latest of the ears that an export for research would hold."""
+    if not (found := _consented(store)):
+        raise UmboError("No confirmed visit has recorded consent, one condition and a good picture.")
+    return found[-MOST_CASES:]
+
+
+def _consented(store: Store) -> list[SourceFile]:
+    found: list[SourceFile] = []
+    for visit in store.visits.each():
+        for ear in visit.ears:
+            if ear.capture and not unfit_for_research(visit, ear):
+                case = Case(ear.capture.pictures[0], str(label_of(ear)), patient=visit.entries.patient_id)
+                features = ear.findings.model_dump(include=set(DRUM_FEATURES), exclude_none=True)
+                known = {name: finding_class(str(value)) for name, value in features.items()}
+                found.append(SourceFile(case, f"record {len(found) + 1}", known, {"side": ear.side}, ear.capture.id))
+    return found
+
+
+def _tied_to_records(found: list[SourceFile], store: Store) -> list[SourceFile]:
+    """A labelling's manifest can name the records' own pictures. They stay under their patient's consent."""
+    paths, media = [one.case.path.resolve() for one in found], store.folder / MEDIA
+    if not (inside := [at for at, path in enumerate(paths) if path.is_relative_to(media)]):
+        return found
+    consented, tied = {one.case.path: one for one in _consented(store)}, found.copy()
+    for at in inside:
+        if (record := consented.get(paths[at])) is None:
+            raise UmboError(
+                f'"{found[at].name}" is in Umbo\'s records, and is no confirmed case with consent. Leave it out.'
+            )
+        case = replace(found[at].case, patient=record.case.patient)
+        tied[at] = replace(found[at], case=case, capture_id=record.capture_id)
+    return tied
+
+
+def _in_table(table: Table) -> list[SourceFile]:
+    present = set(map(column_key, table.columns))
+    names = [str(name) for name in (*Condition, *DRUM_FEATURES) if column_key(name) in present]
+    return [
+        SourceFile(case, row.text("path"), _findings(row, names), _cells(row, table))
+        for case, row in zip(cases_in(table), table.rows, strict=True)
+    ]
+
+
+def _cells(row: Row, table: Table) -> dict[str, str]:
+    """A tympanogram's file is named in full, since the table's folder is not kept."""
+    cells = {name: row.text(name) for name in table.columns}
+    if cells.get("tympanogram") and os.path.isfile(curve := row.path("tympanogram")):  # noqa: PTH113 - Path.is_file can raise
+        cells["tympanogram"] = str(curve.absolute())
+    return cells
+
+
+def _findings(row: Row, names: list[str]) -> dict[str, str]:
+    found = {name: value for name in names if (value := finding_in(row, name))}
+    for name, value in found.items():
+        if name not in DRUM_FEATURES and value not in (YES, NO):
+            raise row.error(f'{name} is "{row.text(name)}". Write yes or no, or leave the cell empty.')
+    return found
+
+
+PHOTO_SIDE, CLIP_SIDE = 768, 512  # the same for all, since a size may tell a camera, and a camera a diagnosis
+LONGEST_CLIP_S = 30
+_FPS = 15
+_QUALITY = 90
+
+
+def still_of(best: ScoredFrame, outline: Outline | None = None) -> bytes:
+    pixels = best.frame.rgb(max(FULL_SIDE, round(PHOTO_SIDE / 2 / best.field.circle.radius)))
+    shown = without_text(crop_view(pixels, best.field, PHOTO_SIDE).pixels)
+    if outline:
+        shown = crop_view(draw_outline(pixels, outline, frame_width=best.size[0]), best.field, PHOTO_SIDE).pixels
+    return as_jpeg(shown, _QUALITY)
+
+
+def write_clip_of(source: Path, selection: Selection, copy: Path) -> bool:
+    """The stay in an ear that the model read, around its best frame. False for a photo."""
+    best, stays = selection.best, selection.clearest_first
+    with open_media(source) as media:
+        if not media.is_clip:
+            return False
+        first_s, last_s = (stays[0].start_s, stays[0].end_s) if stays else (0.0, media.duration_s or LONGEST_CLIP_S)
+        last_s = max(last_s, best.frame.time_s)
+        start_s = max(first_s, min(best.frame.time_s - LONGEST_CLIP_S / 2, last_s - LONGEST_CLIP_S))
+        frames = _evenly(media.frames(_FPS), best, start_s, min(last_s, start_s + LONGEST_CLIP_S))
+        write_clip(copy, clip_without_text(frames, _FPS), fps=_FPS, quality=23, preset="veryfast")
+    return True
+
+
+def _evenly(frames: Iterator[Frame], best: ScoredFrame, start_s: float, end_s: float) -> Iterator[Rgb]:
+    """At a constant rate, whatever the camera's, and at least one."""
+
+    def cut(frame: Frame) -> Rgb:
+        return crop_view(frame.rgb(round(CLIP_SIDE / 2 / best.field.circle.radius)), best.field, CLIP_SIDE).pixels
+
+    written = 0
+    for frame in frames:
+        if frame.time_s > end_s:
+            break
+        if (due := round((frame.time_s - start_s) * _FPS) + 1 - written) > 0 and frame.time_s >= start_s:
+            yield from [cut(frame)] * due
+            written += due
+    if not written:
+        yield cut(best.frame)
+
+
+@dataclass(frozen=True, slots=True)
+class _Opened:
+    candidate: SourceFile
+    signature: Signature
+    embedding: Floats
+    model: ModelAnswer
+    copies: dict[str, Path]
+    """By the field of `StudyCase` that is to name each."""
+
+
+def import_set(
+    store: Store,
+    name: str,
+    candidates: Sequence[SourceFile],
+    predictor: Predictor,
+    work: Path,
+    progress: Progress = silently,
+) -> CaseSet:
+    """All or nothing. `work` is an empty, private folder."""
+    opened, left_out = [], []
+    see = partial(_open, predictor=predictor, hashes=training_hashes(predictor.model.file), work=work)
+    with reporting(), progress("Reading", len(candidates)) as advance:
+        for found in on_all_cores(see, candidates):
+            if isinstance(found, str):
+                left_out.append(found)
+            else:
+                opened.append(found)
+            advance(1)
+    if not opened:
+        raise UmboError(f"No file could be used. {left_out[0]}")
+    ears = group_cases([one.candidate.case for one in opened], [one.signature for one in opened], progress)
+    case_set = CaseSet(
+        id=new_id(),
+        name=as_line(name),
+        created_at=now(),
+        model=predictor.model.file.identity,
+        classes=list(predictor.model.card.classes),
+        left_out=left_out,
+    )
+    staged = [copy for one in opened for copy in one.copies.values()]
+    with (
+        progress("Storing", 0),
+        store.media.written([(copy, copy.suffix) for copy in staged]) as paths,
+        store.database.writing() as connection,
+    ):
+        stored = dict(zip(staged, paths, strict=True))
+        kept = [pair for pair in zip(opened, ears, strict=True) if _may_be_used(connection, store, pair[0].candidate)]
+        if not kept:
+            raise UmboError("Every case was withdrawn during the import.")
+        claim(connection, [stored[copy] for one, _ in kept for copy in one.copies.values()])
+        add_set(connection, case_set, [_case(one, case_set.id, ear, stored) for one, ear in kept])
+        return load_set(connection, case_set.id)
+
+
+def _open(candidate: SourceFile, *, predictor: Predictor, hashes: Integers | None, work: Path) -> _Opened | str:
+    stem = work / new_id()
+    copies = {"picture": stem.with_suffix(".jpg")}
+    try:
+        selection, signature = select_and_sign(candidate.case.path, predictor.detector, predictor.spec)
+        prediction = predictor.infer(selection).prediction
+        copies["picture"].write_bytes(still_of(selection.best))
+        if write_clip_of(candidate.case.path, selection, stem.with_suffix(".mp4")):
+            copies["clip"] = stem.with_suffix(".mp4")
+        clearest = next(iter(prediction.segments), None)
+        if clearest and clearest.outline:
+            copies["outlined"] = stem.with_suffix(".outlined.jpg")
+            copies["outlined"].write_bytes(still_of(selection.best, clearest.outline))
+    except (MediaError, BurntInTextError) as error:
+        return as_line(f"{candidate.name}: {error}")
+    model = ModelAnswer(
+        status=decide(prediction, source=candidate.name).status.value,
+        probabilities=clearest.probabilities if clearest else {},
+        findings=clearest.findings if clearest else {},
+        trained_on=None if hashes is None else nearest_training_distance(selection, hashes) <= NEAR_COPY_BITS,
+    )
+    stays = selection.clearest_first
+    detection = stays[0].keyframes[0].detection if stays else predictor.detector.detect(selection.best.view.pixels)
+    return _Opened(candidate, signature, detection.embedding, model, copies)
+
+
+def _may_be_used(connection: Connection, store: Store, candidate: SourceFile) -> bool:
+    """Consent can be withdrawn while an import runs."""
+    if candidate.capture_id is None:
+        return True
+    if (visit_id := rows.visit_holding(connection, candidate.capture_id)) is None:
+        return False
+    visit = rows.load_visit(connection, store.folder, visit_id)
+    is_in = any(capture.id == candidate.capture_id and not capture.withdrawn for capture in visit.captures)
+    return is_in and visit.entries.research_consent and visit.entries.patient_id == candidate.case.patient
+
+
+def _case(opened: _Opened, set_id: str, ear: int, stored: dict[Path, Path]) -> StudyCase:
+    candidate, case = opened.candidate, opened.candidate.case
+    names = {role: stored[copy].name for role, copy in opened.copies.items()}
+    return StudyCase(
+        id=new_id(),
+        set_id=set_id,
+        label=case.label and as_line(case.label),
+        findings=candidate.findings,
+        ear=ear,
+        picture=names["picture"],
+        clip=names.get("clip"),
+        outlined=names.get("outlined"),
+        model=opened.model,
+        embedding=opened.embedding,
+        name=as_line(candidate.name),
+        path=str(case.path.absolute()),
+        capture_id=candidate.capture_id,
+        patient=case.patient,
+        site=case.site,
+        split=case.split,
+        group=case.group,
+        cells=candidate.cells,
+    )

@@ -1,0 +1,95 @@
+"""What labellers are asked, and each one's way through the cases."""
+
+import re
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from sqlalchemy import Connection, func, select
+
+from umbo.clinic.records.patient import as_line
+from umbo.clinic.records.schema import answers, study_cases
+from umbo.core.model.card import DRUM_FEATURES
+from umbo.errors import UmboError
+from umbo.io.tables.header import ALIASES
+from umbo.io.tables.table import unless_blank
+from umbo.research.studies.labelling.manifest import OWN_COLUMNS
+from umbo.research.studies.participants import category_key
+from umbo.research.studies.projects import Answer, Given, Project, Question, in_clinical_order, load_answer, put_answer
+from umbo.vocabulary import condition_of, spelling_key
+
+_TAKEN = {
+    spelling_key(name)
+    for name in (
+        "labeller",
+        *OWN_COLUMNS,
+        *DRUM_FEATURES,
+        *ALIASES,
+        *(alias for names in ALIASES.values() for alias in names),
+    )
+}
+
+
+def names_in(typed: str) -> list[str]:
+    return re.split(r"[,;\n\u060c\u3001\uff0c]", typed)
+
+
+def question_from(diagnoses: Iterable[str], findings: Iterable[str], features: Iterable[str]) -> Question:
+    """Refuses a name that would mean something else in the manifest."""
+    asked, wanted = _identifiers(findings), set(features)
+    if taken := [name for name in asked if spelling_key(name) in _TAKEN]:
+        raise UmboError(f'The manifest has another use for a column named "{taken[0]}". Rename that finding.')
+    columns: dict[str, str] = {}
+    for name in asked:
+        if (other := columns.setdefault(spelling_key(name), name)) != name:
+            raise UmboError(f'A table cannot tell a column "{other}" from "{name}". Put the difference in words.')
+    in_order = tuple(name for name in DRUM_FEATURES if name in wanted)
+    return Question(diagnoses=_identifiers(diagnoses), findings=asked, features=in_order, may_pass=True)
+
+
+def _identifiers(names: Iterable[str]) -> tuple[str, ...]:
+    found: dict[str, str] = {}
+    for name in filter(None, map(as_line, names)):
+        if not unless_blank(name):
+            raise UmboError(f'A table reads "{name}" as an empty cell. Labellers can always say "cannot be judged".')
+        found.setdefault(category_key(condition_of(name)), condition_of(name))
+    return in_clinical_order(set(found.values()))
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    case_id: str | None
+    """None after the last case."""
+    number: int
+    answer: Answer | None
+    """The labeller's own, when they have come back to the case."""
+    before: str | None
+    after: str | None
+    """Only for a case that has its answer."""
+    done: int
+    total: int
+
+
+def place_of(connection: Connection, project: Project, labeller: str, case_id: str = "") -> Place:
+    """At a case that they have answered, and otherwise at the first that they have not."""
+    theirs = (answers.c.participant_id == labeller) & (answers.c.round == "")
+    counted = select(func.count(), func.max(answers.c.case_id)).where(theirs)
+    done, last = connection.execute(counted).one()
+    total = connection.execute(select(func.count()).where(study_cases.c.set_id == project.set_id)).scalar_one()
+    if given := case_id and case_id.isascii() and load_answer(connection, labeller, case_id):
+        earlier, before = connection.execute(counted.where(answers.c.case_id < case_id)).one()
+        return Place(case_id, earlier + 1, given.answer, before, _after(connection, project, case_id), done, total)
+    return Place(_after(connection, project, last or ""), done + 1, None, last, None, done, total)
+
+
+def record(connection: Connection, project: Project, labeller: str, case_id: str, answer: Answer) -> None:
+    """In place of their earlier answer. One for a case that has been withdrawn is let go."""
+    if place_of(connection, project, labeller, case_id).case_id == case_id:
+        checked = project.question.checked(answer)
+        put_answer(connection, Given(labeller, case_id, answered_s=time.time(), answer=checked))
+
+
+def _after(connection: Connection, project: Project, case_id: str) -> str | None:
+    in_set = study_cases.c.set_id.concat("") == project.set_id  # or SQLite would take that index, and sort the set
+    later = select(study_cases.c.id).where(in_set, study_cases.c.id > case_id)
+    return connection.scalar(later.order_by(study_cases.c.id).limit(1))

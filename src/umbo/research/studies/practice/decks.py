@@ -1,0 +1,280 @@
+"""A deck: two matched tests, examples and practice cases, with no ear in two of them."""
+
+import math
+import random
+import secrets
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from umbo.arrays import Floats
+from umbo.clinic.records import NotFoundError
+from umbo.clinic.records.patient import Prose
+from umbo.clinic.records.schema import deck_cases, study_cases
+from umbo.core.pipeline.reading import Status
+from umbo.errors import UmboError
+from umbo.io.tables.table import unless_blank
+from umbo.research.studies.projects import Project, Question, add_project, projects_of, question_for
+from umbo.research.studies.sets import ModelAnswer, StudyCase, cases_of, embedding_from, load_set
+from umbo.vocabulary import agrees, spelling_key
+
+_EXAMPLE_SHARE = 5  # one ear in so many
+_MOST_EXAMPLES = 12
+_KEPT_FROM_TESTS = 2  # ears of each condition: one to practise on, and one to show beside it
+
+
+class Role(StrEnum):
+    PRACTICE = "practice"
+    EXAMPLE = "example"
+    """Shown with its label as a look-alike, and therefore never asked."""
+    TEST_A = "test_a"
+    TEST_B = "test_b"
+    SET_ASIDE = "set_aside"
+    """Another picture of a test's ear or patient, or one that another deck tests."""
+
+
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    id: str
+    label: str
+    ear: int
+    """Shared by the pictures of one ear or one patient."""
+    difficulty: float
+
+
+@dataclass(frozen=True, slots=True)
+class DeckCase:
+    """A case in a deck."""
+
+    id: str
+    label: str
+    ear: int
+    role: Role
+    pair: int | None = None
+    """Shared by a test's case and its match in the other test."""
+
+
+def deal(
+    candidates: Sequence[Candidate], test_length: int, seed: int, earlier: Sequence[DeckCase] = ()
+) -> list[DeckCase]:
+    """The tests are shorter than `test_length` if the ears do not suffice.
+
+    An ear that `earlier` decks teach is not tested, and one that they test is not taught: a trainee may have both.
+    """
+    rng = random.Random(seed)
+    ears = _ears_by_label(candidates, rng)
+    tested: dict[str, tuple[Role, int]] = {}
+    taught = {card.ear for card in earlier if card.role in (Role.PRACTICE, Role.EXAMPLE)}
+    roles = {card.ear: Role.SET_ASIDE for card in earlier if card.ear not in taught}
+    untaught = {label: [ear for ear in own if ear.face.ear not in taught] for label, own in ears.items()}
+    lead = 0.0  # how much harder test A is so far
+    for label, count in _pairs_by_label(ears, untaught, test_length).items():
+        for easier, harder in _matched(untaught[label], count):
+            in_a, in_b = (easier, harder) if lead > 0 else (harder, easier)
+            lead += in_a.difficulty - in_b.difficulty
+            pair = len(tested) // 2
+            tested |= {in_a.id: (Role.TEST_A, pair), in_b.id: (Role.TEST_B, pair)}
+            roles |= dict.fromkeys((in_a.ear, in_b.ear), Role.SET_ASIDE)
+    for of_label in ears.values():
+        left = [ear for ear in of_label if ear.face.ear not in roles]
+        count = min(_MOST_EXAMPLES, max(1, len(left) // _EXAMPLE_SHARE), len(left) - 1)
+        roles |= {ear.face.ear: Role.EXAMPLE for ear in left[:count]}
+    return [
+        DeckCase(one.id, one.label, one.ear, *tested.get(one.id, (roles.get(one.ear, Role.PRACTICE), None)))
+        for one in candidates
+    ]
+
+
+@dataclass(frozen=True, slots=True)
+class _Ear:
+    face: Candidate  # the one picture that a test would show
+    size: int
+    is_mixed: bool
+
+
+def _ears_by_label(candidates: Iterable[Candidate], rng: random.Random) -> dict[str, list[_Ear]]:
+    """Those that cost practice least come first. Mixed labels, which may be a mistake, come last."""
+    pictures: defaultdict[int, list[Candidate]] = defaultdict(list)
+    for candidate in candidates:
+        pictures[candidate.ear].append(candidate)
+    ears = [_Ear(rng.choice(own), len(own), len({one.label for one in own}) > 1) for own in pictures.values()]
+    rng.shuffle(ears)
+    by_label = defaultdict(list)
+    for ear in sorted(ears, key=lambda ear: (ear.is_mixed, ear.size)):
+        by_label[ear.face.label].append(ear)
+    return dict(sorted(by_label.items()))
+
+
+def _pairs_by_label(ears: dict[str, list[_Ear]], untaught: dict[str, list[_Ear]], test_length: int) -> Counter[str]:
+    """As even as can be, so that guessing the commonest condition earns little. A third of the ears stay out."""
+    room = {
+        label: min(len(own) // 3, (len(own) - _KEPT_FROM_TESTS) // 2, len(untaught[label]) // 2)
+        for label, own in ears.items()
+    }
+    places = sorted((turn, -most, label) for label, most in room.items() for turn in range(most))
+    pairs = Counter(label for *_, label in places[:test_length])
+    return pairs if len(pairs) > 1 else Counter()  # one condition alone tests nothing
+
+
+def _matched(ears: Sequence[_Ear], count: int) -> list[tuple[Candidate, Candidate]]:
+    """From each of `count` bands of difficulty, the two ears that differ least. The easier one is first."""
+    dearest = ears[2 * count - 1]
+    pool = [ear.face for ear in ears if (ear.is_mixed, ear.size) <= (dearest.is_mixed, dearest.size)]
+    pool.sort(key=lambda face: face.difficulty)
+    bands = (pool[len(pool) * band // count : len(pool) * (band + 1) // count] for band in range(count))
+    return [min(pairwise(band), key=lambda two: two[1].difficulty - two[0].difficulty) for band in bands]
+
+
+_SUREST = 1e-4
+
+
+class Mark(StrEnum):
+    RIGHT = "right"
+    UNSURE = "unsure"
+    """It gave no diagnosis, though its likeliest condition is the reference."""
+    WRONG = "wrong"
+    """Its likeliest condition is not the reference."""
+    UNTAUGHT = "untaught"
+    """Wrong, for the reference is none of its classes."""
+    REFUSED = "refused"
+
+    @property
+    def is_error(self) -> bool:
+        return self in (Mark.WRONG, Mark.UNTAUGHT)
+
+
+def mark(reading: ModelAnswer, label: str) -> Mark:
+    if not reading.probabilities:
+        return Mark.REFUSED
+    if not any(agrees(name, label) for name in reading.probabilities):
+        return Mark.UNTAUGHT
+    if not agrees(reading.top or "", label):
+        return Mark.WRONG
+    return Mark.RIGHT if reading.status == Status.READ else Mark.UNSURE
+
+
+def difficulty(reading: ModelAnswer, label: str) -> float:
+    """The model's log-odds against the reference: a stand-in for how hard people find a case."""
+    agreeing = sum(share for name, share in reading.probabilities.items() if agrees(name, label))
+    share = min(max(agreeing, _SUREST), 1 - _SUREST)
+    return math.log((1 - share) / share)
+
+
+_PROSE = TypeAdapter(Prose)
+_FOR_TEACHING = ("teachingnote", "teachingnotes")
+_ANY = (*_FOR_TEACHING, "note", "notes")
+
+
+def note_in_table(case: StudyCase, *, any_note: bool) -> str:
+    """A column named only "note" may be a clinical one, so it reaches trainees on request alone."""
+    cells = {spelling_key(column): text for column, text in case.cells.items() if unless_blank(text)}
+    note = next((cells[column] for column in (_ANY if any_note else _FOR_TEACHING) if column in cells), "")
+    try:
+        return _PROSE.validate_python(note)
+    except ValidationError:
+        raise UmboError(f'The note for "{case.name}" is too long. Shorten it, and import the table again.') from None
+
+
+def notes_of(connection: Connection, project_id: str, case_ids: Collection[str] | None = None) -> dict[str, str]:
+    """By case, without the empty ones."""
+    card = deck_cases.c
+    query = select(card.case_id, card.note).where(card.project_id == project_id, card.note != "")
+    rows = connection.execute(query if case_ids is None else query.where(card.case_id.in_(case_ids)))
+    return {row.case_id: row.note for row in rows}
+
+
+def write_note(connection: Connection, project_id: str, case_id: str, note: Prose) -> None:
+    changed = update(deck_cases).filter_by(project_id=project_id, case_id=case_id).values(note=note)
+    if not connection.execute(changed).rowcount:
+        raise NotFoundError("This case is no longer in the deck.")
+
+
+class Pace(BaseModel):
+    practice_answers: int = Field(default=40, ge=0, le=10_000)
+    """So many open the test after."""
+
+
+class DeckPlan(Pace):
+    test_length: int = Field(default=20, ge=0, le=200)
+    asks_findings: bool = False
+    uses_note_column: bool = False
+
+
+@dataclass(frozen=True)
+class Deck:
+    cards: dict[str, DeckCase]
+    embedding: dict[str, Floats]
+
+    def having(self, role: Role) -> list[DeckCase]:
+        return self._by_role[role]
+
+    @cached_property
+    def _by_role(self) -> dict[Role, list[DeckCase]]:
+        return {role: [card for card in self.cards.values() if card.role is role] for role in Role}
+
+
+def make_deck(connection: Connection, name: str, set_id: str, plan: DeckPlan) -> Project:
+    """Of the set's labelled cases."""
+    cases = cases_of(connection, load_set(connection, set_id).id)
+    labelled = {case.id: (case, case.label) for case in cases if case.label}
+    question = question_for([case for case, _ in labelled.values()])
+    if not plan.asks_findings:
+        question = Question(diagnoses=question.diagnoses)
+    decks = [one for one in projects_of(connection, "practice") if one.set_id == set_id]
+    earlier = [card for deck in decks for card in load_deck(connection, deck.id).cards.values()]
+    project = add_project(connection, "practice", name, set_id, question, plan.model_dump())
+    candidates = [
+        Candidate(case.id, label, case.ear, difficulty(case.model, label)) for case, label in labelled.values()
+    ]
+    rows = [
+        {
+            "project_id": project.id,
+            "case_id": card.id,
+            "role": card.role,
+            "pair": card.pair,
+            "note": note_in_table(labelled[card.id][0], any_note=plan.uses_note_column),
+        }
+        for card in deal(candidates, plan.test_length, secrets.randbits(64), earlier)
+    ]
+    connection.execute(insert(deck_cases), rows)
+    return project
+
+
+def load_deck(connection: Connection, project_id: str) -> Deck:
+    """From memory while its size is the same, which for a deck means that nothing has changed."""
+    size = connection.scalar(select(func.count()).where(deck_cases.c.project_id == project_id))
+    kept = _kept(project_id)
+    if (deck := kept.get(size)) is None:
+        deck = _read(connection, project_id)
+        kept.clear()
+        kept[size] = deck
+    return deck
+
+
+def remove_card(connection: Connection, project_id: str, case_id: str) -> None:
+    """Its answers no longer count, nor do those to its match in the other test."""
+    connection.execute(delete(deck_cases).filter_by(project_id=project_id, case_id=case_id))
+
+
+@lru_cache(maxsize=8)
+def _kept(_project_id: str) -> dict[int | None, Deck]:
+    return {}
+
+
+def _read(connection: Connection, project_id: str) -> Deck:
+    case, card = study_cases.c, deck_cases.c
+    query = select(case.id, case.label, case.ear, case.embedding, card.role, card.pair).join(deck_cases)
+    rows = connection.execute(query.where(card.project_id == project_id).order_by(case.id)).all()
+    halves = Counter(row.pair for row in rows)
+    cards = {}
+    for row in rows:
+        is_unmatched = row.pair is not None and halves[row.pair] < 2
+        role, pair = (Role.SET_ASIDE, None) if is_unmatched else (Role(row.role), row.pair)
+        cards[row.id] = DeckCase(row.id, row.label, row.ear, role, pair)
+    return Deck(cards, {row.id: embedding_from(row.embedding) for row in rows})

@@ -1,0 +1,202 @@
+"""A labelling job, a reader study or a deck: one question about one case set, and the answers to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
+from sqlalchemy.dialects.sqlite import insert as sqlite_insert
+
+from umbo.clinic.records import NotFoundError
+from umbo.clinic.records.patient import as_line, new_id, now
+from umbo.clinic.records.schema import answers, participants, projects
+from umbo.clinic.records.signs import Colour, Position, Translucency, diagnosis_title
+from umbo.core.model.card import DRUM_FEATURES, Value
+from umbo.errors import UmboError
+from umbo.research.studies.sets import StudyCase, load_set
+from umbo.vocabulary import NO, YES, Condition, title_of
+
+MOST_DIAGNOSES, MOST_FINDINGS = 40, 20
+FEATURE_CLASSES: dict[str, tuple[str, ...]] = dict.fromkeys(DRUM_FEATURES, (YES, NO)) | {
+    name: tuple(map(str, choices))
+    for name, choices in (("position", Position), ("colour", Colour), ("translucency", Translucency))
+}
+
+
+class Answer(Value):
+    diagnosis: str | None = None
+    """None where the case cannot be judged."""
+    findings: dict[str, str] = Field(default_factory=dict)
+    """Yes or no for each finding, and the class of each drum feature that could be told."""
+
+
+class Question(Value):
+    diagnoses: tuple[str, ...]
+    findings: tuple[str, ...] = ()
+    """Each is there or not."""
+    features: tuple[str, ...] = ()
+    """Among `FEATURE_CLASSES`. Each may be left blank."""
+    may_pass: bool = False
+    """Whether "cannot be judged" is an answer."""
+
+    @model_validator(mode="after")
+    def _fits_a_form(self) -> Self:
+        if not 2 <= len(set(self.diagnoses)) <= MOST_DIAGNOSES:
+            raise ValueError(f"There must be from 2 to {MOST_DIAGNOSES} diagnoses to choose from.")
+        if len(self.findings) > MOST_FINDINGS:
+            raise ValueError(f"Ask for at most {MOST_FINDINGS} findings.")
+        if unknown := set(self.features) - set(FEATURE_CLASSES):
+            raise ValueError(f'"{min(unknown)}" is not a drum feature.')
+        return self
+
+    @property
+    def details(self) -> tuple[str, ...]:
+        """All that is asked besides the diagnosis."""
+        return *self.findings, *self.features
+
+    def checked(self, answer: Answer) -> Answer:
+        """With "no" for each finding that was not ticked. Raises for anything that was not on offer."""
+        if answer.diagnosis is None and self.may_pass:
+            return Answer()
+        if answer.diagnosis not in self.diagnoses:
+            raise UmboError("Choose a diagnosis.")
+        offered = dict.fromkeys(self.findings, (YES, NO)) | {name: FEATURE_CLASSES[name] for name in self.features}
+        for name, value in answer.findings.items():
+            if value not in offered.get(name, ()):
+                raise UmboError(f"That is no answer for {title_of(name)}. Reload the page.")
+        return Answer(diagnosis=answer.diagnosis, findings=dict.fromkeys(self.findings, NO) | answer.findings)
+
+
+def diagnosis_among(name: str, diagnoses: Sequence[str]) -> str:
+    """In running text. Chronic otitis media takes in a perforation, unless that is a choice of its own."""
+    return (
+        diagnosis_title(Condition(name))
+        if name in set(Condition) and Condition.PERFORATION in diagnoses
+        else title_of(name)
+    )
+
+
+def in_clinical_order(names: set[str]) -> tuple[str, ...]:
+    """Umbo's own conditions, then the user's. The order tells nothing of how common each is."""
+    return (*(str(name) for name in Condition if name in names), *sorted(names - set(Condition)))
+
+
+def findings_among(cases: Sequence[StudyCase]) -> tuple[str, ...]:
+    """The findings, then the drum features, that any of these cases has a reference for."""
+    names = {name for case in cases for name in case.findings}
+    return *in_clinical_order(names - set(DRUM_FEATURES)), *(name for name in DRUM_FEATURES if name in names)
+
+
+def question_for(cases: Sequence[StudyCase]) -> Question:
+    """The diagnoses, findings and drum features that these cases have a reference for."""
+    labels = {case.label for case in cases if case.label}
+    if len(labels) < 2:
+        raise UmboError("These cases have fewer than two diagnoses. Import class folders, or a table with labels.")
+    names = findings_among(cases)
+    return Question(
+        diagnoses=in_clinical_order(labels),
+        findings=tuple(name for name in names if name not in DRUM_FEATURES),
+        features=tuple(name for name in DRUM_FEATURES if name in names),
+    )
+
+
+Use = Literal["labelling", "trial", "practice"]
+
+_BY_ID = select(projects).where(projects.c.id == bindparam("id"))
+
+
+class Project(Value):
+    id: str
+    use: Use
+    name: str
+    """Participants see it."""
+    set_id: str
+    created_at: datetime
+    question: Question
+    settings: dict[str, Any]
+    """The use's own, as JSON."""
+
+
+def add_project(
+    connection: Connection, use: Use, name: str, set_id: str, question: Question, settings: Mapping[str, Any] = {}
+) -> Project:
+    if not (name := as_line(name)):
+        raise UmboError("Give it a name.")
+    load_set(connection, set_id)
+    project = Project(
+        id=new_id(), use=use, name=name, set_id=set_id, created_at=now(), question=question, settings=dict(settings)
+    )
+    connection.execute(insert(projects).values(project.model_dump()))
+    return project
+
+
+def load_project(connection: Connection, project_id: str, use: Use | None = None) -> Project:
+    row = project_id.isascii() and connection.execute(_BY_ID, {"id": project_id}).mappings().first()
+    if not row or use not in (None, row["use"]):
+        raise NotFoundError("There is no such project. It may have been deleted.")
+    return Project.model_validate(dict(row))
+
+
+def projects_of(connection: Connection, use: Use) -> list[Project]:
+    """Newest first."""
+    rows = connection.execute(select(projects).where(projects.c.use == use)).mappings()
+    return sorted((Project.model_validate(dict(row)) for row in rows), key=lambda one: one.created_at, reverse=True)
+
+
+def change_settings(connection: Connection, project_id: str, **changes: Any) -> Project:
+    settings = load_project(connection, project_id).settings | changes
+    connection.execute(update(projects).where(projects.c.id == project_id).values(settings=settings))
+    return load_project(connection, project_id)
+
+
+def delete_project(connection: Connection, project_id: str) -> None:
+    """With its participants and their answers. The case set stays."""
+    connection.execute(delete(projects).where(projects.c.id == load_project(connection, project_id).id))
+
+
+_PUT = sqlite_insert(answers).prefix_with("OR REPLACE")
+
+
+@dataclass(frozen=True, slots=True)
+class Given:
+    participant_id: str
+    case_id: str
+    round: str = ""
+    """Tells apart the occasions on which one person sees one case."""
+    shown_s: float | None = None
+    """By `time.time`, as is the next."""
+    answered_s: float | None = None
+    answer: Answer | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self.shown_s is None or self.answered_s is None else max(0.0, self.answered_s - self.shown_s)
+
+
+def put_answer(connection: Connection, given: Given) -> None:
+    """In place of any earlier one for that participant, case and round."""
+    row = {name: getattr(given, name) for name in Given.__slots__}
+    connection.execute(_PUT, row | {"answer": given.answer.model_dump() if given.answer else None})
+
+
+def load_answer(connection: Connection, participant_id: str, case_id: str, round: str = "") -> Given | None:
+    which = (answers.c.participant_id == participant_id) & (answers.c.round == round) & (answers.c.case_id == case_id)
+    return next(iter(_found(connection, which)), None)
+
+
+def answers_of(connection: Connection, participant_id: str) -> list[Given]:
+    """Oldest first."""
+    return _found(connection, answers.c.participant_id == participant_id)
+
+
+def project_answers(connection: Connection, project_id: str) -> list[Given]:
+    """Oldest first."""
+    members = select(participants.c.id).where(participants.c.project_id == project_id)
+    return _found(connection, answers.c.participant_id.in_(members))
+
+
+def _found(connection: Connection, which: ColumnElement[bool]) -> list[Given]:
+    rows = connection.execute(select(answers).where(which).order_by(answers.c.answered_s.nulls_last())).mappings()
+    return [Given(**{**row, "answer": row["answer"] and Answer.model_validate(row["answer"])}) for row in rows]

@@ -1,0 +1,263 @@
+"""All the figures for one question: the diagnosis, or a finding."""
+
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from itertools import combinations
+
+import numpy as np
+
+from umbo.arrays import Floats, Integers, Mask
+from umbo.research.stats.classification import NO_ANSWER, one_hot
+from umbo.research.stats.intervals import macro_mean, ratio
+from umbo.research.stats.readers import CrossedBootstrap, CrossedEstimate, Gee, gee
+from umbo.research.studies.report.answers import ROUNDS, Assessments, ScoredQuestion
+
+METRICS = ("accuracy", "dice", "sensitivity", "specificity", "ppv", "npv")
+SCORED, RIGHT, _ANSWERED = range(3)
+"""The first columns of a tally."""
+
+
+@dataclass(frozen=True, slots=True)
+class Metrics:
+    accuracy: CrossedEstimate | None
+    dice: CrossedEstimate | None
+    sensitivity: CrossedEstimate | None
+    specificity: CrossedEstimate | None
+    ppv: CrossedEstimate | None
+    npv: CrossedEstimate | None
+
+
+@dataclass(frozen=True, slots=True)
+class ReaderPerformance(Metrics):
+    """With several classes, accuracy is the share of right answers and the rest are macro means."""
+
+    n: int
+    classes: dict[str, Metrics]
+    """Each against the rest. Empty where one class is scored, as for a finding."""
+
+
+def tally(truth: Integers, answer: Integers, shown: Mask, k: int) -> Mask:
+    """Answers x columns, whose sums `performance_of` takes. A blank is no true positive or true negative."""
+    answered = answer != NO_ANSWER
+    has, called = one_hot(truth, k), one_hot(answer, k)
+    overall = np.column_stack([shown, answer == truth, answered])
+    columns = np.hstack([overall, has, called, has & called, ~has & ~called & answered[:, None]])
+    return columns & (shown & (truth != NO_ANSWER))[:, None]
+
+
+def performance_of(sums: Floats, classes: tuple[str, ...], bootstrap: CrossedBootstrap) -> ReaderPerformance:
+    """From views x the columns of a tally."""
+    n, answered = sums[:, [SCORED]], sums[:, [_ANSWERED]]
+    has, called, tp, tn = np.hsplit(sums[:, _ANSWERED + 1 :], 4)
+    fractions = {
+        "accuracy": (tp + tn, np.broadcast_to(n, tp.shape)),
+        "dice": (2 * tp, has + called),
+        "sensitivity": (tp, has),
+        "specificity": (tn, n - has),
+        "ppv": (tp, called),
+        "npv": (tn, answered - called),
+    }
+    each = {
+        name: {metric: bootstrap.share(above[:, at], below[:, at]) for metric, (above, below) in fractions.items()}
+        for at, name in enumerate(classes)
+    }
+    accuracy, count = bootstrap.share(sums[:, RIGHT], n[:, 0]), round(n[0, 0])
+    if len(classes) == 1:
+        return ReaderPerformance(**each[classes[0]] | {"accuracy": accuracy}, n=count, classes={})
+
+    def macro(metric: str) -> CrossedEstimate | None:
+        rates = ratio(*fractions[metric])
+        # A class that is never called has no PPV. To leave it out of the mean would reward that.
+        rates = np.nan_to_num(rates) if metric in ("ppv", "npv") else rates
+        return bootstrap.estimate(macro_mean(np.where(has > 0, rates, np.nan)), n[:, 0])
+
+    by_class = {name: Metrics(**metrics) for name, metrics in each.items()}
+    return ReaderPerformance(accuracy, **{metric: macro(metric) for metric in METRICS[1:]}, n=count, classes=by_class)
+
+
+class Event(IntEnum):
+    """The columns of `events_of`."""
+
+    PAIRED = 0
+    STAYED_RIGHT = auto()
+    CORRECTED = auto()
+    SPOILED = auto()
+    DISAGREED = auto()
+    ACCEPTED = auto()
+    RIGHT_WHEN_ACCEPTED = auto()
+    RIGHT_WHEN_REJECTED = auto()
+    KEPT_OWN = auto()
+    SPOILED_AFTER_DISAGREEING = auto()
+    WRONG_ADVICE = auto()
+    WRONG_ADVICE_ACCEPTED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class AdviceUse:
+    group: str | None
+    disagreements: int
+    """The unaided answer differs from the model's."""
+    accepted: int
+    """Of those, the aided answer is the model's."""
+    rejected: int
+    kept_own: int
+    """Of the rejected, the aided answer is the unaided one."""
+    right_when_accepted: int
+    right_when_rejected: int
+    wrong_advice: int
+    """Disagreements in which the model was wrong."""
+    wrong_advice_accepted: int
+    spoiled_after_disagreeing: int
+    acceptance: CrossedEstimate | None
+    accuracy_when_accepted: CrossedEstimate | None
+    accuracy_when_rejected: CrossedEstimate | None
+
+
+def events_of(question: ScoredQuestion, shown: Mask) -> Mask:
+    """Assessments x events."""
+    before, after = question.answers
+    was_right, is_right = question.agree(question.answers, question.truth)
+    paired = shown.all(axis=0) & (question.truth != NO_ANSWER)
+    disagreed = (question.model != NO_ANSWER) & ~question.agree(before, question.model)
+    accepted = disagreed & question.agree(after, question.model)
+    rejected = disagreed & ~accepted
+    is_wrong_advice = ~question.agree(question.model, question.truth)
+    events = {
+        Event.PAIRED: paired,
+        Event.STAYED_RIGHT: was_right & is_right,
+        Event.CORRECTED: ~was_right & is_right,
+        Event.SPOILED: was_right & ~is_right,
+        Event.DISAGREED: disagreed,
+        Event.ACCEPTED: accepted,
+        Event.RIGHT_WHEN_ACCEPTED: accepted & is_right,
+        Event.RIGHT_WHEN_REJECTED: rejected & is_right,
+        Event.KEPT_OWN: rejected & question.agree(after, before),
+        Event.SPOILED_AFTER_DISAGREEING: disagreed & was_right & ~is_right,
+        Event.WRONG_ADVICE: disagreed & is_wrong_advice,
+        Event.WRONG_ADVICE_ACCEPTED: accepted & is_wrong_advice,
+    }
+    return np.column_stack([events[event] & paired for event in Event])
+
+
+def advice_of(group: str | None, sums: Floats, bootstrap: CrossedBootstrap) -> AdviceUse:
+    """From views x events."""
+    views, count = sums.T, sums[0].astype(int).tolist()
+    rejected = views[Event.DISAGREED] - views[Event.ACCEPTED]
+    return AdviceUse(
+        group=group,
+        disagreements=count[Event.DISAGREED],
+        accepted=count[Event.ACCEPTED],
+        rejected=int(rejected[0]),
+        kept_own=count[Event.KEPT_OWN],
+        right_when_accepted=count[Event.RIGHT_WHEN_ACCEPTED],
+        right_when_rejected=count[Event.RIGHT_WHEN_REJECTED],
+        wrong_advice=count[Event.WRONG_ADVICE],
+        wrong_advice_accepted=count[Event.WRONG_ADVICE_ACCEPTED],
+        spoiled_after_disagreeing=count[Event.SPOILED_AFTER_DISAGREEING],
+        acceptance=bootstrap.share(views[Event.ACCEPTED], views[Event.DISAGREED]),
+        accuracy_when_accepted=bootstrap.share(views[Event.RIGHT_WHEN_ACCEPTED], views[Event.ACCEPTED]),
+        accuracy_when_rejected=bootstrap.share(views[Event.RIGHT_WHEN_REJECTED], rejected),
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class BetweenRounds:
+    """On the cases that a reader read twice, so that a reader who drops out does not pass for a change."""
+
+    group: str | None
+    assessments: int
+    stayed_right: int
+    corrected: int
+    spoiled: int
+    stayed_wrong: int
+    difference: CrossedEstimate | None
+    """Aided minus unaided."""
+    gee: Gee | None
+
+
+@dataclass(frozen=True, slots=True)
+class BetweenGroups:
+    round: str
+    group: str
+    other: str
+    difference: CrossedEstimate | None
+    """The group minus the other."""
+    gee: Gee | None
+
+
+def between_rounds(group: str | None, events: Floats, bootstrap: CrossedBootstrap) -> BetweenRounds:
+    columns = events[:, [Event.PAIRED, Event.STAYED_RIGHT, Event.CORRECTED, Event.SPOILED]]
+    paired, stayed, corrected, spoiled = columns.T
+    n, *counts = columns[0].astype(int).tolist()
+    difference, test = _compared((stayed + spoiled, stayed + corrected), (paired, paired), bootstrap)
+    return BetweenRounds(group, n, counts[0], counts[1], counts[2], n - sum(counts), difference, test)
+
+
+def between_groups(in_round: str, tallies: dict[str, Floats], bootstrap: CrossedBootstrap) -> BetweenGroups:
+    """From the summed tallies of two groups."""
+    (group, own), (other, others) = tallies.items()
+    compared = _compared((others[:, RIGHT], own[:, RIGHT]), (others[:, SCORED], own[:, SCORED]), bootstrap)
+    return BetweenGroups(in_round, group, other, *compared)
+
+
+def _compared(
+    right: tuple[Floats, Floats], scored: tuple[Floats, Floats], bootstrap: CrossedBootstrap
+) -> tuple[CrossedEstimate | None, Gee | None]:
+    """The second side against the first."""
+    difference = ratio(right[1], scored[1]) - ratio(right[0], scored[0])
+    hits, trials = (np.array([bootstrap.by_case(side) for side in sides]) for sides in (right, scored))
+    return bootstrap.estimate(difference, *scored, lowest=-1), gee(hits, trials)
+
+
+@dataclass(frozen=True, slots=True)
+class GroupResult:
+    group: str | None
+    """None stands for all readers, here and throughout."""
+    unaided: ReaderPerformance | None
+    aided: ReaderPerformance | None
+
+
+@dataclass(frozen=True, slots=True)
+class Analysis:
+    model: ReaderPerformance | None
+    groups: list[GroupResult]
+    between_rounds: list[BetweenRounds]
+    between_groups: list[BetweenGroups]
+    advice: list[AdviceUse]
+
+
+def analyse(answers: Assessments, question: ScoredQuestion, bootstrap: CrossedBootstrap) -> Analysis:
+    k, advised = len(question.classes), (question.model != NO_ANSWER).any()
+    tallies = [
+        tally(question.truth, *one, k) for one in zip(question.counted(question.answers), answers.shown, strict=True)
+    ]
+    sums = bootstrap.sums(np.hstack([*tallies, events_of(question, answers.shown)]))
+    width = tallies[0].shape[1]
+    in_rounds: dict[str | None, list[Floats]] = {}
+    paired: dict[str | None, Floats] = {}
+    for group, own in zip((None, *answers.groups), (sums.sum(axis=0), *sums), strict=True):
+        *in_rounds[group], events = np.hsplit(own, [width, 2 * width])
+        if events[0, Event.PAIRED]:
+            paired[group] = events
+
+    def scored(tallied: Floats) -> ReaderPerformance | None:
+        return performance_of(tallied, question.classes, bootstrap) if tallied[0, SCORED] else None
+
+    return Analysis(
+        model=scored(bootstrap.case_sums(_tally_of_model(answers, question))) if advised else None,
+        groups=[GroupResult(group, *map(scored, rounds)) for group, rounds in in_rounds.items()],
+        between_rounds=[between_rounds(group, events, bootstrap) for group, events in paired.items()],
+        between_groups=[
+            between_groups(name, {group: in_rounds[group][at] for group in pair}, bootstrap)
+            for at, name in enumerate(ROUNDS)
+            for pair in combinations([group for group in answers.groups if in_rounds[group][at][0, SCORED]], 2)
+        ],
+        advice=[advice_of(group, events, bootstrap) for group, events in paired.items() if advised],
+    )
+
+
+def _tally_of_model(answers: Assessments, question: ScoredQuestion) -> Floats:
+    """Cases x columns. A case counts once, however many read it."""
+    said = question.counted(question.model)
+    columns = tally(question.truth, said, np.ones(len(answers.case), bool), len(question.classes))
+    return np.column_stack([np.bincount(answers.case, one) for one in columns.T]) / np.bincount(answers.case)[:, None]

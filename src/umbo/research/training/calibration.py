@@ -1,0 +1,131 @@
+"""Fit a card's temperatures, thresholds and ear check to what its folds made of unseen ears."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+
+from umbo.arrays import Floats
+from umbo.core.model.card import DIAGNOSIS, Card, DetectorLimits, Thresholds
+from umbo.research.calibration import HeldOutLogits, fit_temperature, fit_thresholds
+from umbo.vocabulary import NO, NO_AOM, Condition, agrees
+
+_HEALTHY = (Condition.NORMAL, NO, NO_AOM, "none")
+
+
+def figures_of(trial: HeldOutLogits, temperature: float) -> dict[str, Any]:
+    """Over the files that were good enough to read. With two classes, also the rates of the diseased one."""
+    labels, probabilities = np.array(trial.labels), trial.probabilities(temperature)
+    if not len(labels):
+        return {"photos": 0}
+    said = np.array(trial.classes)[probabilities.argmax(axis=1)]
+    shares = {"top_1": np.mean(list(map(agrees, said.tolist(), trial.labels)))}
+    if Condition.NORMAL in trial.classes and len(set(is_normal := labels == Condition.NORMAL)) == 2:
+        shares["auc_normal"] = roc_auc_score(is_normal, probabilities[:, trial.classes.index(Condition.NORMAL)])
+    diseased = [name for name in trial.classes if name not in _HEALTHY]
+    if len(trial.classes) == 2 and len(diseased) == 1:
+        has, called = labels == diseased[0], said == diseased[0]
+        hits = {"sensitivity": called[has], "specificity": ~called[~has], "ppv": has[called], "npv": ~has[~called]}
+        shares |= {name: among.mean() for name, among in hits.items() if len(among)}
+        if has.any() and not has.all():
+            shares["auc"] = roc_auc_score(has, probabilities[:, trial.classes.index(diseased[0])])
+    return {"photos": len(labels)} | {name: round(float(share), 3) for name, share in shares.items()}
+
+
+def spread_of(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Each figure's mean, and its 2.5th and 97.5th percentile over the folds that have it."""
+    spread = {}
+    for name in dict.fromkeys(name for fold in folds for name in fold if name != "photos"):
+        values = [fold[name] for fold in folds if name in fold]
+        low, high = np.percentile(values, (2.5, 97.5)).round(3).tolist()
+        spread[name] = {"mean": round(float(np.mean(values)), 3), "low": low, "high": high, "splits": len(values)}
+    return spread
+
+
+_MOST_EARS_REFUSED = 0.015
+_UNTESTED = 0.8
+_MORE_LIKELY_THAN_NOT = 0.5
+_CLEAR_OF_CHANCE = 0.2  # or a model of two classes could never be uncertain
+_MOST_NEEDLESS_ANTIBIOTICS = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class FoldScores:
+    """One fold's left-out pictures, without those that would be retaken."""
+
+    trial: HeldOutLogits
+    ear_signs: Floats
+    not_ear_signs: Floats
+    findings: Mapping[str, HeldOutLogits] = field(default_factory=dict)
+
+    def trial_of(self, output: str) -> HeldOutLogits:
+        return self.trial if output == DIAGNOSIS else self.findings[output]
+
+
+def calibrated(card: Card, outcomes: dict[str, FoldScores]) -> Card:
+    """Thresholds that a recipe has set, as its paper does, are left alone."""
+    outputs = []
+    for output in card.outputs:
+        tried = [trial for outcome in outcomes.values() if (trial := outcome.trial_of(output.name)).labels]
+        outputs.append(output.model_copy(update={"temperature": fit_temperature(tried) if tried else 1.0}))
+    trials, temperature = [outcome.trial for outcome in outcomes.values()], outputs[0].temperature
+    left_out = {name: figures_of(outcome.trial, temperature) for name, outcome in outcomes.items()}
+    results: dict[str, Any] = {**card.results, "left_out": left_out}
+    if len(outcomes) > 1:
+        results["over_splits"] = spread_of(list(left_out.values()))
+    is_set = card.thresholds != Thresholds()
+    return card.model_copy(
+        update={
+            "outputs": tuple(outputs),
+            "thresholds": card.thresholds if is_set else _thresholds(card.classes, trials, temperature),
+            "detector": card.detector and _ear_check(card.detector, list(outcomes.values())),
+            "results": results,
+        }
+    )
+
+
+def _thresholds(classes: tuple[str, ...], trials: list[HeldOutLogits], temperature: float) -> Thresholds:
+    tested = {label for trial in trials for label in trial.labels if label in trial.classes}
+    # A class that only one site has was never tried on another camera, so it needs more evidence.
+    by_class = {name: _UNTESTED for name in classes if name not in tested}
+    if Condition.ACUTE_OTITIS_MEDIA in tested:
+        by_class[Condition.ACUTE_OTITIS_MEDIA.value] = _level_for_antibiotics(trials, temperature)
+    read = round(max(_MORE_LIKELY_THAN_NOT, 1 / len(classes) + _CLEAR_OF_CHANCE), 2)
+    return fit_thresholds(trials, temperature, Thresholds(read=read, normal=0.8, by_class=by_class))
+
+
+def _level_for_antibiotics(trials: list[HeldOutLogits], temperature: float) -> float:
+    """The level for acute otitis media that at most 5% of normal and effusion ears pass."""
+    shares = [
+        row[trial.classes.index(Condition.ACUTE_OTITIS_MEDIA)]
+        for trial in trials
+        if Condition.ACUTE_OTITIS_MEDIA in trial.classes
+        for row, label in zip(trial.probabilities(temperature), trial.labels, strict=True)
+        if label in (Condition.NORMAL, Condition.EFFUSION)
+    ]
+    level = math.ceil(100 * np.quantile(shares, 1 - _MOST_NEEDLESS_ANTIBIOTICS)) / 100 if shares else 0
+    return max(Thresholds().read, level)
+
+
+def _ear_check(detector: DetectorLimits, outcomes: list[FoldScores]) -> DetectorLimits:
+    """Weigh the signs on unseen cameras and unseen kinds of non-ear, then spare nearly every ear."""
+    ears = np.concatenate([outcome.ear_signs for outcome in outcomes])
+    others = np.concatenate([outcome.not_ear_signs for outcome in outcomes])
+    if not len(ears) or not len(others):
+        return detector
+    each_site_alike = np.concatenate([np.ones(len(o.ear_signs)) / max(1, len(o.ear_signs)) for o in outcomes])
+    each_site_alike *= len(others) / each_site_alike.sum()
+    signs = np.concatenate([ears, others])
+    spread = signs.std(axis=0) + 1e-6
+    fitted = LogisticRegression(C=0.1).fit(
+        (signs - signs.mean(axis=0)) / spread,
+        np.arange(len(signs)) < len(ears),
+        np.concatenate([each_site_alike, np.ones(len(others))]),
+    )
+    weights = fitted.coef_[0].clip(0) / spread
+    limit = np.quantile(ears @ weights, _MOST_EARS_REFUSED, weights=each_site_alike, method="inverted_cdf")
+    return detector.model_copy(update={"ear_weights": tuple(weights.tolist()), "ear_bias": -float(limit)})

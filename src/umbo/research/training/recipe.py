@@ -1,0 +1,165 @@
+"""What a recipe is given and what it gives back. The run does everything else."""
+
+import time
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Protocol, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, JsonValue
+
+from umbo.arrays import Floats, Integers, Rgb
+from umbo.core.model.card import Card
+from umbo.core.model.file import ModelFile
+from umbo.progress import Progress, silently
+from umbo.research.training.inputs.outlines import Ellipse
+from umbo.research.training.plan import Scheme
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    path: Path
+    label: str | None
+    """None for a picture that is no ear, and for an ear of which only findings are known."""
+    site: str
+    """The clinic or camera; for a non-ear, its kind."""
+    group: str
+    """Shared by everything that must stay on one side of a split."""
+    ellipses: tuple[Ellipse, ...] | None = None
+    findings: Mapping[str, str] = field(default_factory=dict)
+    """The findings and drum features that are labelled."""
+
+    @property
+    def is_ear(self) -> bool:
+        return self.label is not None or bool(self.findings)
+
+
+def evening_weights(examples: Sequence[Example]) -> Floats:
+    """Weights under which each class at each site counts by the square root of its size."""
+    sizes = Counter((example.site, example.label) for example in examples)
+    return np.array([sizes[example.site, example.label] ** -0.5 for example in examples])
+
+
+def weights_by_ear(examples: Sequence[Example]) -> Floats:
+    """Many photos of one ear count for less each. Each class at each site keeps a mean weight of one."""
+    photos = Counter(example.group for example in examples)
+    weights = np.array([photos[example.group] ** -0.5 for example in examples])
+    _, cells = np.unique([f"{example.site}/{example.label}" for example in examples], return_inverse=True)
+    return weights * (np.bincount(cells) / np.bincount(cells, weights))[cells]
+
+
+UNKNOWN = -1
+"""The target of an example that has no label for an output."""
+
+
+class BaseSettings(BaseModel):
+    """What `--set` may change. The defaults are the paper's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+S = TypeVar("S", bound=BaseSettings)
+
+
+class Pictures(Protocol):
+    def __getitem__(self, row: int, /) -> Sequence[Rgb] | Rgb:
+        """An example's chosen frames, in time order. A photo has one."""
+
+
+@dataclass(frozen=True)
+class Data:
+    """Everything that a run may learn from. A row is a place in `examples`."""
+
+    examples: Sequence[Example]
+    views: Pictures
+    """Cropped as the card says: frames x size x size x 3, uint8."""
+    work: Path
+    """A folder that outlives a kill."""
+    seed: int = 0
+    progress: Progress = silently
+    frames: Pictures | None = None
+    """Uncropped, for a recipe that sets `needs_whole_frames`. It then has no views."""
+    withheld: frozenset[Path] = frozenset()
+    """The resolved paths of the test split, and of the files that the audit set aside."""
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One model to learn."""
+
+    name: str
+    data: Data
+    card: Card
+    """Complete but for calibration. Its outputs are the diagnosis, then any findings and drum features."""
+    taught: Integers
+    validation: Integers
+    """Rows of other patients, for early stopping or choosing. Empty unless the recipe asks for them."""
+    targets: Mapping[str, Integers]
+    """For each output, every row's place among its classes, or `UNKNOWN`."""
+    seed: int
+    deadline: float
+    """The `time.monotonic()` at which learning must stop. Time to export is set aside beyond it."""
+    checkpoint: Path
+    record: dict[str, JsonValue] = field(default_factory=dict)
+    """Goes into the card's results. The loop notes the epochs here."""
+
+    def hurried(self, share: float) -> "Fit":
+        """The same, with that share of the time that is left."""
+        now = time.monotonic()
+        return replace(self, deadline=now + share * (self.deadline - now))
+
+    def part(self, name: str) -> "Fit":
+        """For a further network of the same model: it has its own checkpoint, and its record stands under `name`."""
+        record: dict[str, JsonValue] = {}
+        self.record[name.replace("-", "_")] = record
+        checkpoint = self.checkpoint.with_suffix(f".{name}{self.checkpoint.suffix}")
+        return replace(self, name=f"{self.name}: the {name}", checkpoint=checkpoint, record=record)
+
+    def delete_checkpoints(self) -> None:
+        """Its own, and those of its parts."""
+        for checkpoint in self.checkpoint.parent.glob(f"{self.checkpoint.stem}*{self.checkpoint.suffix}"):
+            checkpoint.unlink()
+
+
+class Recipe(ABC, Generic[S]):
+    """A module in `recipes` has a subclass named `Recipe`, and its `Settings`."""
+
+    scheme: Scheme = Scheme("held-out")
+    """How the data is split, unless the user says otherwise."""
+    validation_share: float = 0.0
+    learns_findings: ClassVar[bool] = False
+    """Whether the card gets the table's findings and drum features. A row may then lack its diagnosis too."""
+    is_ensemble: ClassVar[bool] = False
+    """Whether the final model is the folds' models joined, rather than a fit to everything."""
+    needs_whole_frames: ClassVar[bool] = False
+    has_detector: ClassVar[bool] = False
+    closing_s: float = 5.0
+    """About how long `learn` goes on after its deadline, on two cores."""
+
+    def __init__(self, settings: S) -> None:
+        """Runs before any file is opened, so it is the place to refuse a setting."""
+        self.settings = settings
+
+    @abstractmethod
+    def card_fields(self) -> dict[str, Any]:
+        """`size`, and whichever of the crop, sampler, encoder and head differ from the card's defaults."""
+
+    def label_for(self, label: str) -> str:
+        """The class that the recipe learns for a label of the data's."""
+        return label
+
+    def prepare(self, data: Data, card: Card, seconds: float) -> None:
+        """Work that all fits share, in `seconds` at most. `card` has the outputs of the whole data."""
+
+    @abstractmethod
+    def learn(self, fit: Fit) -> ModelFile:
+        """An uncalibrated model that has seen only `fit.taught` and `fit.validation`."""
+
+    def join(self, models: Sequence[ModelFile]) -> ModelFile:
+        raise NotImplementedError
+
+    def report(self, model: ModelFile, folder: Path) -> None:
+        """Add the recipe's own files to the report's folder."""

@@ -1,0 +1,101 @@
+"""The network of Shaikh et al.: a ResNet, an LSTM and attention, for drum features and a diagnosis from those."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from umbo.core.model.card import DIAGNOSIS, DRUM_FEATURES, Output
+from umbo.research.training.networks.layers import Encoder, loss_where_known
+from umbo.research.training.networks.loops import Batch, Learner
+from umbo.research.training.video.report import Tree
+
+_UNITS_OF_AN_UNLABELLED_FEATURE = 3
+
+
+class Recurrent(nn.Module):
+    """The diagnosis sees only the feature layer. A feature that nobody labelled keeps units that it may use freely."""
+
+    def __init__(self, width: int, hidden: int, outputs: Sequence[Output], dropout: float) -> None:
+        super().__init__()
+        diagnosis, *self.features = outputs
+        unlabelled = set(DRUM_FEATURES) - {feature.name for feature in self.features}
+        self._units = [len(feature.classes) for feature in self.features]
+        units = sum(self._units) + _UNITS_OF_AN_UNLABELLED_FEATURE * len(unlabelled)
+        self.entry = nn.Sequential(nn.LayerNorm(width), nn.Dropout(dropout))
+        self.lstm = nn.LSTM(width, hidden, batch_first=True)
+        self.attention = nn.Sequential(nn.Linear(hidden, hidden), nn.Tanh(), nn.Linear(hidden, 1, bias=False))
+        self.feature_layer = nn.Sequential(nn.Linear(hidden, hidden), nn.ReLU(), nn.Linear(hidden, units))
+        self.diagnosis_layer = nn.Linear(units, len(diagnosis.classes))
+
+    def extra_repr(self) -> str:
+        return f"units={self._units}"  # the exporter tells graphs apart by their repr
+
+    def forward(self, vectors: Tensor, is_padding: Tensor | None = None) -> dict[str, Tensor]:
+        """Clips x frames x width to each output's logits. Padding comes last, where the LSTM cannot pass it on."""
+        states, _ = self.lstm(self.entry(vectors))
+        scores = self.attention(states)
+        if is_padding is not None:
+            scores = scores.masked_fill(is_padding[..., None], -torch.inf)
+        units = self.feature_layer((scores.softmax(dim=1) * states).sum(dim=1))
+        logits, start = {DIAGNOSIS: self.diagnosis_layer(units)}, 0
+        for feature, count in zip(self.features, self._units, strict=True):
+            logits[feature.name], start = units[:, start : start + count], start + count
+        return logits
+
+    @torch.no_grad()
+    def each(self, clips: Iterable[Tensor]) -> dict[str, Tensor]:
+        """The same for clips that come one at a time."""
+        said = [self(vectors[None]) for vectors in clips]
+        return {name: torch.cat([logits[name] for logits in said]) for name in said[0]}
+
+
+_RESNET_PACE = 0.1  # of the learning rate, since it starts from ImageNet
+
+
+class ClipNetwork(Learner):
+    """A batch has the `frames` of all its clips in a row, their `lengths`, and each output's targets.
+
+    Without an encoder, the frames are vectors already.
+    """
+
+    def __init__(
+        self, encoder: Encoder | None, recurrent: Recurrent, weights: Mapping[str, float], learning_rate: float
+    ) -> None:
+        super().__init__()
+        self.encoder, self.recurrent, self._weights, self._learning_rate = encoder, recurrent, weights, learning_rate
+        self.half_on_cpu = encoder is not None
+
+    def optimiser(self) -> torch.optim.Optimizer:
+        paces = ((self.recurrent, 1.0), (self.encoder, _RESNET_PACE))
+        groups = [{"params": part.parameters(), "lr": pace * self._learning_rate} for part, pace in paces if part]
+        return torch.optim.AdamW(groups, fused=True)
+
+    def forward(self, batch: Batch) -> Tensor:
+        vectors = self.encoder(batch["frames"]) if self.encoder else batch["frames"]
+        with torch.autocast(vectors.device.type, enabled=False):
+            logits = self.logits(vectors.float().split(batch["lengths"].tolist()))
+        losses = [
+            weight * loss_where_known(logits[name], batch[f"target.{name}"]) for name, weight in self._weights.items()
+        ]
+        return torch.stack(losses).sum()
+
+    def logits(self, clips: Sequence[Tensor]) -> dict[str, Tensor]:
+        padded = pad_sequence(list(clips), batch_first=True)
+        is_padding = torch.arange(padded.shape[1]) >= torch.tensor([[len(clip)] for clip in clips])
+        return self.recurrent(padded, is_padding.to(padded.device))
+
+
+class ClipHead(nn.Module):
+    """One ear's frames x width to the logits of each output. Given a tree, that makes the diagnosis."""
+
+    def __init__(self, recurrent: Recurrent, tree: Tree | None) -> None:
+        super().__init__()
+        self.recurrent, self.tree = recurrent, tree
+
+    def forward(self, vectors: Tensor) -> tuple[Tensor, ...]:
+        logits = self.recurrent(vectors[None])
+        if self.tree:
+            logits[DIAGNOSIS] = self.tree(logits)
+        return tuple(logits.values())

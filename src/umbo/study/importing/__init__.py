@@ -1,1 +1,0 @@
-"""From a folder, a table or consented records to a case set."""

@@ -1,1 +1,0 @@
-"""Descriptors with classifiers on top: training without a network."""

@@ -1,3 +1,0 @@
-"""Each recipe is a module with a `Settings` model and a `Recipe` class: see `umbo.training.recipe`."""
-
-NAMES = ("umbo", "viscaino", "livingstone", "shaikh", "lu", "asan")

@@ -1,1 +1,0 @@
-"""From what a model makes of unseen ears to its calibration, figures and report."""

@@ -1,0 +1,301 @@
+"""Who may open what. `Gate` and `SecurityHeaders` are ASGI middleware around the whole app, so no route is left out.
+
+A link is traded for a signed cookie that holds a `Grant`. A link that opens only part of the app, say for one
+reader of a study, is an invitation with a narrower grant:
+
+    grant = Grant("reader-7", home="/study/7/", paths=("/study/7/", "/static/"))
+    link = sign_in_link(origin, invitations.issue(Invitation(grant, lifetime_s=86_400)))
+
+A route finds the grant that let its request in as `request.auth`.
+"""
+
+import base64
+import hashlib
+import math
+import os
+import secrets
+import socket
+import struct
+import sys
+import threading
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import astuple, dataclass
+from enum import Enum
+
+from itsdangerous import BadData, URLSafeTimedSerializer
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from umbo.io.pages import templates_of
+
+
+@dataclass(frozen=True, slots=True)
+class Grant:
+    name: str
+    home: str  # where its link leads
+    paths: tuple[str, ...]  # each with everything below it
+
+    def opens(self, path: str) -> bool:
+        if ".." in path.replace("\\", "/").split("/"):
+            return False
+        return any(f"{path}/".startswith(f"{folder.rstrip('/')}/") for folder in self.paths)
+
+
+EVERYTHING = Grant("clinic", home="/", paths=("/",))
+
+
+# From linux/netlink.h and linux/inet_diag.h
+_NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _REQUEST, _LISTENING, _ANY = 4, 20, 1, 10, 0xFFFFFFFF
+_HEADER = struct.Struct("=IHHII")
+_ANSWER = struct.Struct("=4xH10xxB62xI")  # message type, socket state, user id
+
+
+@dataclass(frozen=True, slots=True)
+class Visitor:
+    local: bool  # on this machine's own listener, as against the network's, which alone has TLS
+    user: int | None = None  # the account that owns a local connection, where the system tells
+
+    @property
+    def may_be_owner(self) -> bool:
+        """False for a visitor that is known to be someone else. Root can read the records anyway."""
+        if sys.platform == "linux" and self.user not in (None, 0, os.getuid()):
+            return False
+        return self.local
+
+
+def visitor_of(scope: Scope) -> Visitor:
+    if scope["scheme"] in ("https", "wss"):
+        return Visitor(local=False)
+    return Visitor(local=True, user=socket_owner(scope["client"], scope["server"]) if scope.get("client") else None)
+
+
+def socket_owner(client: tuple[str, int], server: tuple[str, int]) -> int | None:
+    """Ask the kernel about one IPv4 connection. Reading /proc/net/tcp instead would walk through all of them."""
+    if sys.platform != "linux":
+        return None
+    try:
+        question = (
+            struct.pack("=BBxxI", socket.AF_INET, socket.IPPROTO_TCP, _ANY)
+            + struct.pack("!HH16s16s", client[1], server[1], socket.inet_aton(client[0]), socket.inet_aton(server[0]))
+            + struct.pack("=III", 0, _ANY, _ANY)
+        )
+        with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
+            kernel.send(_HEADER.pack(_HEADER.size + len(question), _SOCK_DIAG_BY_FAMILY, _REQUEST, 0, 0) + question)
+            kind, state, user = _ANSWER.unpack_from(kernel.recv(4096, socket.MSG_DONTWAIT))
+    except (OSError, struct.error):
+        return None
+    return user if kind == _SOCK_DIAG_BY_FAMILY and state != _LISTENING else None
+
+
+_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike, since a second room types its link
+
+
+@dataclass(frozen=True, slots=True)
+class Invitation:
+    grant: Grant
+    lifetime_s: float = math.inf
+    once: bool = False
+    is_for: Callable[[Visitor], bool] = lambda visitor: True
+
+
+class Invitations:
+    def __init__(
+        self,
+        clock: Callable[[], float] = time.time,  # a monotonic clock stops while a laptop sleeps
+        lasting: Callable[[str], Grant | None] | None = None,
+    ) -> None:
+        """`lasting` knows the keys that the app itself keeps."""
+        self._lasting = lasting
+        self._clock = clock
+        self._lock = threading.Lock()
+        self._open: dict[bytes, tuple[Invitation, float]] = {}
+
+    def issue(self, invitation: Invitation, *, letters: int = 28) -> str:
+        """A new key, of almost five bits a letter."""
+        key = "".join(secrets.choice(_LETTERS) for _ in range(letters))
+        now = self._clock()
+        with self._lock:
+            self._open = {digest: entry for digest, entry in self._open.items() if entry[1] > now}
+            self._open[_digest(key)] = invitation, now + invitation.lifetime_s
+        return key
+
+    def redeem(self, key: str, visitor: Visitor) -> Grant | None:
+        if self._lasting and (grant := self._lasting(key)):
+            return grant
+        digest = _digest(key)
+        with self._lock:
+            invitation, expires = self._open.get(digest, (None, 0.0))
+            if invitation is None or expires <= self._clock() or not invitation.is_for(visitor):
+                return None
+            if invitation.once:
+                del self._open[digest]
+            return invitation.grant
+
+
+def _digest(key: str) -> bytes:
+    """Keys are looked up by hash, so the time that a wrong one takes tells nothing."""
+    return hashlib.sha256(key.lower().encode()).digest()
+
+
+LIFETIME_S = 7 * 24 * 3600
+
+
+class Sessions:
+    """A browser sends a cookie to every port of its host, another user's server included.
+
+    So a cookie is signed for one visitor, and is worthless from another account or from the network.
+    """
+
+    def __init__(self, secret: bytes) -> None:
+        self._secret = secret
+        self._signer = URLSafeTimedSerializer(secret, signer_kwargs={"digest_method": hashlib.sha256})
+
+    def cookie(self, grant: Grant, visitor: Visitor) -> str:
+        """The value of a Set-Cookie header. Two data folders, or two grants, never share a cookie's name."""
+        name = "umbo-" + hashlib.blake2s(grant.name.encode(), key=self._secret, digest_size=5).hexdigest()
+        value = self._signer.dumps(astuple(grant), salt=_audience(visitor))
+        cookie = f"{name}={value}; Max-Age={LIFETIME_S}; Path=/; HttpOnly; SameSite=Lax"
+        return cookie if visitor.local else f"__Host-{cookie}; Secure"
+
+    def grants(self, cookies: Mapping[str, str], visitor: Visitor) -> list[Grant]:
+        """The valid grants among a request's cookies, widest first."""
+        found = []
+        for cookie, value in cookies.items():
+            if not cookie.startswith(("umbo-", "__Host-umbo-")):
+                continue
+            try:
+                name, home, paths = self._signer.loads(value, max_age=LIFETIME_S, salt=_audience(visitor))
+            except BadData:
+                continue
+            found.append(Grant(name, home, tuple(paths)))
+        return sorted(found, key=lambda grant: not grant.opens("/"))
+
+
+def _audience(visitor: Visitor) -> str:
+    return f"local {visitor.user}" if visitor.local else "network"
+
+
+_POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob: data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+_POLICY_BY_TYPE = {
+    "application/pdf": "script-src 'none'; frame-ancestors 'none'",  # a browser's viewer is a styled <embed>
+    "image/svg+xml": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",  # plots style themselves
+}
+_ALWAYS = {
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "camera=(self), microphone=(self), geolocation=()",
+    "Referrer-Policy": "same-origin",  # under "no-referrer" a form's own Origin would be null
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class SecurityHeaders:
+    app: ASGIApp
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_secured(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message.setdefault("headers", [])
+                headers = MutableHeaders(scope=message)
+                headers.update(_ALWAYS)
+                kind = headers.get("content-type", "").partition(";")[0]
+                headers.setdefault("Content-Security-Policy", _POLICY_BY_TYPE.get(kind, _POLICY))
+            await send(message)
+
+        await self.app(scope, receive, send_secured)
+
+
+_WAY_IN = (
+    "On the computer that runs Umbo, open the sign-in link that `umbo serve` printed in its terminal.",
+    "On a phone or in another room, scan a new pairing code from that computer.",
+    "In a study or a class, open the private link that you were sent, or ask for a new one.",
+)
+
+
+class Refusal(Enum):
+    SIGNED_OUT = 401, "Sign in to continue"
+    STALE_LINK = 401, "This link is wrong, used or out of date"
+    OTHER_HOST = 403, "Umbo does not answer under this address"
+    OTHER_SITE = 403, "Another site cannot use Umbo"
+    NOT_GRANTED = 403, "Your link does not open this page"
+
+
+def refuse(connection: HTTPConnection, refusal: Refusal) -> Response:
+    """A page for a person, and JSON for a script. Neither repeats anything from the request."""
+    status, title = refusal.value
+    if "text/html" not in connection.headers.get("accept", ""):
+        return JSONResponse({"detail": " ".join([f"{title}.", *_WAY_IN])}, status)
+    page = templates_of("umbo.web").get_template("refusal.html").render(heading=title, advice=_WAY_IN)
+    # Style sheets are behind the gate too, so this page carries its own.
+    style = page.partition("<style>")[2].partition("</style>")[0]
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; frame-ancestors 'none'"
+    return HTMLResponse(page, status, {"Content-Security-Policy": policy})
+
+
+_SIGN_IN = "/sign-in"
+
+
+def sign_in_link(origin: str, key: str) -> str:
+    return f"{origin}{_SIGN_IN}?key={key}"
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    app: ASGIApp
+    origins: Collection[str]  # as a browser writes them; any other host is DNS rebinding
+    invitations: Invitations
+    sessions: Sessions
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self.app(scope, receive, send)
+            return
+        connection = HTTPConnection(scope)
+        match self._decide(connection):
+            case Grant() as grant:
+                await self.app({**scope, "auth": grant}, receive, send)
+            case Refusal() as refusal:
+                await refuse(connection, refusal)(scope, receive, send)
+            case response:
+                await response(scope, receive, send)
+
+    def _decide(self, connection: HTTPConnection) -> Grant | Refusal | Response:
+        headers, path = connection.headers, connection.scope["path"]
+        visitor = visitor_of(connection.scope)
+        origin = f"{'http' if visitor.local else 'https'}://{headers.get('host', '').lower()}"
+        if origin not in self.origins:
+            return Refusal.OTHER_HOST
+        if headers.get("origin", origin) != origin:
+            return Refusal.OTHER_SITE
+
+        # Another port of this host is "same-site". A link from elsewhere may lead to the front door, and no further.
+        from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+        is_get = connection.scope.get("method") == "GET"
+        if from_elsewhere and not (is_get and headers.get("sec-fetch-dest") == "document"):
+            return Refusal.OTHER_SITE
+
+        held = self.sessions.grants(connection.cookies, visitor)
+        if path == _SIGN_IN and is_get:
+            return self._sign_in(connection.query_params.get("key", ""), visitor, held)
+        if not held:
+            return Refusal.SIGNED_OUT
+        if from_elsewhere and (connection.scope["query_string"] or all(path != grant.home for grant in held)):
+            return Refusal.OTHER_SITE
+        return next((grant for grant in held if grant.opens(path)), Refusal.NOT_GRANTED)
+
+    def _sign_in(self, key: str, visitor: Visitor, held: list[Grant]) -> Response | Refusal:
+        """Redirect, so that the key leaves the address bar."""
+        if grant := self.invitations.redeem(key, visitor):
+            return RedirectResponse(grant.home, 303, {"Set-Cookie": self.sessions.cookie(grant, visitor)})
+        # On a shared browser, a dead link must not lead to another participant's page.
+        return RedirectResponse(held[0].home, 303) if held and held[0].opens("/") else Refusal.STALE_LINK

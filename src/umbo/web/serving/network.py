@@ -1,0 +1,192 @@
+"""Where the server listens, its secrets, and how a phone or a second room is let in."""
+
+import errno
+import io
+import secrets
+import socket
+import ssl
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from ipaddress import IPv4Address, ip_address
+from pathlib import Path
+
+import ifaddr
+import segno
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
+from cryptography.x509.oid import ExtendedKeyUsageOID
+from starlette.requests import HTTPConnection
+
+from umbo.clinic.records.disk import make_folder, write_new
+from umbo.clinic.records.store import KEYS
+from umbo.errors import UmboError
+from umbo.web.access import EVERYTHING, Invitation, Invitations, sign_in_link
+
+_SECRET_BYTES = 32
+
+
+def key_folder(data: Path) -> Path:
+    make_folder(data)
+    make_folder(data / KEYS)
+    return data / KEYS
+
+
+def session_secret(folder: Path) -> bytes:
+    """What signs the cookies. Deleting its file signs every browser out at the next start."""
+    path = folder / "session.key"
+    if not path.exists() or path.stat().st_size != _SECRET_BYTES:
+        write_secret(path, secrets.token_bytes(_SECRET_BYTES))
+    return path.read_bytes()
+
+
+def write_secret(path: Path, content: bytes) -> None:
+    """Whole or not at all, and at no moment readable by others."""
+    draft = path.with_suffix(f".{secrets.token_hex(4)}")
+    write_new(draft, content)
+    draft.replace(path)
+
+
+LOOPBACK = "127.0.0.1"
+_NOT_A_ROOM = ("docker", "br-", "veth", "virbr", "vboxnet", "vmnet", "tun", "utun", "wg")  # containers and VPNs
+
+
+def local_addresses() -> list[str]:
+    """This machine's private IPv4 addresses, from its list of interfaces. No packet is sent."""
+    found = private_addresses(
+        (adapter.name, each.ip) for adapter in ifaddr.get_adapters() for each in adapter.ips if isinstance(each.ip, str)
+    )
+    if not found:
+        raise UmboError("This computer is on no private network. Join the clinic's, or leave out --network.")
+    return found
+
+
+def private_addresses(interfaces: Iterable[tuple[str, str]]) -> list[str]:
+    """Never an address that the internet can reach. 192.168.x.x, the likeliest Wi-Fi, comes first."""
+    addresses = {IPv4Address(address) for name, address in interfaces if not name.startswith(_NOT_A_ROOM)}
+    return [
+        str(address)
+        for address in sorted(addresses, reverse=True)
+        if address.is_private and not (address.is_loopback or address.is_link_local or address.is_unspecified)
+    ]
+
+
+def listen(address: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((address, port))
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise UmboError(
+                f"Port {port} is in use, perhaps by another Umbo. Stop that program, or choose a port with --port."
+            ) from None
+        raise UmboError(
+            f"Cannot listen on port {port} of {address}: {error.strerror}. Choose a port with --port."
+        ) from None
+    # Connections inherit this. Without it, each small answer waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+def origin_of(scheme: str, host: str, port: int) -> str:
+    """As a browser writes it, without the scheme's own port."""
+    return f"{scheme}://{host}" if (scheme, port) in (("http", 80), ("https", 443)) else f"{scheme}://{host}:{port}"
+
+
+_LIFETIME = timedelta(days=800)  # Apple's devices refuse more than 825
+_RENEW_WITHIN = timedelta(days=30)
+
+
+@dataclass(frozen=True, slots=True)
+class Certificate:
+    path: Path  # with its private key
+    fingerprint: str  # SHA-256, to compare with what the browser shows
+
+    def context(self) -> ssl.SSLContext:
+        context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        context.load_cert_chain(self.path)
+        return context
+
+
+def certificate_for(folder: Path, addresses: Sequence[str]) -> Certificate:
+    """The kept certificate while it fits, because each new one makes every phone warn again."""
+    path = folder / "certificate.pem"
+    names = [x509.IPAddress(ip_address(address)) for address in addresses]
+    if not _fits(path, names):
+        write_secret(path, _new_pem(names))
+    digest = x509.load_pem_x509_certificate(path.read_bytes()).fingerprint(hashes.SHA256())
+    return Certificate(path, digest.hex(" ").upper())
+
+
+def _fits(path: Path, names: Sequence[x509.IPAddress]) -> bool:
+    try:
+        kept = x509.load_pem_x509_certificate(path.read_bytes())
+        covered = kept.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    except (FileNotFoundError, ValueError, x509.ExtensionNotFound):
+        return False
+    return set(names) <= set(covered) and kept.not_valid_after_utc > datetime.now(UTC) + _RENEW_WITHIN
+
+
+def _new_pem(names: Sequence[x509.IPAddress]) -> bytes:
+    key = ec.generate_private_key(ec.SECP256R1())
+    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Umbo")])
+    start = datetime.now(UTC) - timedelta(days=1)  # a phone's clock may be behind
+    certificate = (
+        x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
+        .not_valid_before(start)
+        .not_valid_after(start + _LIFETIME)
+        .add_extension(x509.SubjectAlternativeName(names), critical=False)
+        .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
+        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
+        .sign(key, hashes.SHA256())
+    )
+    return certificate.public_bytes(Encoding.PEM) + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+
+
+_MINUTES = 5
+_LETTERS = 14  # 69 bits: short enough to type, and beyond guessing in five minutes
+
+
+@dataclass(frozen=True, slots=True)
+class Pairing:
+    """One code, for one device."""
+
+    links: tuple[str, ...]  # one for each of this machine's addresses
+    fingerprint: str
+    minutes: int = _MINUTES
+
+    @property
+    def link(self) -> str:
+        return self.links[0]
+
+    @property
+    def qr_image(self) -> str:
+        """A data: URL."""
+        return segno.make_qr(self.link).png_data_uri(scale=8)
+
+    @property
+    def qr_text(self) -> str:
+        """Block characters, for light text on a dark ground."""
+        text = io.StringIO()
+        segno.make_qr(self.link).terminal(text, compact=True)
+        return text.getvalue()
+
+
+@dataclass(frozen=True, slots=True)
+class LocalNetwork:
+    origins: Sequence[str]
+    fingerprint: str
+    invitations: Invitations
+
+    def pairing(self) -> Pairing:
+        key = self.invitations.issue(Invitation(EVERYTHING, _MINUTES * 60, once=True), letters=_LETTERS)
+        return Pairing(tuple(sign_in_link(origin, key) for origin in self.origins), self.fingerprint)
+
+
+def pairing_for(request: HTTPConnection) -> Pairing | None:
+    """A new code, only for the owner at this machine: a paired phone must not renew itself or let others in."""
+    network: LocalNetwork | None = getattr(request.app.state, "network", None)
+    if network is None or request.scope["scheme"] != "http" or request.auth != EVERYTHING:
+        return None
+    return network.pairing()

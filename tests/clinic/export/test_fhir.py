@@ -1,0 +1,81 @@
+import json
+import re
+from base64 import b64decode
+
+import pytest
+from fhir.resources.R4B.bundle import Bundle
+
+from tests.clinic.records.clinic import enter, saved_visit
+from umbo.clinic.export.fhir import fhir_bundle, fhir_json
+from umbo.clinic.records import Person, RecordError
+from umbo.vocabulary import Condition
+
+
+def _all(bundle, kind):
+    return [entry["resource"] for entry in bundle["entry"] if entry["resource"]["resourceType"] == kind]
+
+
+def _codes(concept):
+    return {coding["code"] for coding in concept.get("coding", [])}
+
+
+def test_the_bundle_validates_resolves_and_has_no_empty_field(store, visit):
+    for text in (fhir_json(visit), fhir_json(saved_visit(store, Person(identifier="7"), diagnosis=[]))):
+        Bundle.model_validate_json(text)
+        urls = [entry["fullUrl"] for entry in json.loads(text)["entry"]]
+        assert len(set(urls)) == len(urls)
+        assert set(re.findall(r'"reference": "(.*)"', text)) <= set(urls)
+        assert not re.search(r': (""|null|\[\]|\{\})', text)
+
+
+def test_the_red_flag_comes_first(visit):
+    flag, report, *_ = (entry["resource"] for entry in fhir_bundle(visit)["entry"])
+    assert (flag["resourceType"], flag["status"], report["resourceType"]) == ("Flag", "active", "DiagnosticReport")
+    assert report["conclusion"].startswith("Needs same-day medical assessment")
+
+
+def test_only_the_clinician_s_diagnosis_is_coded_with_its_side(visit):
+    bundle = fhir_bundle(visit)
+    coded = [(_codes(found["code"]), _codes(found["bodySite"][0])) for found in _all(bundle, "Condition")]
+    assert coded == [({"H73.8"}, {"25577004"}), ({"60442001", "H72.9"}, {"89644007"})]
+    assert not re.search(r'"(18070006|H61\.2)"', fhir_json(visit))
+    suggestion = [found for found in _all(bundle, "Observation") if "device" in found][-1]
+    assert suggestion["valueString"] == "Model's suggestion, not a diagnosis: Wax"
+    assert (suggestion["status"], "performer" in suggestion) == ("preliminary", False)
+    assert b64decode(_all(bundle, "Media")[1]["content"]["data"]) == visit.captures[0].pictures[0].read_bytes()
+
+
+def test_the_codes_are_those_that_were_verified(store):
+    visit = saved_visit(store, diagnosis=[condition for condition in Condition if condition != "normal"])
+    assert {found["code"]["text"]: _codes(found["code"]) for found in _all(fhir_bundle(visit), "Condition")} == {
+        "Wax": {"18070006", "H61.2"},
+        "Acute otitis media": {"3110003", "H66.9"},
+        "Middle-ear effusion": {"H65.9"},
+        "Chronic otitis media": {"21186006", "H66.9"},
+        "Perforation": {"60442001", "H72.9"},
+        "Tympanosclerosis": {"23606001", "H74.0"},
+        "Ventilation tube": {"Z96.2"},
+        "Otitis externa": {"3135009", "H60.9"},
+        "Retraction": {"H73.8"},
+        "Attic retraction": {"H73.8"},
+        "Cholesteatoma": {"H71"},
+        "Myringitis": {"14852000"},
+        "Otomycosis": {"53316003"},
+        "Foreign body": {"75441006", "T16"},
+    }
+    assert _all(fhir_bundle(saved_visit(store, diagnosis=["normal"])), "Condition") == []
+
+
+def test_statuses_follow_the_visit(store):
+    def statuses(visit):
+        bundle = fhir_bundle(visit)
+        return _all(bundle, "DiagnosticReport")[0]["status"], *_codes(
+            _all(bundle, "Condition")[0]["verificationStatus"]
+        )
+
+    confirmed = saved_visit(store, confirmer="D")
+    assert statuses(saved_visit(store)) == ("preliminary", "unconfirmed")
+    assert statuses(confirmed) == ("final", "confirmed")
+    assert statuses(enter(store, confirmed, by="N", note="Later")) == ("amended", "confirmed")
+    with pytest.raises(RecordError, match="Save the visit first"):
+        fhir_json(store.visits.start())

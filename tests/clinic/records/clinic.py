@@ -1,0 +1,54 @@
+"""Synthetic visits, made through the store's own methods."""
+
+import numpy as np
+
+from tests.predictions import prediction, segment
+from umbo.clinic.records import Findings, NewCapture, Person
+from umbo.clinic.records.patient import new_id
+from umbo.io.media import Frame
+
+
+def marked(width=96, height=64):
+    """Red on the left and blue on the right, so that a mirrored copy shows."""
+    pixels = np.full((height, width, 3), (40, 60, 220), np.uint8)
+    pixels[:, : width // 2] = (220, 60, 40)
+    return pixels
+
+
+def new_capture(side="left", *, pixels=None, frames=1, seen=None, **more):
+    return NewCapture(
+        **{"id": new_id()} | more,
+        side=side,
+        prediction=seen or prediction(segment(wax=0.95)),
+        frames=[Frame.from_rgb(marked() if pixels is None else pixels)] * frames,
+    )
+
+
+def capture(store, visit, side="left", *, by="", **more):
+    return store.visits.add_capture(visit.id, new_capture(side, **more), version=visit.version, by=by)
+
+
+def enter(store, visit, *, by="", **changes):
+    return store.visits.update(visit.id, visit.entries.changed(**changes), version=visit.version, by=by)
+
+
+def enter_ear(store, visit, side, *, by="", **changes):
+    return store.visits.update(visit.id, visit.entries.with_ear(side, **changes), version=visit.version, by=by)
+
+
+def answer(store, visit, side, *conditions, by="", **features):
+    return enter_ear(store, visit, side, by=by, findings=Findings(conditions=conditions, **features))
+
+
+def saved_visit(store, person=None, *, patient=None, confirmer=None, diagnosis=("perforation",), taken=None, **entries):
+    """The left ear, which the model reads as wax."""
+    patient = patient or store.patients.add(person or Person(name="Ada Example", birth_date="2019-03-04"))
+    visit = answer(store, capture(store, store.visits.start(), **taken or {}), "left", *diagnosis)
+    visit = enter(store, visit, patient_id=patient.id, examiner="Nurse Example", **entries)
+    if confirmer:
+        return store.visits.confirm(visit.id, version=visit.version, by=confirmer)
+    return store.visits.save(visit.id, version=visit.version)
+
+
+def media_files(store):
+    return {path for path in (store.folder / "media").rglob("*") if path.is_file()}

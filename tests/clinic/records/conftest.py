@@ -1,0 +1,9 @@
+import pytest
+
+from umbo.clinic.records import Store
+
+
+@pytest.fixture
+def store(tmp_path):
+    with Store(tmp_path / "data") as opened:
+        yield opened

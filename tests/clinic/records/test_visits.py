@@ -1,0 +1,182 @@
+import json
+import sqlite3
+from contextlib import closing
+
+import pytest
+from pydantic import ValidationError
+
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, media_files, new_capture, saved_visit
+from tests.predictions import prediction, segment
+from umbo.clinic.records import ConflictError, Entries, Findings, NotFoundError, Person, RecordError, Stage, Store
+from umbo.core.tympanometry.entry import parse_entry
+from umbo.io.media import decode_picture
+
+
+def test_a_capture_needs_no_patient_and_is_there_after_reopening(store, tmp_path):
+    upload = tmp_path / "upload"
+    upload.write_bytes(b"\x00as it came\xff")
+    visit = capture(store, store.visits.start(), "right", frames=3, original=upload, original_name="../Ear.MOV")
+    with Store(store.folder) as again:
+        (draft,) = again.visits.find(Stage.DRAFT)
+        assert (draft.captures, draft.patient, again.visits.find()) == (1, None, [])
+        assert again.visits.get(draft.id) == visit
+    kept = visit.ear("right").capture
+    assert (kept.original.read_bytes(), kept.original.suffix) == (b"\x00as it came\xff", ".mov")
+    assert media_files(store) == {*kept.pictures, kept.original}
+    assert (kept.reading.diagnosis, kept.reading.side, kept.reading.model) == ("wax", "right", "test")
+    assert decode_picture(kept.pictures[0].read_bytes()).rgb()[32, [5, 90]].argmax(axis=1).tolist() == [0, 2]
+
+
+def test_a_retry_stores_nothing_twice(store):
+    draft, new = store.visits.start(), new_capture()
+    first = store.visits.add_capture(draft.id, new, version=draft.version)
+    assert store.visits.add_capture(draft.id, new, version=draft.version) == first
+    assert store.visits.add_capture(store.visits.start().id, new, version=1) == first
+    assert len(media_files(store)) == 1
+
+
+def test_a_recording_can_follow_its_capture_once(store):
+    visit = capture(store, store.visits.start())
+    for content in (b"first", b"second"):
+        attached = store.visits.attach_original(visit.captures[0].id, content, "clip.webm")
+    assert (attached.version, store.visits.capture(visit.captures[0].id).original.read_bytes()) == (2, b"first")
+    assert len(media_files(store)) == 2
+
+
+def test_a_stale_tab_changes_nothing(store):
+    stale = store.visits.start()
+    current = enter(store, stale, patient_id=store.patients.add(Person(name="Someone else")).id)
+    for change in (
+        lambda: capture(store, stale),
+        lambda: enter(store, stale, note="mine"),
+        lambda: store.visits.save(stale.id, version=stale.version),
+        lambda: store.visits.swap_sides(stale.id, version=stale.version),
+        lambda: store.visits.discard(stale.id, version=stale.version),
+    ):
+        with pytest.raises(ConflictError):
+            change()
+    assert (store.visits.get(stale.id), media_files(store)) == (current, set())
+
+
+def test_a_visit_is_not_saved_with_a_capture_that_its_tab_never_saw(store):
+    stale = enter(store, store.visits.start(), patient_id=store.patients.add(Person(name="A")).id, examiner="N")
+    capture(store, stale)
+    with pytest.raises(ConflictError):
+        store.visits.save(stale.id, version=stale.version)
+
+
+def test_saving_needs_a_patient_and_an_examiner_and_confirming_needs_answers(store):
+    visit = capture(store, capture(store, store.visits.start()), "right")
+    with pytest.raises(RecordError, match="needs a patient"):
+        store.visits.save(visit.id, version=visit.version)
+    visit = enter(store, visit, patient_id=store.patients.add(Person(identifier="7")).id)
+    with pytest.raises(RecordError, match="who examined"):
+        store.visits.save(visit.id, version=visit.version)
+    visit = answer(store, enter(store, visit, examiner="N"), "left", "wax")
+    visit = store.visits.save(visit.id, version=visit.version)
+    assert [waiting.id for waiting in store.visits.find(Stage.UNCONFIRMED)] == [visit.id]
+    with pytest.raises(RecordError, match="right ear has no diagnosis"):
+        store.visits.confirm(visit.id, version=visit.version, by="D")
+    visit = answer(store, visit, "right", by="D", drum_not_seen=True)
+    assert store.visits.confirm(visit.id, version=visit.version, by="D").stage is Stage.CONFIRMED
+    assert (store.visits.count(Stage.UNCONFIRMED), store.visits.count()) == (0, 1)
+
+
+def test_discarding_deletes_a_draft_but_never_a_saved_visit(store):
+    saved, draft = saved_visit(store), capture(store, store.visits.start(), original=b"clip")
+    store.visits.discard(draft.id, version=draft.version)
+    with pytest.raises(RecordError, match="cannot be discarded"):
+        store.visits.discard(saved.id, version=saved.version)
+    with pytest.raises(NotFoundError):
+        store.visits.get(draft.id)
+    assert media_files(store) == set(saved.captures[0].pictures)
+
+
+def test_a_removed_capture_is_deleted_from_a_draft_and_kept_in_a_saved_visit(store):
+    draft = capture(store, capture(store, store.visits.start()))
+    left = store.visits.remove_capture(draft.id, draft.captures[0].id, version=draft.version)
+    assert store.visits.get(draft.id).captures == left.captures == draft.captures[1:]
+    saved = saved_visit(store)
+    saved = store.visits.remove_capture(saved.id, saved.captures[0].id, version=saved.version, by="N")
+    assert (saved.ear("left").captures, saved.captures[0].withdrawn, len(media_files(store))) == ((), True, 2)
+
+
+def test_the_reading_follows_the_side_the_tympanogram_and_the_age(store):
+    visit = capture(store, store.visits.start(Entries(age_months=60)), seen=prediction(segment(normal=0.97)))
+    visit = enter_ear(store, visit, "right", tympanogram=parse_entry("B, ECV 0.6"))
+    assert visit.captures[0].reading.diagnosis == "normal"
+    visit = store.visits.set_side(visit.id, visit.captures[0].id, "right", version=visit.version)
+    reading = store.visits.get(visit.id).captures[0].reading
+    assert (reading.side, reading.tympanogram.type) == ("right", "B")
+    assert reading.diagnosis != "normal"
+    assert enter(store, visit, age_months=3).captures[0].reading.tympanogram.pattern == "unusable"
+
+
+def test_a_reading_stays_as_it_was_shown_when_the_rules_change(store, monkeypatch):
+    visit = saved_visit(store)
+    monkeypatch.setattr("umbo.core.pipeline.wording.read", lambda *_: "A later release's words.")
+    assert enter(store, visit, by="N", note="Later").captures == visit.captures
+
+
+def test_an_ear_is_shown_by_its_chosen_or_else_its_latest_readable_capture(store):
+    visit = capture(store, capture(store, store.visits.start()))
+    visit = capture(store, visit, seen=prediction(obstacle="blurred"))
+    assert visit.ear("left").capture == visit.captures[1]
+    assert enter_ear(store, visit, "left", chosen_capture=visit.captures[0].id).ear("left").capture == visit.captures[0]
+
+
+def test_an_amendment_is_signed_and_keeps_the_earlier_values(store):
+    visit = saved_visit(store, note="First")
+    with pytest.raises(RecordError, match="who makes it"):
+        enter(store, visit, note="Second")
+    answer(store, enter(store, visit, by="N", note="Second"), "left", "tube", by="D")
+    first, second = store.visits.get(visit.id).amendments
+    assert [(c.what, c.before, c.after) for c in (*first.changes, *second.changes)] == [
+        ("Note", "First", "Second"),
+        ("Left ear, diagnosis", "perforation", "ventilation tube"),
+    ]
+    assert (first.by, second.by, first.made_at >= visit.saved_at) == ("N", "D", True)
+    with closing(sqlite3.connect(store.folder / "records.sqlite")) as connection:
+        earlier = json.loads(connection.execute("SELECT earlier FROM amendments").fetchone()[0])
+    assert (earlier["entries"]["note"], earlier["captures"][0]["reading"]["diagnosis"]) == ("First", "wax")
+
+
+def test_a_confirmation_lapses_when_someone_else_changes_the_diagnosis(store):
+    visit = enter(store, saved_visit(store, confirmer="Dr Example"), by="N", note="Called back")
+    visit = answer(store, visit, "left", "tube", by="dr example")
+    assert visit.stage is Stage.CONFIRMED
+    assert answer(store, visit, "left", "normal", by="N").stage is Stage.UNCONFIRMED
+
+
+def test_swapping_sides_moves_everything(store):
+    visit = enter_ear(store, saved_visit(store), "left", by="N", tympanogram=parse_entry("C"))
+    right, left = store.visits.swap_sides(visit.id, version=visit.version, by="N").ears
+    assert (right.findings.diagnosis, right.tympanogram.type, right.capture.reading.side) == (
+        "perforation",
+        "C",
+        "right",
+    )
+    assert not left.examined
+
+
+def test_one_ear_over_time(store):
+    first = saved_visit(store)
+    saved_visit(store, patient=first.patient, diagnosis=["normal"])
+    saved_visit(store)
+    capture(store, store.visits.start(Entries(patient_id=first.patient.id)))
+    history = store.visits.history(first.patient.id, "left")
+    assert [ear.findings.diagnosis for ear in history] == ["perforation", "normal"]
+    assert store.visits.history(first.patient.id, "right") == []
+
+
+@pytest.mark.parametrize(
+    "findings", [{"conditions": ["normal", "wax"]}, {"conditions": ["normal"], "drum_not_seen": 1}]
+)
+def test_normal_stands_alone(findings):
+    with pytest.raises(ValidationError, match="Normal"):
+        Findings(**findings)
+
+
+def test_typed_text_loses_only_what_cannot_be_seen():
+    entries = Entries(examiner=" N.\n\x00O'Neil\u202e\ud800 ", note="<b>1</b>\r\n=2\x1b")
+    assert (entries.examiner, entries.note) == ("N. O'Neil", "<b>1</b>\n=2")

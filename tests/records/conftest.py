@@ -1,9 +1,0 @@
-import pytest
-
-from umbo.records import Store
-
-
-@pytest.fixture
-def store(tmp_path):
-    with Store(tmp_path / "data") as opened:
-        yield opened

@@ -1,0 +1,50 @@
+import pytest
+from scipy.stats import ttest_rel
+
+from umbo.research.studies.practice.decks import DeckCase, Role
+from umbo.research.studies.practice.progress import (
+    Attempt,
+    PracticeResults,
+    PracticeScore,
+    hardest,
+    mean_change,
+    score,
+    together,
+)
+
+CARDS = [DeckCase(at, "wax", at, Role.PRACTICE) for at in range(10)]
+
+
+def sat(right):
+    return [Attempt(card, "wax" if card.id < right else "normal") for card in CARDS]
+
+
+def test_the_mean_change_has_the_paired_t_interval():
+    before, after = [3, 5, 4, 6, 2], [7, 6, 9, 6, 5]
+    found = mean_change([PracticeResults(sat(one), [], sat(two)) for one, two in zip(before, after, strict=True)])
+    low, high = ttest_rel(after, before).confidence_interval()
+    assert (found.value, found.low, found.high) == pytest.approx((0.26, low / 10, high / 10))
+
+
+def test_equal_changes_claim_no_interval():
+    assert mean_change([PracticeResults(sat(1), [], sat(3)), PracticeResults(sat(5), [], sat(7))]) is None
+
+
+def test_a_class_is_compared_on_those_who_finished_both_tests():
+    whole = together([PracticeResults(sat(4), sat(1), sat(8)), PracticeResults(sat(0), sat(2), [])])
+    assert (score(whole.before), score(whole.practice), score(whole.after)) == (
+        PracticeScore(4, 10),
+        PracticeScore(3, 20),
+        PracticeScore(8, 10),
+    )
+    assert whole.confusions() == [("wax", "normal", 17)]
+
+
+def test_the_hardest_cases_count_each_trainee_at_first_sight():
+    class_ = [PracticeResults([], sat(8) + sat(10), []), PracticeResults([], sat(9) + sat(0), [])]
+    assert hardest(class_) == [(CARDS[9], PracticeScore(0, 2)), (CARDS[8], PracticeScore(1, 2))]
+
+
+@pytest.mark.parametrize(("tens", "length", "count"), [(1, 10, 1), (12, 10, 12), (13, 20, 6), (100, 80, 12)])
+def test_the_curve_has_at_most_twelve_whole_runs(tens, length, count):
+    assert PracticeResults([], sat(7) * tens + sat(0)[:3], []).runs == [PracticeScore(7 * length // 10, length)] * count

@@ -1,0 +1,60 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from tests.research.studies.sets import CLASSES, says
+from umbo.errors import UmboError
+from umbo.research.studies.reader_study.design import draw, pool_of
+from umbo.research.studies.sets import StudyCase
+
+
+def _pool(*cases, classes=CLASSES):
+    plain = {"set_id": "", "picture": "", "path": "", "embedding": np.zeros(1), "model": says("wax")}
+    made = [StudyCase(**plain | {"id": str(at), "name": str(at), "ear": at} | case) for at, case in enumerate(cases)]
+    return pool_of(made, classes)
+
+
+def test_each_diagnosis_gets_its_number_and_each_finding_its_share():
+    normal = [{"label": "normal", "findings": {"tube": "yes" if at < 10 else "no"}} for at in range(40)]
+    pool = _pool(*normal, *[{"label": "wax"}] * 9)
+    draws = [draw(pool, {"normal": 8, "wax": 3}, seed) for seed in range(60)]
+    for drawn in draws:
+        kinds = Counter((case.label, case.findings.get("tube")) for case in drawn)
+        assert kinds == {("normal", "yes"): 2, ("normal", "no"): 6, ("wax", None): 3}
+    assert len({case.id for drawn in draws for case in drawn}) == 49
+    assert draw(pool, {"normal": 8, "wax": 3}, 0) == draws[0] != draws[1]
+
+
+def test_an_ear_that_the_model_met_is_out_with_all_its_pictures():
+    met = {"label": None, "ear": 99, "model": says("wax", trained_on=True)}
+    pool = _pool(met, {"label": "wax", "ear": 99}, {"label": "wax"})
+    assert [case.id for case in draw(pool, pool.sizes, 0)] == ["2"]
+
+
+def test_without_hashes_the_table_s_split_is_believed():
+    pool = _pool(*({"label": "wax", "split": split, "model": says("wax", None)} for split in ("train", "test")))
+    assert ([case.split for case in draw(pool, pool.sizes, 0)], pool.is_checked) == (["test"], False)
+
+
+def test_one_ear_or_patient_is_drawn_once():
+    patient = [{"label": label, "ear": 50, "patient": "p"} for label in ("wax", "normal")]
+    pool = _pool(*[{"label": "wax", "ear": 60}] * 5, *patient)
+    assert sorted((case.ear, case.label) for case in draw(pool, pool.sizes, 0)) == [(50, "normal"), (60, "wax")]
+    with pytest.raises(UmboError, match="From 0 to 1 cases of wax"):
+        draw(pool, {"wax": 2}, 0)
+
+
+def test_an_ear_with_two_labels_has_no_reference():
+    pool = _pool({"label": "wax", "ear": 7}, {"label": "normal", "ear": 7})
+    assert (pool.sizes, pool.left_out) == ({}, {"one ear has conflicting labels": 2})
+
+
+def test_labels_are_put_in_the_model_s_terms():
+    pool = _pool({"label": "wax"}, {"label": "normal"}, classes=["acute_otitis_media", "no_aom"])
+    assert pool.sizes == {"no_aom": 2}
+
+
+def test_the_suggested_numbers_are_as_even_as_can_be():
+    pool = _pool(*[{"label": "normal"}] * 90, *[{"label": "wax"}] * 70, *[{"label": "effusion"}] * 10)
+    assert pool.even_quotas() == {"normal": 45, "wax": 45, "effusion": 10}
