@@ -18,7 +18,7 @@ from benchmarks.study import BURSTS, PACED_TURNS, READERS, Reader, spread, think
 from tests.clinic.records.clinic import marked
 from tests.research.studies.sets import CLASSES, synthetic_set
 from tests.web.practice import Course
-from tests.web.studies import links_on, reply
+from tests.web.reader_studies import links_on, reply
 from umbo.clinic.records import Store
 from umbo.research.studies.importing import from_files, import_set
 from umbo.research.studies.practice.decks import Candidate, DeckCase, Role, deal, difficulty

@@ -21,7 +21,7 @@ import torch
 
 from benchmarks.measure import header, row
 from benchmarks.synthetic_clips import CLEAR, FPS, write_teaching_clips
-from umbo.core.model.card import DRUM_FEATURES, InputSpec, QualityFilter
+from umbo.core.model.card import InputSpec, QualityFilter
 from umbo.core.model.detector import Detector
 from umbo.core.model.model import load_model
 from umbo.core.pipeline.selection import select_in_clip, shots_of
@@ -36,6 +36,7 @@ from umbo.research.training.recipes.shaikh import Recipe, Settings
 from umbo.research.training.run import card_for, folds_for
 from umbo.research.training.video.quality_filter import judged_frames, learn_filter
 from umbo.research.training.video.report import over_splits
+from umbo.vocabulary import DRUM_FEATURES
 
 SAMPLERS = get_args(Settings.model_fields["sampler"].annotation)
 FRAMES = 3

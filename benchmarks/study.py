@@ -23,7 +23,7 @@ from benchmarks.room import served, signed_in
 from tests.pictures import in_speculum, load
 from tests.research.studies.sets import CLASSES
 from tests.web.chromium import LAPTOP, button, launch
-from tests.web.studies import add_readers, links_on, new_trial, reply
+from tests.web.reader_studies import add_readers, links_on, new_trial, reply
 from umbo.clinic.records import Store
 from umbo.research.studies.importing import PHOTO_SIDE
 

@@ -14,7 +14,7 @@ from benchmarks.measure import duration, header, row, side_by_side
 from benchmarks.study import Reader
 from tests.research.studies.sets import CLASSES, says, synthetic_set
 from tests.web.practice import Course
-from tests.web.studies import links_on, new_trial, reply
+from tests.web.reader_studies import links_on, new_trial, reply
 from umbo.research.studies.report.run import report_study
 
 READERS, CASES = 4, 40

@@ -16,13 +16,13 @@ import numpy as np
 from benchmarks.measure import DATA
 from umbo.core.imaging.crop import crop_view, disc
 from umbo.core.imaging.field import find_field
-from umbo.core.model.card import DRUM_FEATURES
 from umbo.io.media import open_media
 from umbo.io.media.clip_writer import write_clip
 from umbo.io.tables import read_table, write_table
 from umbo.research.datasets.cases import read_cases
 from umbo.research.datasets.groups import find_groups
 from umbo.research.training.augment.scenery import canal_wall, skin_colour
+from umbo.vocabulary import DRUM_FEATURES
 
 SIZE = 256
 FPS = 5

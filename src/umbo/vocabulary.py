@@ -1,4 +1,7 @@
-"""Conditions and sides: their identifiers, their names for people, and how people spell them."""
+"""Conditions, signs and sides: their identifiers, their names for people, and how people spell them.
+
+Records store the identifiers, so none is ever renamed or removed.
+"""
 
 import re
 import unicodedata
@@ -6,6 +9,7 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from umbo.errors import UmboError
+from umbo.language import N_, gettext
 
 
 class Condition(StrEnum):
@@ -31,6 +35,74 @@ class Side(StrEnum):
     RIGHT = "right"
 
 
+class Choice(StrEnum):
+    """What a clinician can tick."""
+
+    @property
+    def words(self) -> str:
+        return title_of(self)
+
+
+class Sex(Choice):
+    FEMALE = "female"
+    MALE = "male"
+    OTHER = "other"
+
+
+class Position(Choice):
+    RETRACTED = "retracted"
+    NEUTRAL = "neutral"
+    BULGING = "bulging"
+
+
+class Colour(Choice):
+    GREY = "grey"
+    PINK = "pink"
+    RED = "red"
+    AMBER = "amber"
+    YELLOW = "yellow"
+    WHITE = "white"
+    BLUE = "blue"
+
+
+class Translucency(Choice):
+    TRANSLUCENT = "translucent"
+    SEMI_OPAQUE = "semi_opaque"
+    OPAQUE = "opaque"
+
+
+class Mobility(Choice):
+    NORMAL = "normal"
+    REDUCED = "reduced"
+    ABSENT = "absent"
+    INCREASED = "increased"
+
+
+class Symptom(Choice):
+    EAR_PAIN = "ear_pain"
+    FEVER = "fever"
+    DISCHARGE = "discharge"
+    REDUCED_HEARING = "reduced_hearing"
+    FULLNESS = "fullness"
+    ITCH = "itch"
+    TINNITUS = "tinnitus"
+    EAR_TUGGING = "ear_tugging"
+    RECENT_COLD = "recent_cold"
+
+
+class RedFlag(Choice):
+    """Signs that outrank any picture."""
+
+    SWELLING_BEHIND_EAR = "swelling_behind_ear"
+    FACIAL_WEAKNESS = "facial_weakness"
+    SUDDEN_HEARING_LOSS = "sudden_hearing_loss"
+    VERTIGO = "vertigo"
+    HEADACHE_OR_STIFF_NECK = "headache_or_stiff_neck"
+    BATTERY = "battery"
+    INFANT_FEVER = "infant_fever"
+    PAIN_WITH_WEAK_IMMUNITY = "pain_with_weak_immunity"
+
+
 HARMLESS = (Condition.NORMAL, Condition.WAX, Condition.TYMPANOSCLEROSIS)
 SERIOUS = (
     Condition.ACUTE_OTITIS_MEDIA,
@@ -41,6 +113,15 @@ SERIOUS = (
 """What a harmless answer must never hide."""
 
 YES, NO = "yes", "no"
+DRUM_FEATURES: dict[str, tuple[str, ...]] = {
+    "position": tuple(map(str, Position)),
+    "colour": tuple(map(str, Colour)),
+    "translucency": tuple(map(str, Translucency)),
+    "distinct_erythema": (YES, NO),
+    "air_fluid_level": (YES, NO),
+}
+"""What a picture can show of a drum, with the classes of each. A model's other outputs are findings."""
+SAME_DAY = N_("Needs same-day medical assessment, whatever the picture shows")
 NO_AOM = "no_aom"
 """The class of Shaikh et al. for every ear without acute otitis media, diseased or not."""
 MIDDLE_EAR_FLUID = "middle_ear_fluid"
@@ -50,12 +131,74 @@ DIAGNOSES = frozenset({*(condition.value for condition in Condition), NO_AOM, MI
 _HOLES = (Condition.PERFORATION, Condition.CHRONIC_OTITIS_MEDIA)
 _FLUIDS = (Condition.EFFUSION, Condition.ACUTE_OTITIS_MEDIA)
 
-_TITLES: dict[str, str] = {
-    NO_AOM: "no acute otitis media",
-    MIDDLE_EAR_FLUID: "middle-ear fluid",
-    "air_fluid_level": "air-fluid level",
-    Condition.CHRONIC_OTITIS_MEDIA: "perforation or chronic otitis media",
-    Condition.TUBE: "ventilation tube",
+_TITLES = {
+    "normal": N_("normal"),
+    "wax": N_("wax"),
+    "acute_otitis_media": N_("acute otitis media"),
+    "effusion": N_("effusion"),
+    "chronic_otitis_media": N_("perforation or chronic otitis media"),
+    "perforation": N_("perforation"),
+    "tympanosclerosis": N_("tympanosclerosis"),
+    "tube": N_("ventilation tube"),
+    "otitis_externa": N_("otitis externa"),
+    "retraction": N_("retraction"),
+    "attic_retraction": N_("attic retraction"),
+    "cholesteatoma": N_("cholesteatoma"),
+    "myringitis": N_("myringitis"),
+    "otomycosis": N_("otomycosis"),
+    "foreign_body": N_("foreign body"),
+    "left": N_("left"),
+    "right": N_("right"),
+    "female": N_("female"),
+    "male": N_("male"),
+    "other": N_("other"),
+    "retracted": N_("retracted"),
+    "neutral": N_("neutral"),
+    "bulging": N_("bulging"),
+    "grey": N_("grey"),
+    "pink": N_("pink"),
+    "red": N_("red"),
+    "amber": N_("amber"),
+    "yellow": N_("yellow"),
+    "white": N_("white"),
+    "blue": N_("blue"),
+    "translucent": N_("translucent"),
+    "semi_opaque": N_("semi-opaque"),
+    "opaque": N_("opaque"),
+    "reduced": N_("reduced"),
+    "absent": N_("absent"),
+    "increased": N_("increased"),
+    "ear_pain": N_("ear pain"),
+    "fever": N_("fever"),
+    "discharge": N_("discharge"),
+    "reduced_hearing": N_("reduced hearing"),
+    "fullness": N_("blocked feeling"),
+    "itch": N_("itch"),
+    "tinnitus": N_("tinnitus"),
+    "ear_tugging": N_("ear tugging"),
+    "recent_cold": N_("recent cold"),
+    "swelling_behind_ear": N_("swelling behind the ear"),
+    "facial_weakness": N_("facial weakness"),
+    "sudden_hearing_loss": N_("sudden hearing loss"),
+    "vertigo": N_("vertigo"),
+    "headache_or_stiff_neck": N_("severe headache or a stiff neck"),
+    "battery": N_("a battery in the ear"),
+    "infant_fever": N_("fever under three months"),
+    "pain_with_weak_immunity": N_("severe pain with diabetes or weak immunity"),
+    "no_aom": N_("no acute otitis media"),
+    "middle_ear_fluid": N_("middle-ear fluid"),
+    "position": N_("position"),
+    "colour": N_("colour"),
+    "translucency": N_("translucency"),
+    "distinct_erythema": N_("distinct erythema"),
+    "air_fluid_level": N_("air-fluid level"),
+    "mobility": N_("mobility"),
+    "yes": N_("yes"),
+    "no": N_("no"),
+}
+_DIAGNOSIS_TITLES: dict[str, str] = {
+    Condition.CHRONIC_OTITIS_MEDIA: N_("chronic otitis media"),
+    Condition.EFFUSION: N_("middle-ear effusion"),
 }
 
 _SYNONYMS: dict[Condition, str] = {
@@ -124,9 +267,14 @@ def _class_name(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", text).strip().casefold())
 
 
-def title_of(condition: str) -> str:
-    """A condition's name in running text."""
-    return _TITLES.get(condition, condition.replace("_", " "))
+def title_of(name: str) -> str:
+    """An identifier's name in running text. A user's own class keeps its words."""
+    return gettext(_TITLES[name]) if name in _TITLES else name.replace("_", " ")
+
+
+def diagnosis_title(condition: str) -> str:
+    """The same for a clinician's diagnosis. Unlike a model, they can tell a perforation from chronic otitis."""
+    return gettext(_DIAGNOSIS_TITLES[condition]) if condition in _DIAGNOSIS_TITLES else title_of(condition)
 
 
 def includes(broad: str, label: str) -> bool:
@@ -171,7 +319,7 @@ def side_of(text: str) -> Side:
     try:
         return _SIDES[spelling_key(text)]
     except KeyError:
-        raise UmboError(f'"{text}" is not a side. Write left or right.') from None
+        raise UmboError(gettext('"%(text)s" is not a side. Write left or right.', text=text)) from None
 
 
 def percent(probability: float) -> str:

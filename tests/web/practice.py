@@ -3,7 +3,7 @@
 import base64
 import re
 
-from tests.web.studies import add_readers
+from tests.web.reader_studies import add_readers
 from umbo.clinic.records.media_files import media_path
 from umbo.research.studies.participants import participants_of
 from umbo.research.studies.practice.decks import load_deck

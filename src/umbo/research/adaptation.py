@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from umbo.arrays import Floats, Integers, Mask
 from umbo.core.imaging.fingerprint import TRAINING_HASHES, hash_array, perceptual_hash
-from umbo.core.model.card import DIAGNOSIS, Output, Source, Thresholds, Value
+from umbo.core.model.card import DIAGNOSIS, Output, Source, Thresholds
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import head_names, softmax
 from umbo.core.model.runtime import on_all_cores
@@ -34,6 +34,7 @@ from umbo.research.evaluation.overlap import (
     training_hashes,
     unchecked_in_words,
 )
+from umbo.values import Value
 from umbo.vocabulary import Condition, agrees, right_answer, title_of
 
 _STIFFNESS = 0.05

@@ -5,8 +5,7 @@ from typing import TypedDict
 from pydantic import BaseModel
 
 from umbo.clinic.records import Entries, Findings, Person, Visit
-from umbo.clinic.records.signs import RedFlag, Symptom
-from umbo.vocabulary import Side
+from umbo.vocabulary import RedFlag, Side, Symptom
 from umbo.web.forms import AgeForm, TraceForm
 from umbo.web.rendering import render
 

@@ -7,7 +7,8 @@ from pathlib import Path
 from fastapi import Response
 from fastapi.responses import HTMLResponse
 
-from umbo.clinic.records import Stage, signs
+from umbo import vocabulary
+from umbo.clinic.records import Stage
 from umbo.clinic.records.entries import trace_in_words
 from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.core.pipeline.guidance import SAFE_USE
@@ -17,8 +18,8 @@ from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import TraceType
 from umbo.io.pages import templates_of
-from umbo.research.studies.projects import FEATURE_CLASSES, diagnosis_among
-from umbo.vocabulary import Condition, Side
+from umbo.research.studies.projects import diagnosis_among
+from umbo.vocabulary import DRUM_FEATURES, Condition, Side
 from umbo.web.clinic import Clinic
 from umbo.web.forms import AgeForm, TraceForm
 
@@ -37,7 +38,7 @@ _TEMPLATES.filters.update(
 )
 _TEMPLATES.filters["local_time"] = datetime.fromtimestamp
 _TEMPLATES.globals.update(
-    signs=signs,
+    signs=vocabulary,
     interpret=interpret,
     patient_doubt=patient_doubt,
     AgeForm=AgeForm,
@@ -46,7 +47,7 @@ _TEMPLATES.globals.update(
     Side=Side,
     TraceType=TraceType,
     diagnosis_among=diagnosis_among,
-    FEATURE_CLASSES=FEATURE_CLASSES,
+    DRUM_FEATURES=DRUM_FEATURES,
     ADVICE=ADVICE,
     DISCLAIMER=DISCLAIMER,
     SAFE_USE=SAFE_USE,

@@ -1,4 +1,4 @@
-"""A room in a process of its own: `python -m tests.clinic.records.room FOLDER VISITS`. It prints each visit once saved."""
+"""A room in a process of its own: `python -m tests.clinic.records.room FOLDER VISITS`. It prints each saved visit."""
 
 import sys
 from pathlib import Path

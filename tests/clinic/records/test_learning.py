@@ -1,6 +1,6 @@
 from tests.clinic.records.clinic import answer, capture, enter, saved_visit
 from tests.predictions import prediction, segment
-from umbo.research.datasets.cases import Case
+from umbo.clinic.records.learning import LabelledPicture
 
 
 def test_a_hidden_reading_shows_once_answered_and_the_answer_is_blind_until_changed(store):
@@ -34,7 +34,7 @@ def test_only_independent_single_diagnoses_of_good_pictures_are_learned(store):
     blind = enter(store, saved_visit(store, diagnosis=["tube"]), by="N", note="Later")
     answer(store, capture(store, store.visits.start()), "left", "wax")
     assert store.learning_cases() == [
-        Case(blind.captures[0].pictures[0], "tube", patient=blind.patient.id),
-        Case(second.captures[0].pictures[0], "chronic_otitis_media", patient=second.patient.id),
+        LabelledPicture(blind.captures[0].pictures[0], "tube", patient=blind.patient.id),
+        LabelledPicture(second.captures[0].pictures[0], "chronic_otitis_media", patient=second.patient.id),
     ]
     assert [case.label for case in store.learning_cases(limit=1)] == ["tube"]

@@ -73,11 +73,10 @@ def test_a_close_up_network_learns_beside_the_first_and_the_pair_packs_within_th
 def test_the_exported_close_up_network_agrees_with_the_network():
     import torch
 
-    from umbo.research.training.bundled.close_up import SIZE, CloseUp
-    from umbo.research.training.bundled.close_up import CloseUpEncoder as Near
+    from umbo.research.training.bundled.close_up import SIZE, CloseUp, CloseUpEncoder
     from umbo.research.training.export import Exporter
 
-    encoder = Near(CloseUp()).eval()
+    encoder = CloseUpEncoder(CloseUp()).eval()
     view = ScoredFrame.at(Frame.from_rgb(marked_ear(0, None))).crop(SIZE).pixels[None]
     exported = Graph(Exporter().encoder(encoder, size=SIZE, quantise=True)).run(view)
     with torch.no_grad():

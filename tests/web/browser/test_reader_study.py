@@ -6,7 +6,7 @@ import pytest
 from tests.pictures import clip_of, marked_ear, save
 from tests.research.studies.sets import says
 from tests.web.chromium import LAPTOP, PHONE, button
-from tests.web.studies import links_on, new_trial
+from tests.web.reader_studies import links_on, new_trial
 from umbo.web.app import create_app
 from umbo.web.serving import serving
 

@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from tests.clinic.records.clinic import saved_visit
 from tests.research.studies.sets import synthetic_set
-from tests.web.studies import links_on, new_trial, reply
+from tests.web.reader_studies import links_on, new_trial, reply
 from umbo.research.studies.participants import participants_of
 from umbo.web.app import create_app
 from umbo.web.serving import serving

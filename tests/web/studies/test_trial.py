@@ -5,7 +5,7 @@ from zipfile import ZipFile
 import pytest
 
 from tests.research.studies.sets import says, synthetic_set
-from tests.web.studies import new_trial, reply
+from tests.web.reader_studies import new_trial, reply
 from umbo.research.studies.participants import participants_of
 
 

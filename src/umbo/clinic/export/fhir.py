@@ -10,9 +10,8 @@ from umbo.clinic.export import codes, wording
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.export.pictures import stored_jpeg
 from umbo.clinic.records import EarRecord, Patient, Stage, Visit
-from umbo.clinic.records.signs import diagnosis_title
 from umbo.core.tympanometry.tympanogram import Tympanogram
-from umbo.vocabulary import Condition
+from umbo.vocabulary import Condition, diagnosis_title
 
 Json = dict[str, Any]
 

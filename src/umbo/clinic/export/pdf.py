@@ -16,11 +16,11 @@ from umbo.clinic.export import wording
 from umbo.clinic.export.pictures import close_up
 from umbo.clinic.export.wording import CLOSING, PROVISIONAL, URGENT, explanation
 from umbo.clinic.records import EarRecord, Stage, Visit
-from umbo.clinic.records.signs import SAME_DAY
 from umbo.core.pipeline.reading import DISCLAIMER
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.io.media.encoding import as_jpeg
 from umbo.io.pages.figures import ACCENT, ALERT, CAUTION, INK, LINE, MUTED
+from umbo.vocabulary import SAME_DAY
 
 _FONTS = Path(__file__).parent / "fonts"
 _FALLBACKS = (

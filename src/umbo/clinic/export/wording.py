@@ -4,11 +4,10 @@ from datetime import datetime
 
 from umbo.clinic.records import Amendment, EarRecord, Findings, Patient, RecordError, Stage, Visit
 from umbo.clinic.records.entries import trace_in_words
-from umbo.clinic.records.signs import SAME_DAY, Sex
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ
-from umbo.vocabulary import Condition, percent, title_of
+from umbo.vocabulary import SAME_DAY, Condition, Sex, percent, title_of
 
 SUGGESTION = "Model's suggestion, not a diagnosis"
 NOT_EXAMINED = "Not examined"

@@ -1,4 +1,4 @@
-"""Patients, visits and captures in one private folder. Start at `Store`; `signs` has what can be ticked."""
+"""Patients, visits and captures in one private folder. Start at `Store`."""
 
 from umbo.clinic.records.disk import default_folder
 from umbo.clinic.records.entries import EarEntries, Entries, Findings, Settings
@@ -20,11 +20,11 @@ from umbo.clinic.records.visit import (
 __all__ = [
     "Amendment",
     "Capture",
-    "FieldChange",
     "ConflictError",
     "EarEntries",
     "EarRecord",
     "Entries",
+    "FieldChange",
     "Findings",
     "NewCapture",
     "NotFoundError",

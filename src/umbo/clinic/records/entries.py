@@ -5,10 +5,9 @@ from typing import Annotated, Self, TypeVar
 from pydantic import AfterValidator, Field, model_validator
 
 from umbo.clinic.records.patient import Line, Prose
-from umbo.clinic.records.signs import Colour, Mobility, Position, RedFlag, Symptom, Translucency, diagnosis_title
-from umbo.core.model.card import Value
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
-from umbo.vocabulary import Condition, Side
+from umbo.values import Value
+from umbo.vocabulary import Colour, Condition, Mobility, Position, RedFlag, Side, Symptom, Translucency, diagnosis_title
 
 T = TypeVar("T")
 Ticked = Annotated[tuple[T, ...], AfterValidator(lambda ticked: tuple(dict.fromkeys(ticked)))]

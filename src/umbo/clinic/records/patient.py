@@ -8,8 +8,8 @@ from uuid import uuid4
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints, model_validator
 
-from umbo.clinic.records.signs import Sex
-from umbo.core.model.card import Value
+from umbo.values import Value
+from umbo.vocabulary import Sex
 
 # Controls, lone surrogates, and the marks that reorder the text around them
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]")

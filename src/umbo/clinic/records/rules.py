@@ -6,11 +6,11 @@ from umbo.clinic.records.entries import trace_in_words
 from umbo.clinic.records.errors import NotFoundError, RecordError
 from umbo.clinic.records.patient import Person, as_line, now
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit
-from umbo.core.model.card import Value
 from umbo.core.pipeline.decision import decide
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading
 from umbo.core.tympanometry.age import age_in_words
+from umbo.values import Value
 from umbo.vocabulary import Side, spelling_key
 
 

@@ -12,10 +12,10 @@ from umbo.clinic.records.database import DATABASE, Database
 from umbo.clinic.records.disk import default_folder, make_folder, reporting
 from umbo.clinic.records.entries import Settings
 from umbo.clinic.records.errors import StorageError
+from umbo.clinic.records.learning import LabelledPicture
 from umbo.clinic.records.media_files import MEDIA, MediaFiles, claim, media_path
 from umbo.clinic.records.patients import NEEDS_SCRUB, Patients
 from umbo.clinic.records.visits import Visits
-from umbo.research.datasets.cases import Case
 
 MODELS, RETIRED_MODELS = "models", "retired_models"
 
@@ -106,7 +106,7 @@ class Store:
                 rows.write_setting(connection, name, getattr(checked, name))
         return self.settings()
 
-    def learning_cases(self, limit: int = 2000) -> list[Case]:
+    def learning_cases(self, limit: int = 2000) -> list[LabelledPicture]:
         """For `adapt`: the latest saved ears with one condition, diagnosed blind or confirmed by a second person."""
         return list(islice(self.visits.independent_cases(), limit))
 

@@ -8,15 +8,14 @@ from pathlib import Path
 
 from umbo.clinic.records.entries import Entries, Findings
 from umbo.clinic.records.patient import Patient
-from umbo.clinic.records.signs import RedFlag, Symptom
-from umbo.core.model.card import Value
 from umbo.core.pipeline.findings import conditions_found
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading
 from umbo.core.pipeline.segments import Selection
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.io.media import Frame
-from umbo.vocabulary import Side, title_of
+from umbo.values import Value
+from umbo.vocabulary import RedFlag, Side, Symptom, title_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

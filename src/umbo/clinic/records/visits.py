@@ -10,14 +10,13 @@ from umbo.clinic.records import rows, rules, schema
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.entries import Entries
 from umbo.clinic.records.errors import ConflictError, NotFoundError, RecordError
-from umbo.clinic.records.learning import MAY_BE_INDEPENDENT, independent_cases
+from umbo.clinic.records.learning import MAY_BE_INDEPENDENT, LabelledPicture, independent_cases
 from umbo.clinic.records.media_files import MediaFiles, claim, suffix_of
 from umbo.clinic.records.patient import as_line, new_id, now
 from umbo.clinic.records.rows import withdraw_from_studies
 from umbo.clinic.records.rules import replaced
 from umbo.clinic.records.visit import Capture, EarRecord, NewCapture, Stage, Visit, VisitSummary
 from umbo.io.media.encoding import as_jpeg
-from umbo.research.datasets.cases import Case
 from umbo.vocabulary import Side
 
 _PICTURE_SIDE = 2048
@@ -62,7 +61,7 @@ class Visits:
         """As `find`, but whole, oldest first and without a limit."""
         return self._each(_among(stages, patient_id), schema.visits.c.started_s)
 
-    def independent_cases(self) -> Iterator[Case]:
+    def independent_cases(self) -> Iterator[LabelledPicture]:
         """Newest first: see `Store.learning_cases`."""
         for visit in self._each(_among((), None) & MAY_BE_INDEPENDENT, schema.visits.c.started_s.desc()):
             yield from independent_cases(visit)

@@ -2,28 +2,20 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import ConfigDict, Field, JsonValue, model_validator
 
 from umbo.core.imaging.sampling import Sampler
+from umbo.values import Share, Value
 from umbo.vocabulary import finding_class
 
 FORMAT_VERSION = 1
 DIAGNOSIS = "diagnosis"
-DRUM_FEATURES = ("position", "colour", "translucency", "distinct_erythema", "air_fluid_level")
-"""Any other output after the diagnosis is a finding."""
 FRAMES_READ = 4
 MOST_FRAMES = 64
 
-Share = Annotated[float, Field(ge=0, le=1)]
 CropKind = Literal["field", "whole", "hough"]
 ViewSize = Annotated[int, Field(ge=16, le=1024)]
 FrameCount = Annotated[int, Field(ge=1, le=MOST_FRAMES)]
-
-
-class Value(BaseModel):
-    """An immutable value that is checked when it is built, and goes to and from JSON."""
-
-    model_config = ConfigDict(frozen=True, allow_inf_nan=False, defer_build=True)
 
 
 class Output(Value):
@@ -39,7 +31,7 @@ class Thresholds(Value):
     """The probabilities at which the model stands behind an answer."""
 
     read: Share = 0.6
-    by_class: dict[str, Share] = {}
+    by_class: dict[str, Share] = Field(default_factory=dict)
     """Stricter levels for single classes. At 1, the class is only ever a candidate."""
     normal: Share = 0.75
     abnormal: Share = 0.7
@@ -90,9 +82,11 @@ class Source(Value):
 
 
 class Card(Value):
+    model_config = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
     format_version: int = FORMAT_VERSION
     recipe: str
-    options: dict[str, JsonValue] = {}
+    options: dict[str, JsonValue] = Field(default_factory=dict)
     made_with: str
     encoder: Literal["onnx", "mr8", "dct", "ccv"] = "onnx"
     """A graph, or a descriptor that is computed from the file's arrays."""
@@ -111,9 +105,10 @@ class Card(Value):
     """Set when a second network takes that look. Its vector then stands after the encoder's."""
     outputs: tuple[Output, ...] = Field(min_length=1)
     thresholds: Thresholds = Thresholds()
-    detector: DetectorLimits | None = None
+    detector: DetectorLimits | None = Field(default=None, alias="scouting")
+    """The alias is its name in the file."""
     sources: tuple[Source, ...] = ()
-    results: dict[str, JsonValue] = {}
+    results: dict[str, JsonValue] = Field(default_factory=dict)
 
     @model_validator(mode="after")
     def _starts_with_diagnosis(self) -> Self:

@@ -9,7 +9,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from umbo.arrays import Rgb
-from umbo.core.model.card import InputSpec, Share, Value
+from umbo.core.model.card import InputSpec
 from umbo.core.model.detector import Detector
 from umbo.core.pipeline.segments import Selection, select_in_photo
 from umbo.core.pipeline.selection import select_in_clip
@@ -17,6 +17,7 @@ from umbo.errors import UmboError
 from umbo.io.media import Frame, open_media
 from umbo.io.media.encoding import as_jpeg
 from umbo.io.media.frame import Size, resized
+from umbo.values import Share, Value
 
 SCRUBBED_PER_SECOND = 10
 MOST_STILLS = 400

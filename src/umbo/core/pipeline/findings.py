@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from umbo.core.model.card import DRUM_FEATURES, Value
 from umbo.core.pipeline.prediction import SegmentPrediction
-from umbo.vocabulary import NO, YES, Condition, condition_of, percent, title_of
+from umbo.values import Value
+from umbo.vocabulary import DRUM_FEATURES, NO, YES, Condition, condition_of, percent, title_of
 
 _PRESENT = 0.5
 # Redness is not here: crying and fever redden a normal drum.

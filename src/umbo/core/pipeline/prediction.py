@@ -4,8 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from umbo.core.model.card import Thresholds, Value
+from umbo.core.model.card import Thresholds
 from umbo.core.pipeline.segments import Obstacle
+from umbo.values import Value
 from umbo.vocabulary import Condition
 
 Point = tuple[int, int]

@@ -114,7 +114,7 @@ class Predictor:
         mapped, outlined = lesions_in([detection.regions for detection in detections]), next(iter(probabilities))
         if outlined == Condition.NORMAL and mapped:  # it is what keeps the ear from being read as normal
             outlined = as_known_to(CONDITION_OF[mapped[0]], list(probabilities))
-        segment = SegmentPrediction(
+        predicted = SegmentPrediction(
             start_s=round(segment.start_s, 2),
             end_s=round(segment.end_s, 2),
             panel=segment.panel,
@@ -127,7 +127,7 @@ class Predictor:
             scores=_scores(best.scored, best),
             outline=self._outline(outlined, best, next(iter(seen), None)),
         )
-        return segment, in_time_order
+        return predicted, in_time_order
 
     def _encode(self, shot: ModelInput) -> tuple[Encoding, Floats]:
         """The whole view's encoding, and the frame's vector, which may include a mirrored look at the drum."""

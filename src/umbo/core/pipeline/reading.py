@@ -6,13 +6,13 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from umbo.core.model.card import Value
 from umbo.core.pipeline.findings import Finding, in_words
 from umbo.core.pipeline.prediction import FrameScores, Outline
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.agreement import Agreement
 from umbo.core.tympanometry.meaning import Meaning
 from umbo.errors import UsageError
+from umbo.values import Value
 from umbo.vocabulary import Side, title_of
 
 DISCLAIMER = "Umbo supports a clinician's decision. It is not a certified medical device."

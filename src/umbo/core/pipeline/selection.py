@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Self, TypeVar
 
 from umbo.core.imaging.field import Circle
-from umbo.core.model.card import InputSpec, Value
+from umbo.core.model.card import InputSpec
 from umbo.core.model.detector import Detector
 from umbo.core.model.runtime import on_all_cores
 from umbo.core.pipeline.inputs import InputPool, ModelInput, sample
@@ -28,6 +28,7 @@ from umbo.core.pipeline.segments import (
     several_ears,
 )
 from umbo.io.media import Frame, Media, decode_picture
+from umbo.values import Value
 
 MOMENT_S = 0.59  # the network sees the best frame of each moment, and the rest share its verdict
 _ENOUGH_S = 2.0  # of a telling view, in one stay

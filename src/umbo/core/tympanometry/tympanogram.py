@@ -4,8 +4,8 @@ from enum import StrEnum
 
 from pydantic import Field
 
-from umbo.core.model.card import Value
 from umbo.errors import UmboError, UsageError
+from umbo.values import Value
 from umbo.vocabulary import Side
 
 

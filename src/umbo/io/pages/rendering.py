@@ -6,6 +6,7 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from umbo import __version__
+from umbo.language import gettext, translations
 from umbo.vocabulary import percent, title_of
 
 
@@ -14,10 +15,15 @@ def templates_of(package: str) -> Environment:
     """The templates in a package's `templates` folder, which may extend `page.html`."""
     environment = Environment(
         loader=ChoiceLoader([PackageLoader(package), PackageLoader("umbo.io.pages")]),
+        extensions=["jinja2.ext.i18n"],
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+    )
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.install_gettext_callables(  # type: ignore[attr-defined]
+        gettext, lambda one, several, num: translations().ngettext(one, several, num), newstyle=True
     )
     environment.filters.update(condition=title_of, percent=percent)
     environment.globals["version"] = __version__

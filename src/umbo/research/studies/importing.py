@@ -17,7 +17,6 @@ from umbo.clinic.records.learning import label_of
 from umbo.clinic.records.media_files import MEDIA, claim
 from umbo.clinic.records.patient import as_line, new_id, now
 from umbo.core.imaging.crop import crop_view
-from umbo.core.model.card import DRUM_FEATURES
 from umbo.core.model.runtime import on_all_cores
 from umbo.core.pipeline.decision import decide
 from umbo.core.pipeline.keyframes import FULL_SIDE, ScoredFrame
@@ -38,7 +37,7 @@ from umbo.research.datasets.signature import Signature, select_and_sign
 from umbo.research.evaluation.cases import finding_in
 from umbo.research.evaluation.overlap import NEAR_COPY_BITS, nearest_training_distance, training_hashes
 from umbo.research.studies.sets import CaseSet, ModelAnswer, StudyCase, add_set, load_set
-from umbo.vocabulary import NO, YES, Condition, finding_class
+from umbo.vocabulary import DRUM_FEATURES, NO, YES, Condition, finding_class
 
 MOST_CASES = 10_000
 

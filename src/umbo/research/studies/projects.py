@@ -12,17 +12,12 @@ from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 from umbo.clinic.records import NotFoundError
 from umbo.clinic.records.patient import as_line, new_id, now
 from umbo.clinic.records.schema import answers, participants, projects
-from umbo.clinic.records.signs import Colour, Position, Translucency, diagnosis_title
-from umbo.core.model.card import DRUM_FEATURES, Value
 from umbo.errors import UmboError
 from umbo.research.studies.sets import StudyCase, load_set
-from umbo.vocabulary import NO, YES, Condition, title_of
+from umbo.values import Value
+from umbo.vocabulary import DRUM_FEATURES, NO, YES, Condition, diagnosis_title, title_of
 
 MOST_DIAGNOSES, MOST_FINDINGS = 40, 20
-FEATURE_CLASSES: dict[str, tuple[str, ...]] = dict.fromkeys(DRUM_FEATURES, (YES, NO)) | {
-    name: tuple(map(str, choices))
-    for name, choices in (("position", Position), ("colour", Colour), ("translucency", Translucency))
-}
 
 
 class Answer(Value):
@@ -37,7 +32,7 @@ class Question(Value):
     findings: tuple[str, ...] = ()
     """Each is there or not."""
     features: tuple[str, ...] = ()
-    """Among `FEATURE_CLASSES`. Each may be left blank."""
+    """Among `DRUM_FEATURES`. Each may be left blank."""
     may_pass: bool = False
     """Whether "cannot be judged" is an answer."""
 
@@ -47,7 +42,7 @@ class Question(Value):
             raise ValueError(f"There must be from 2 to {MOST_DIAGNOSES} diagnoses to choose from.")
         if len(self.findings) > MOST_FINDINGS:
             raise ValueError(f"Ask for at most {MOST_FINDINGS} findings.")
-        if unknown := set(self.features) - set(FEATURE_CLASSES):
+        if unknown := set(self.features) - set(DRUM_FEATURES):
             raise ValueError(f'"{min(unknown)}" is not a drum feature.')
         return self
 
@@ -62,7 +57,7 @@ class Question(Value):
             return Answer()
         if answer.diagnosis not in self.diagnoses:
             raise UmboError("Choose a diagnosis.")
-        offered = dict.fromkeys(self.findings, (YES, NO)) | {name: FEATURE_CLASSES[name] for name in self.features}
+        offered = dict.fromkeys(self.findings, (YES, NO)) | {name: DRUM_FEATURES[name] for name in self.features}
         for name, value in answer.findings.items():
             if value not in offered.get(name, ()):
                 raise UmboError(f"That is no answer for {title_of(name)}. Reload the page.")

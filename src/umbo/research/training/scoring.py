@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from umbo.arrays import Floats
-from umbo.core.model.card import DIAGNOSIS, Card, Output, Value
+from umbo.core.model.card import DIAGNOSIS, Card, Output
 from umbo.core.model.detector import Detector
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import Model, probabilities_of
@@ -30,6 +30,7 @@ from umbo.research.training.calibration import FoldScores
 from umbo.research.training.inputs.audit import Checked
 from umbo.research.training.inputs.cache import CacheEntry
 from umbo.research.training.inputs.collect import answer_to
+from umbo.values import Value
 from umbo.vocabulary import Condition
 
 

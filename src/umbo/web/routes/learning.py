@@ -29,9 +29,11 @@ def state(clinic: TheClinic) -> dict[str, str]:
 def start(clinic: TheClinic) -> dict[str, str]:
     def learn(progress: Progress) -> object:
         from umbo.research.adaptation import adapt
+        from umbo.research.datasets.cases import Case
 
+        cases = [Case(path, label, patient=patient) for path, label, patient in clinic.store.learning_cases()]
         # Always from the bundled model: one that has learned these ears could not be tested on them.
-        return adapt(clinic.store.learning_cases(), Predictor(), progress)
+        return adapt(cases, Predictor(), progress)
 
     clinic.lesson.start(learn, "Finding the cases")
     return state(clinic)

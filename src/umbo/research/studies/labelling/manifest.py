@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
 from umbo.clinic.records.media_files import media_path
-from umbo.core.model.card import DIAGNOSIS, DRUM_FEATURES
+from umbo.core.model.card import DIAGNOSIS
 from umbo.errors import UmboError
 from umbo.io.tables import write_table
 from umbo.research.datasets.cases import Split
@@ -16,7 +16,7 @@ from umbo.research.studies.labelling.consensus import CANNOT_BE_JUDGED, Consensu
 from umbo.research.studies.labelling.tally import Tally
 from umbo.research.studies.projects import Question
 from umbo.research.studies.sets import StudyCase
-from umbo.vocabulary import Condition, spelling_key
+from umbo.vocabulary import DRUM_FEATURES, Condition, spelling_key
 
 
 def original_of(case: StudyCase, data_folder: Path) -> Path:

@@ -9,14 +9,13 @@ from sqlalchemy import Connection, func, select
 
 from umbo.clinic.records.patient import as_line
 from umbo.clinic.records.schema import answers, study_cases
-from umbo.core.model.card import DRUM_FEATURES
 from umbo.errors import UmboError
 from umbo.io.tables.header import ALIASES
 from umbo.io.tables.table import unless_blank
 from umbo.research.studies.labelling.manifest import OWN_COLUMNS
 from umbo.research.studies.participants import category_key
 from umbo.research.studies.projects import Answer, Given, Project, Question, in_clinical_order, load_answer, put_answer
-from umbo.vocabulary import condition_of, spelling_key
+from umbo.vocabulary import DRUM_FEATURES, condition_of, spelling_key
 
 _TAKEN = {
     spelling_key(name)

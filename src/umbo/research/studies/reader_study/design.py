@@ -12,13 +12,13 @@ from pydantic import Field
 from sqlalchemy import Connection, func, insert, select
 
 from umbo.clinic.records.schema import drawn_cases, participants, study_cases, turns
-from umbo.core.model.card import DRUM_FEATURES, Value
 from umbo.errors import UmboError
 from umbo.research.datasets.cases import Split
 from umbo.research.studies.participants import participants_of
 from umbo.research.studies.projects import Project, Question, add_project, in_clinical_order, question_for
 from umbo.research.studies.sets import CaseSet, StudyCase, case_from, cases_of, load_set
-from umbo.vocabulary import YES, right_answer, title_of
+from umbo.values import Value
+from umbo.vocabulary import DRUM_FEATURES, YES, right_answer, title_of
 
 
 class Round(StrEnum):

@@ -12,7 +12,7 @@ from umbo import __version__
 from umbo.arrays import Integers, Rgb
 from umbo.core.imaging.fingerprint import perceptual_hash
 from umbo.core.imaging.sampling import equal_width
-from umbo.core.model.card import InputSpec, Value
+from umbo.core.model.card import InputSpec
 from umbo.core.model.detector import Detector
 from umbo.core.model.model import load_model
 from umbo.core.model.runtime import on_all_cores
@@ -27,6 +27,7 @@ from umbo.progress import Progress, counted
 from umbo.research.datasets.signature import Landmarks, Print, Signature, signature_of
 from umbo.research.evaluation.overlap import thumbnail_of
 from umbo.research.training.workspace import key_of
+from umbo.values import Value
 
 
 class Facts(Value):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from umbo.arrays import Integers
-from umbo.core.model.card import DIAGNOSIS, DRUM_FEATURES, Output, Source
+from umbo.core.model.card import DIAGNOSIS, Output, Source
 from umbo.errors import UmboError, UsageError
 from umbo.io.media import find_media
 from umbo.io.tables import read_table
@@ -21,7 +21,7 @@ from umbo.research.evaluation.fusion import trace_columns
 from umbo.research.training.inputs.outlines import Outlines
 from umbo.research.training.plan import Plan
 from umbo.research.training.recipe import UNKNOWN, Example, Recipe
-from umbo.vocabulary import NO, YES, Condition, condition_of, spelling_key
+from umbo.vocabulary import DRUM_FEATURES, NO, YES, Condition, condition_of, spelling_key
 
 FEWEST_OF_A_CLASS = 5
 _MOST_ANSWERS = 12

@@ -6,10 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
-from umbo.core.model.card import DIAGNOSIS, DRUM_FEATURES, Output
+from umbo.core.model.card import DIAGNOSIS, Output
 from umbo.research.training.networks.layers import Encoder, loss_where_known
 from umbo.research.training.networks.loops import Batch, Learner
 from umbo.research.training.video.report import Tree
+from umbo.vocabulary import DRUM_FEATURES
 
 _UNITS_OF_AN_UNLABELLED_FEATURE = 3
 

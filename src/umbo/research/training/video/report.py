@@ -11,7 +11,7 @@ from sklearn.tree import DecisionTreeClassifier
 from torch import Tensor, nn
 
 from umbo.arrays import Integers
-from umbo.core.model.card import DIAGNOSIS, Card, Output, Value
+from umbo.core.model.card import DIAGNOSIS, Card, Output
 from umbo.io.pages import write_page
 from umbo.io.pages.figures import ACCENT, INK, LINE, MUTED, SERIES, as_png, as_svg, new_figure
 from umbo.research.calibration import HeldOutLogits
@@ -19,6 +19,7 @@ from umbo.research.stats.intervals import mean_of
 from umbo.research.training.calibration import figures_of, spread_of
 from umbo.research.training.recipe import Fit
 from umbo.research.training.workspace import remember
+from umbo.values import Value
 from umbo.vocabulary import YES, title_of
 
 _SMALLEST_LEAF = 0.03  # of the ears
