@@ -17,9 +17,8 @@ from umbo.core.imaging.crop import Region
 from umbo.core.model.detector import Detector
 from umbo.core.model.model import load_model
 from umbo.core.model.runtime import on_all_cores
-from umbo.core.pipeline.decision import decide
 from umbo.core.pipeline.predictor import Predictor
-from umbo.core.pipeline.reading import Reading
+from umbo.core.pipeline.reading import Reading, reading_of
 from umbo.io.media import open_media
 from umbo.research.datasets.cases import read_cases
 from umbo.research.datasets.groups import group_cases
@@ -64,7 +63,7 @@ def read_source(data, predictor, outlines):
 
     def read(case):
         selection = predictor.select(case.path)
-        return signature_of(selection, predictor.detector), decide(predictor.infer(selection).prediction, source="")
+        return signature_of(selection, predictor.detector), reading_of(predictor.predict(selection), source="")
 
     signatures, readings = zip(*on_all_cores(read, cases), strict=True)
     return [
@@ -82,7 +81,10 @@ def changed(photos, alter=lambda pixels, photo: pixels):
         if pixels is None:
             return None
         return replace(
-            photo, reading=decide(photo.predictor.infer_from([np.ascontiguousarray(pixels)]).prediction, source="")
+            photo,
+            reading=reading_of(
+                photo.predictor.predict(photo.predictor.select(np.ascontiguousarray(pixels))), source=""
+            ),
         )
 
     return [photo for photo in on_all_cores(read, photos) if photo]

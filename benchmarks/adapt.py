@@ -16,9 +16,9 @@ import numpy as np
 from benchmarks.measure import DATA, UMBO, header, row, time_and_peak
 from umbo.core.model.detector import Detector
 from umbo.core.model.model import Model, load_model
-from umbo.core.pipeline.predictor import Predictor
+from umbo.core.pipeline.predictor import Predictor, classified
 from umbo.progress import silently
-from umbo.research.adaptation import adapt_to, read_examples, score
+from umbo.research.adaptation import adapt_to, count_readings, read_examples
 from umbo.research.datasets.cases import read_cases
 
 PHOTOS = 80
@@ -37,9 +37,11 @@ def split(examples, seed, without=None):
 
 
 def figures(model, examples):
-    shares = [model.probabilities([example.vector]) for example in examples]
-    classes = model.card.classes
-    found = score(examples, classes, np.array([[one[c] for c in classes] for one in shares]), model.card.thresholds)
+    def predicted(example):
+        segments = (classified(example.prediction.segments[0], model, list(example.vectors)),)
+        return example.prediction.model_copy(update={"segments": segments}), example.label
+
+    found = count_readings(list(map(predicted, examples)), model.card.thresholds)
     diseased = max(1, sum(example.label != "normal" for example in examples))
     return np.array([found.likeliest_right, found.read, found.read_right, found.diseased_read_as_normal]) / [
         len(examples),

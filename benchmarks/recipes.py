@@ -58,7 +58,7 @@ def measured(name, training, scored_on, minutes):
         found = evaluate_cases(cases, predictor, control=False, progress=progress).diagnosis
         scores += [shown(found.accuracy), shown(found.macro_auroc)]
     [seconds] = side_by_side(
-        lambda: [predictor.infer_from([case.path]) for case in scored_on[0][:EARS_TIMED]], repeats=1
+        lambda: [predictor.predict(predictor.select(case.path)) for case in scored_on[0][:EARS_TIMED]], repeats=1
     )
     epochs, size = predictor.model.card.results.get("epochs", "-"), f"{out.stat().st_size / 1e6:.2f} MB"
     return [f"`{name}`", *scores, epochs, taken, size, f"{1000 * seconds / EARS_TIMED:.0f} ms"]

@@ -96,7 +96,9 @@ def in_chromium(link, frames, folder):
         for at, jpeg in enumerate(jpegs):
             guide.add(frame_at(jpeg, at / 15))
 
-    guiding_s, reading_s = side_by_side(guide_alone, lambda: predictor.infer_from(frames[:4]), repeats=1)
+    guiding_s, reading_s = side_by_side(
+        guide_alone, lambda: predictor.predict(predictor.select(*frames[:4])), repeats=1
+    )
     header("Chromium, 1280 x 720", "Frames a second", "Slowest frame, ms", "Stop to reading, ms", "Slowest, ms")
     with sync_playwright() as playwright, launch(playwright, *film(folder / "ear.mjpeg", frames)) as browser:
         page = browser.new_page(**LAPTOP)

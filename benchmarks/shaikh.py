@@ -24,7 +24,7 @@ from benchmarks.synthetic_clips import CLEAR, FPS, write_teaching_clips
 from umbo.core.model.card import InputSpec, QualityFilter
 from umbo.core.model.detector import Detector
 from umbo.core.model.model import load_model
-from umbo.core.pipeline.selection import select_in_clip, shots_of
+from umbo.core.pipeline.selection import inputs_of, select_frames
 from umbo.io.media import open_media
 from umbo.research.datasets.cases import read_cases
 from umbo.research.datasets.clusters import ClusterLabels, map_frames, shown_for, write_cluster_labels
@@ -54,15 +54,15 @@ def examples_in(folder):
 def sampled(examples):
     """Each sampler's views of each clip."""
     detector, views, refused = Detector(load_model()), defaultdict(list), 0
-    sight = lru_cache(64)(lambda pixels: detector.detect(np.frombuffer(pixels, np.uint8).reshape(SIZE, SIZE, 3)))
-    once = SimpleNamespace(limits=detector.limits, sight=lambda view: sight(view.tobytes()))
+    detect = lru_cache(64)(lambda pixels: detector.detect(np.frombuffer(pixels, np.uint8).reshape(SIZE, SIZE, 3)))
+    once = SimpleNamespace(limits=detector.limits, detect=lambda view: detect(view.tobytes()))
     specs = {sampler: InputSpec(size=SIZE, sampler=sampler, frames=FRAMES) for sampler in SAMPLERS}
     for example in examples:
         with open_media(example.path) as media:
-            selection = select_in_clip(media, once, specs["equal_width"])  # so short a clip fits the pool whole
+            selection = select_frames(media, once, specs["equal_width"])  # so short a clip fits the pool whole
         refused += not selection.segments
         for sampler, spec in specs.items():
-            views[sampler].append([shot.view.pixels for shot in shots_of(selection, spec, once)])
+            views[sampler].append([frame.view.pixels for frame in inputs_of(selection, spec, once)])
     print(f"{len(examples)} clips of {len({one.group for one in examples})} ears. {refused} give one frame only,")
     print("as a reading would refuse them.")
     return views

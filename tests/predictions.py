@@ -20,7 +20,7 @@ def segment(*, classes=CLASSES, shows_drum=True, least_normal=None, start_s=0.0,
         frame_times_s=(start_s,),
         probabilities=probabilities,
         findings=findings or {},
-        least_normal=probabilities.get("normal") if least_normal is None else least_normal,
+        frame_probabilities=(probabilities if least_normal is None else {"normal": least_normal},),
         shows_drum=shows_drum,
         scores=SCORES,
         outline=None,
@@ -38,3 +38,14 @@ def prediction(*segments, thresholds=None, **more):
         segments=segments,
         **more,
     )
+
+
+def labelled(held_out, temperature=1, **changes):
+    """A prediction for each row of logits, with its label."""
+    return [
+        (
+            prediction(segment(classes=held_out.classes, **dict(zip(held_out.classes, row, strict=True)), **changes)),
+            label,
+        )
+        for row, label in zip(held_out.probabilities(temperature).tolist(), held_out.labels, strict=True)
+    ]

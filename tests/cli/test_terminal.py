@@ -7,7 +7,8 @@ import pytest
 
 from umbo.cli import terminal
 from umbo.cli.readings import show
-from umbo.core.pipeline.reading import Reading, Status
+from umbo.core.pipeline.decision import Status
+from umbo.core.pipeline.reading import Reading
 
 
 class Screen(io.StringIO):

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import umbo
-from tests.predictions import segment
+from tests.predictions import prediction, segment
 from umbo.core.model.card import Card, Output, Thresholds
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import BUNDLED, Model, load_model
@@ -32,7 +32,9 @@ BASE = ModelFile(
 def synthetic(labels, count, *, shift=NEW_CAMERA, seed=0):
     rng = np.random.default_rng(seed)
     return [
-        AdaptationCase(label, at, MEANS[label] + shift + rng.normal(0, 0.6, WIDTH), segment(), bytes([at]) * 32)
+        AdaptationCase(
+            label, at, MEANS[label] + shift + rng.normal(0, 0.6, (1, WIDTH)), prediction(segment()), bytes([at]) * 32
+        )
         for at, label in enumerate(labels * count)
     ]
 
@@ -47,7 +49,7 @@ def teaching_rows(real_data, label_of_aom, count):
 
 
 def accuracy(file, examples):
-    return np.mean([next(iter(Model(file).probabilities([e.vector]))) == e.label for e in examples])
+    return np.mean([next(iter(Model(file).probabilities(e.vectors))) == e.label for e in examples])
 
 
 def test_a_new_camera_is_learned_and_a_class_without_cases_is_kept():
@@ -129,7 +131,7 @@ def test_more_missed_disease_is_said():
 
 def test_copies_of_an_ear_do_not_flatter_the_result():
     rng = np.random.default_rng(0)
-    ears = [replace(e, vector=rng.normal(0, 2, WIDTH)) for e in synthetic(["normal", "wax"], 15)]
+    ears = [replace(e, vectors=rng.normal(0, 2, (1, WIDTH))) for e in synthetic(["normal", "wax"], 15)]
     outcome = adapt_to(ears * 6, BASE, Counter()).outcome
     assert outcome.after.likeliest_right / outcome.cases < 0.75  # the labels have nothing to do with the vectors
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import softmax
 
+from tests.predictions import labelled
 from umbo.core.model.card import Thresholds
 from umbo.research.calibration import HeldOutLogits, fit_temperature, fit_thresholds
 
@@ -21,18 +22,23 @@ def test_the_temperature_undoes_a_known_overconfidence():
 
 def test_the_level_for_normal_lets_at_most_two_percent_of_diseased_ears_through_and_never_falls():
     trial = trial_with(1)
-    level = fit_thresholds([trial], 1, Thresholds(normal=0.5)).normal
+    level = fit_thresholds([labelled(trial)], Thresholds(normal=0.5)).normal
     diseased = softmax(trial.logits, axis=1)[np.array(trial.labels) != "normal", 0]
     assert (diseased >= level).mean() <= 0.02 < (diseased >= level - 0.01).mean()
-    assert fit_thresholds([trial], 1, Thresholds(normal=0.99)).normal == 0.99
+    assert fit_thresholds([labelled(trial)], Thresholds(normal=0.99)).normal == 0.99
 
 
 def test_wax_needs_more_evidence_where_it_would_hide_a_serious_condition():
-    as_wax = np.linspace(0.005, 0.795, 80)
+    as_wax = np.linspace(0.105, 0.895, 80)
     logits = np.log(np.column_stack([as_wax, 1 - as_wax]))
     hiding, muddled = (
         HeldOutLogits(("wax", other), logits, [other] * 80) for other in ("perforation", "tympanosclerosis")
     )
     floor = Thresholds(read=0.5, by_class={"tube": 0.8})
-    assert fit_thresholds([hiding], 1, floor).by_class == {"tube": 0.8, "wax": 0.8}
-    assert fit_thresholds([muddled], 1, floor) == floor
+    assert fit_thresholds([labelled(hiding)], floor).by_class == {"tube": 0.8, "wax": 0.9}
+    assert fit_thresholds([labelled(muddled)], floor) == floor
+
+
+def test_ears_that_another_rule_keeps_from_being_normal_do_not_raise_its_level():
+    floor = Thresholds(normal=0.5)
+    assert fit_thresholds([labelled(trial_with(1), shows_drum=False)], floor) == floor

@@ -3,11 +3,10 @@
 import numpy as np
 import pytest
 
-from tests.predictions import segment
 from umbo.core.model.card import Thresholds
+from umbo.core.pipeline.prediction import Prediction
 from umbo.io.tables import write_table
 from umbo.research import adaptation
-from umbo.research.adaptation import AdaptationCase
 from umbo.research.calibration import HeldOutLogits
 from umbo.research.evaluation.run import evaluate_predictions
 from umbo.research.studies.practice.decks import DeckCase, Mark, Role, mark
@@ -74,8 +73,8 @@ def test_evaluate_and_study_report(tmp_path, classes, cases):
 def test_adapt_and_practice(classes, cases):
     for answer, label, is_right in cases:
         said = shares(classes, answer)
-        example = AdaptationCase(right_answer(label, classes), 0, np.zeros(1), segment(), b"")
-        found = adaptation.score([example], classes, np.array([[said[name] for name in classes]]), Thresholds())
+        labelled = Prediction.from_probabilities(said, Thresholds()), right_answer(label, classes)
+        found = adaptation.count_readings([labelled], Thresholds())
         assert found.likeliest_right == is_right
         assert found.diseased_read_as_normal == (answer == "normal" and not is_right)
         assert (mark(ModelAnswer(status="read", probabilities=said), label) is Mark.RIGHT) == is_right

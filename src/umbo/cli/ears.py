@@ -44,7 +44,7 @@ def analyze(
     from umbo.cli.readings import show
     from umbo.core.batch.ears import find_ears
     from umbo.core.batch.run import read_all
-    from umbo.core.pipeline.reading import rule_named
+    from umbo.core.pipeline.decision import rule_named
     from umbo.core.tympanometry.tympanogram import cutoffs_named
     from umbo.io.media.frame import interruptible
 

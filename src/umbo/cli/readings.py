@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 
 from umbo.cli.terminal import console, plain
-from umbo.core.pipeline.reading import DISCLAIMER, Reading, Status
+from umbo.core.pipeline.decision import Status
+from umbo.core.pipeline.reading import DISCLAIMER, Reading, fusion_in_words
 from umbo.vocabulary import percent, title_of
 
 _STYLES = {Status.READ: "cyan", Status.UNCERTAIN: "yellow", Status.ERROR: "red"}
@@ -66,9 +67,8 @@ def _in_a_line(reading: Reading) -> None:
     if reading.stays or not detail:
         detail = reading.reason
     elif reading.tympanogram and reading.fusion:
-        detail = (
-            f"{reading.headline}. Picture: {detail}. Tympanogram: {reading.tympanogram.name}; {reading.fusion.outcome}"
-        )
+        together = fusion_in_words(reading.fusion)
+        detail = f"{reading.headline}. Picture: {detail}. Tympanogram: {reading.tympanogram.name}; {together}"
     notice = [reading.notice] if reading.notice and detail != reading.reason else []
     detail = " | ".join([detail, *(f"{heading}: {line}" for heading, line in reading.finding_lines.items()), *notice])
     from rich.text import Text

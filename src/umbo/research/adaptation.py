@@ -13,16 +13,16 @@ from umbo.arrays import Floats, Integers, Mask
 from umbo.core.imaging.fingerprint import TRAINING_HASHES, hash_array, perceptual_hash
 from umbo.core.model.card import DIAGNOSIS, Output, Source, Thresholds
 from umbo.core.model.file import ModelFile
-from umbo.core.model.model import head_names, softmax
+from umbo.core.model.model import head_names, probabilities_of, softmax
 from umbo.core.model.runtime import on_all_cores
-from umbo.core.pipeline.decision import judge_segment
-from umbo.core.pipeline.prediction import SegmentPrediction
-from umbo.core.pipeline.predictor import Inference, Predictor
-from umbo.core.pipeline.segments import Obstacle
+from umbo.core.pipeline.decision import decide
+from umbo.core.pipeline.prediction import Obstacle, Prediction
+from umbo.core.pipeline.predictor import Predictor
+from umbo.core.pipeline.segments import Selection
 from umbo.errors import UmboError
 from umbo.io.media import MediaError
 from umbo.progress import Progress, counted, silently
-from umbo.research.calibration import HeldOutLogits, fit_temperature, fit_thresholds
+from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature, fit_thresholds
 from umbo.research.datasets.cases import Case, Split
 from umbo.research.datasets.groups import group_cases
 from umbo.research.datasets.signature import Signature, signature_of
@@ -98,15 +98,17 @@ def _best_change(before: Floats, design: Floats, targets: Integers, weights: Flo
     return best.x.reshape(len(present), -1)
 
 
-_Seen = tuple[Floats, SegmentPrediction, bytes, int | None]
+_Seen = tuple[Floats, Prediction, bytes, int | None]
 
 
 @dataclass(frozen=True, slots=True)
 class AdaptationCase:
     label: str
     group: int
-    vector: Floats
-    segment: SegmentPrediction
+    vectors: Floats
+    """Frames x width."""
+    prediction: Prediction
+    """By the starting model."""
     fingerprint: bytes
     training_distance: int | None = None
     """None when the model keeps no hashes of its training pictures."""
@@ -124,7 +126,7 @@ def read_examples(
         except MediaError as error:
             raise UmboError(f"{case.path}: {error}") from error
         distance = None if hashes is None else nearest_training_distance(selection, hashes)
-        return signature_of(selection, predictor.detector), _seen(predictor.infer(selection), distance)
+        return signature_of(selection, predictor.detector), _seen(selection, predictor, distance)
 
     signatures, found = [], []
     for signature, seen in counted(on_all_cores(read, cases), progress, "Reading", len(cases)):
@@ -139,13 +141,14 @@ def read_examples(
     return examples, Counter(seen for seen in found if isinstance(seen, str))
 
 
-def _seen(inference: Inference, training_distance: int | None) -> _Seen | str:
+def _seen(selection: Selection, predictor: Predictor, training_distance: int | None) -> _Seen | str:
+    inference = predictor.infer(selection)
     prediction = inference.prediction
-    if inference.vector is None:
+    if prediction.obstacle:
         return "no ear" if prediction.obstacle is Obstacle.NOT_AN_EAR else "too poor to read"
-    if len(prediction.segments) > 1:
+    if len(prediction.segments) + prediction.segments_dropped > 1:
         return "may show both ears"
-    return inference.vector, prediction.segments[0], perceptual_hash(inference.best.view.pixels), training_distance
+    return np.stack(inference.vectors), prediction, perceptual_hash(selection.best.view.pixels), training_distance
 
 
 FEWEST_EARS = 10
@@ -217,26 +220,26 @@ def displaced(labels: Sequence[str], classes: Sequence[str], before: Floats, aft
     return {label: absent for (label, absent), count in moves.items() if count > sizes[label] / 2}
 
 
-def score(
-    examples: Sequence[AdaptationCase], classes: Sequence[str], probabilities: Floats, thresholds: Thresholds
-) -> ReadingCounts:
-    """Apply the rules of a reading to each case's probabilities."""
-    likeliest_right = read = read_right = missed = 0
-    for example, row in zip(examples, probabilities, strict=True):
-        shares = dict(zip(classes, row.tolist(), strict=True))
-        seen = example.segment.model_copy(
-            update={"probabilities": shares, "least_normal": shares.get(Condition.NORMAL)}
-        )
-        verdict = judge_segment(seen, thresholds)
-        likeliest_right += agrees(verdict.candidates[0], example.label)
-        if verdict.diagnosis is not None:
-            is_right = agrees(verdict.diagnosis, example.label)
-            read += 1
-            read_right += is_right
-            missed += verdict.diagnosis == Condition.NORMAL and not is_right
+def count_readings(labelled: Labelled, thresholds: Thresholds) -> ReadingCounts:
+    decided = [(decide(one.model_copy(update={"thresholds": thresholds})), label) for one, label in labelled]
+    read = [(decision.diagnosis, label) for decision, label in decided if decision.diagnosis]
     return ReadingCounts(
-        likeliest_right=likeliest_right, read=read, read_right=read_right, diseased_read_as_normal=missed
+        likeliest_right=sum(agrees(decision.candidates[0], label) for decision, label in decided),
+        read=len(read),
+        read_right=sum(agrees(diagnosis, label) for diagnosis, label in read),
+        diseased_read_as_normal=sum(not agrees(said, label) for said, label in read if said == Condition.NORMAL),
     )
+
+
+def _predicted_by(head: LinearLayer, case: AdaptationCase, temperature: float = 1.0) -> tuple[Prediction, str]:
+    """The case's prediction as a model with this head gives it, and its label."""
+    output, logits = Output(name=DIAGNOSIS, classes=head.classes, temperature=temperature), head.logits(case.vectors)
+    scores = {
+        "probabilities": probabilities_of(logits.mean(axis=0), output),
+        "frame_probabilities": tuple(probabilities_of(frame, output) for frame in logits),
+    }
+    segments = (case.prediction.segments[0].model_copy(update=scores),)
+    return case.prediction.model_copy(update={"classes": head.classes, "segments": segments}), case.label
 
 
 FEWEST_EARS_OF_A_NEW_CLASS = 3
@@ -266,7 +269,7 @@ def adapt_to(examples: Sequence[AdaptationCase], base: ModelFile, set_aside: Cou
     card, labels = base.card, [example.label for example in examples]
     new_classes = tuple(sorted(set(labels) - set(card.classes)))
     _check_enough(examples, new_classes, set_aside)
-    vectors = np.stack([example.vector for example in examples]).astype(float)
+    vectors = np.stack([example.vectors.mean(axis=0) for example in examples]).astype(float)
     weights, bias = (base.arrays[name] / card.outputs[0].temperature for name in head_names(DIAGNOSIS))
     old = LinearLayer(card.classes, weights, bias)
     start, sizes = old.with_classes(new_classes), Counter(example.group for example in examples)
@@ -275,15 +278,16 @@ def adapt_to(examples: Sequence[AdaptationCase], base: ModelFile, set_aside: Cou
     def fitted(rows: Floats) -> LinearLayer:
         return refit(start, vectors[rows], [labels[row] for row in rows], by_ear[rows], known=len(card.classes))
 
-    folds, unseen = _folds(examples), np.empty((len(examples), len(start.classes)))
-    for fold in np.unique(folds):
-        unseen[folds == fold] = fitted(np.flatnonzero(folds != fold)).logits(vectors[folds == fold])
+    folds = _folds(examples)
+    heads = {fold: fitted(np.flatnonzero(folds != fold)) for fold in np.unique(folds)}
+    unseen = np.stack([heads[fold].logits(vector) for fold, vector in zip(folds, vectors, strict=True)])
     copies = [is_near_copy(example.training_distance) for example in examples]
     rows = _testable(examples, np.array(copies, bool))
-    tested, calibrating = [examples[row] for row in rows], rows or list(range(len(examples)))
-    trial = HeldOutLogits(start.classes, unseen[calibrating], [labels[row] for row in calibrating])
-    temperature = max(_BOLDEST, fit_temperature([trial]))
-    thresholds = fit_thresholds([trial], temperature, card.thresholds)
+    calibrating = rows or list(range(len(examples)))
+    held_out = HeldOutLogits(start.classes, unseen[calibrating], [labels[row] for row in calibrating])
+    temperature = max(_BOLDEST, fit_temperature([held_out]))
+    adapted = [_predicted_by(heads[folds[row]], examples[row], temperature) for row in calibrating]
+    thresholds = fit_thresholds([adapted], card.thresholds)
     before, after = softmax(old.logits(vectors)), softmax(unseen / temperature)
     outcome = AdaptationResults(
         cases=len(examples),
@@ -292,9 +296,9 @@ def adapt_to(examples: Sequence[AdaptationCase], base: ModelFile, set_aside: Cou
         new_classes=new_classes,
         set_aside=set_aside,
         near_copies=None if None in copies else copies.count(True),
-        tested=len(tested),
-        before=score(tested, old.classes, before[rows], card.thresholds),
-        after=score(tested, start.classes, after[rows], thresholds),
+        tested=len(rows),
+        before=count_readings([_predicted_by(old, examples[row]) for row in rows], card.thresholds),
+        after=count_readings(adapted if rows else [], thresholds),
         displaced=displaced(labels, start.classes, before, after),
     )
     head = fitted(np.arange(len(examples)))

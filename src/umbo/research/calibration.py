@@ -1,13 +1,16 @@
-"""Fit a temperature and thresholds to scores on ears that the weights have not seen."""
+"""Fit a temperature and thresholds to predictions for ears that the weights have not seen."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from umbo.arrays import Floats
 from umbo.core.model.card import Thresholds
 from umbo.core.model.model import softmax
+from umbo.core.pipeline.decision import decide
+from umbo.core.pipeline.prediction import Prediction, Probabilities
 from umbo.vocabulary import HARMLESS, SERIOUS, Condition
 
 _TEMPERATURES = np.geomspace(0.4, 5, 61)
@@ -15,15 +18,23 @@ _MOST_MISSED = 0.02
 _MOST_HIDDEN = 0.005
 _STRICTEST = 0.95
 
+Labelled: TypeAlias = Sequence[tuple[Prediction, str]]
+"""One fold's predictions, none with an obstacle, each with its label."""
+
 
 @dataclass(frozen=True, slots=True)
 class HeldOutLogits:
-    """One model's scores for ears that it did not learn from."""
+    """One model's scores on one question, for ears that it did not learn from."""
 
     classes: tuple[str, ...]
     logits: Floats
     """Ears x classes."""
     labels: Sequence[str]
+
+    @classmethod
+    def of(cls, classes: tuple[str, ...], answers: Sequence[tuple[Probabilities, str]]) -> Self:
+        shares = np.reshape([[shares[name] for name in classes] for shares, _ in answers], (-1, len(classes)))
+        return cls(classes, np.log(shares.clip(1e-300)), [label for _, label in answers])
 
     def probabilities(self, temperature: float) -> Floats:
         return softmax(self.logits / temperature)
@@ -35,33 +46,46 @@ class HeldOutLogits:
         return float(-np.log(self.probabilities(temperature)[rows, columns] + 1e-9).mean()) if rows else 0.0
 
 
-def fit_temperature(trials: Sequence[HeldOutLogits]) -> float:
-    """Each trial counts the same, however many ears it has."""
-    return round(float(min(_TEMPERATURES, key=lambda t: sum(trial.loss(t) for trial in trials))), 3)
+def fit_temperature(folds: Sequence[HeldOutLogits]) -> float:
+    """Each fold counts the same, however many ears it has."""
+    return round(float(min(_TEMPERATURES, key=lambda t: sum(fold.loss(t) for fold in folds))), 3)
 
 
-def fit_thresholds(trials: Sequence[HeldOutLogits], temperature: float, floor: Thresholds) -> Thresholds:
+def fit_thresholds(folds: Sequence[Labelled], floor: Thresholds) -> Thresholds:
     """Raise the levels of the harmless answers, and lower none.
 
-    At most 2% of the diseased ears may pass as normal, and 0.5% of the seriously diseased as each of the others.
+    At most 2% of the diseased ears may be read as normal, and 0.5% of the seriously diseased as each of the others.
     """
-
-    def level(answer: str, is_missed: Callable[[str], bool], most: float) -> float:
-        missed = [
-            trial.probabilities(temperature)[rows, trial.classes.index(answer)]
-            for trial in trials
-            if answer in trial.classes and any(rows := [is_missed(label) for label in trial.labels])
-        ]
-        found = floor.to_read(answer)
-        while missed and found < _STRICTEST and np.mean([(shares >= found).mean() for shares in missed]) > most:
-            found = round(found + 0.01, 2)
-        return found
-
-    normal = level(Condition.NORMAL, lambda label: label != Condition.NORMAL, _MOST_MISSED)
+    normal = lowest_level(folds, floor, Condition.NORMAL, lambda label: label != Condition.NORMAL, _MOST_MISSED)
     others = {
-        answer.value: found
+        answer.value: level
         for answer in HARMLESS
         if answer != Condition.NORMAL
-        and (found := level(answer, lambda label: label in SERIOUS, _MOST_HIDDEN)) > floor.to_read(answer)
+        and (level := lowest_level(folds, floor, answer, SERIOUS.__contains__, _MOST_HIDDEN)) > floor.to_read(answer)
     }
     return floor.model_copy(update={"normal": normal, "by_class": floor.by_class | others})
+
+
+def lowest_level(
+    folds: Sequence[Labelled],
+    floor: Thresholds,
+    answer: str,
+    is_at_risk: Callable[[str], bool],
+    most: float,
+    strictest: float = _STRICTEST,
+) -> float:
+    """At which `decide` gives that answer to at most this share of the ears at risk, as a mean over the folds."""
+
+    def highest_passed(prediction: Prediction) -> float:
+        is_read = decide(prediction.model_copy(update={"thresholds": floor})).diagnosis == answer
+        return min(segment.probabilities[answer] for segment in prediction.segments) if is_read else 0.0
+
+    passed = [
+        np.array(levels)
+        for fold in folds
+        if (levels := [highest_passed(one) for one, label in fold if is_at_risk(label) and answer in one.classes])
+    ]
+    level = floor.to_read(answer)
+    while passed and level < strictest and np.mean([(levels >= level).mean() for levels in passed]) > most:
+        level = round(level + 0.01, 2)
+    return level

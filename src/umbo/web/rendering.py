@@ -12,8 +12,7 @@ from umbo.clinic.records import Stage
 from umbo.clinic.records.entries import trace_in_words
 from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.core.pipeline.guidance import SAFE_USE
-from umbo.core.pipeline.reading import DISCLAIMER
-from umbo.core.pipeline.wording import ADVICE
+from umbo.core.pipeline.reading import DISCLAIMER, advice_on
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import TraceType
@@ -48,7 +47,7 @@ _TEMPLATES.globals.update(
     TraceType=TraceType,
     diagnosis_among=diagnosis_among,
     DRUM_FEATURES=DRUM_FEATURES,
-    ADVICE=ADVICE,
+    advice_on=advice_on,
     DISCLAIMER=DISCLAIMER,
     SAFE_USE=SAFE_USE,
 )

@@ -7,26 +7,25 @@ import umbo
 from tests.predictions import CLASSES, prediction, segment
 from umbo.core.imaging.crop import Region
 from umbo.core.model.card import Thresholds
-from umbo.core.pipeline.decision import decide
 from umbo.core.pipeline.outline import lesions_in
-from umbo.core.pipeline.prediction import Prediction
-from umbo.core.pipeline.segments import Obstacle
+from umbo.core.pipeline.prediction import Obstacle, Prediction
+from umbo.core.pipeline.reading import reading_of
 from umbo.core.tympanometry.entry import parse_entry
 
 
-def reading_of(*segments, **more):
-    return decide(prediction(*segments, **more), source="ear")
+def read(*segments, **more):
+    return reading_of(prediction(*segments, **more), source="ear")
 
 
 def test_normal_needs_stronger_prediction_than_a_disease():
-    assert reading_of(segment(effusion=0.7)).diagnosis == "effusion"
-    doubtful = reading_of(segment(normal=0.7))
+    assert read(segment(effusion=0.7)).diagnosis == "effusion"
+    doubtful = read(segment(normal=0.7))
     assert (doubtful.status, doubtful.diagnosis, doubtful.abnormal) == ("uncertain", None, None)
-    assert reading_of(segment(normal=0.9)).abnormal is False
+    assert read(segment(normal=0.9)).abnormal is False
 
 
 def test_a_glimpse_of_the_drum_is_never_normal():
-    reading = reading_of(segment(normal=0.99, shows_drum=False))
+    reading = read(segment(normal=0.99, shows_drum=False))
     assert (reading.status, reading.abnormal) == ("uncertain", None)
     assert "Too little of the drum" in reading.reason
 
@@ -37,67 +36,67 @@ def test_a_lesion_that_stands_out_in_the_maps_stops_a_normal_reading_whatever_th
     plain[Region.DRUM] = marked[Region.DRUM] = marked[region, 3, 9] = 0.9
     assert lesions_in([plain]) == lesions_in([marked, plain, plain]) == ()
     seen = segment(normal=0.99).model_copy(update={"mapped": lesions_in([marked])})
-    assert f"does not fit what may be a {lesion}" in reading_of(seen).reason
-    with_trace = decide(prediction(seen), source="ear", age_months=480, tympanogram=parse_entry("A"))
-    assert reading_of(seen).status == with_trace.status == "uncertain"
+    assert f"may be a {lesion}" in read(seen).reason
+    with_trace = reading_of(prediction(seen), source="ear", age_months=480, tympanogram=parse_entry("A"))
+    assert read(seen).status == with_trace.status == "uncertain"
 
 
 def test_one_diseased_looking_frame_stops_a_normal_reading():
-    assert reading_of(segment(normal=0.9, least_normal=0.1)).status == "uncertain"
+    assert read(segment(normal=0.9, least_normal=0.1)).status == "uncertain"
 
 
 @pytest.mark.parametrize("harmless", ["wax", "tympanosclerosis"])
 @pytest.mark.parametrize("serious", ["acute_otitis_media", "chronic_otitis_media"])
 def test_a_harmless_finding_does_not_hide_a_serious_one(harmless, serious):
-    reading = reading_of(segment(**{harmless: 0.75, serious: 0.2}))
+    reading = read(segment(**{harmless: 0.75, serious: 0.2}))
     assert (reading.status, reading.abnormal, reading.candidates) == ("uncertain", True, (harmless, serious))
 
 
 def test_a_second_likely_condition_is_shown_beside_the_diagnosis():
-    reading = reading_of(segment(acute_otitis_media=0.7, effusion=0.25))
+    reading = read(segment(acute_otitis_media=0.7, effusion=0.25))
     assert reading.candidates == ("acute_otitis_media", "effusion")
     assert "Also possible: effusion" in reading.reason
 
 
 def test_wax_says_that_the_drum_was_not_examined():
-    assert "has not been examined" in reading_of(segment(wax=0.95)).reason
+    assert "has not been examined" in read(segment(wax=0.95)).reason
 
 
 def test_an_unreliable_class_is_only_ever_a_candidate():
-    reading = reading_of(segment(tube=0.99), thresholds=Thresholds(by_class={"tube": 1}))
+    reading = read(segment(tube=0.99), thresholds=Thresholds(by_class={"tube": 1}))
     assert (reading.status, reading.candidates[0], reading.abnormal) == ("uncertain", "tube", True)
 
 
 def test_a_reading_names_what_its_model_cannot_see():
-    assert "cholesteatoma, retraction" in reading_of(segment(wax=0.95)).not_assessed
-    assert "perforation" not in reading_of(segment(wax=0.95)).not_assessed
-    assert "perforation" in reading_of(segment(classes=("normal", "wax"), wax=0.95)).not_assessed
+    assert "cholesteatoma, retraction" in read(segment(wax=0.95)).not_assessed
+    assert "perforation" not in read(segment(wax=0.95)).not_assessed
+    assert "perforation" in read(segment(classes=("normal", "wax"), wax=0.95)).not_assessed
 
 
 def test_a_model_without_normal_does_not_say_whether_an_ear_is_abnormal():
-    reading = reading_of(segment(classes=("acute_otitis_media", "no_aom"), no_aom=0.9))
+    reading = read(segment(classes=("acute_otitis_media", "no_aom"), no_aom=0.9))
     assert (reading.diagnosis, reading.abnormal) == ("no_aom", None)
 
 
 def test_two_stays_that_differ_are_not_pooled():
-    reading = reading_of(segment(normal=0.95, start_s=6), segment(wax=0.9))
+    reading = read(segment(normal=0.95, start_s=6), segment(wax=0.9))
     assert (reading.status, reading.abnormal, reading.candidates) == ("uncertain", True, ("normal", "wax"))
     assert "0:00-0:02 wax; 0:06-0:08 normal" in reading.reason
 
 
 def test_two_stays_that_agree_are_read_and_say_so():
-    reading = reading_of(segment(wax=0.9), segment(wax=0.8, start_s=6))
+    reading = read(segment(wax=0.9), segment(wax=0.8, start_s=6))
     assert reading.diagnosis == "wax"
     assert "both ears" in reading.reason
 
 
 def test_stays_that_were_not_read_leave_the_clip_uncertain():
-    assert reading_of(segment(normal=0.95), segment(normal=0.95), segments_dropped=1).status == "uncertain"
+    assert read(segment(normal=0.95), segment(normal=0.95), segments_dropped=1).status == "uncertain"
 
 
 @pytest.mark.parametrize("obstacle", Obstacle)
 def test_a_refusal_has_no_diagnosis_and_never_says_to_go_deeper(obstacle):
-    reading = reading_of(obstacle=obstacle)
+    reading = read(obstacle=obstacle)
     assert reading.status == ("not_an_ear" if obstacle is Obstacle.NOT_AN_EAR else "retake")
     assert (reading.diagnosis, reading.probabilities, reading.frames_used) == (None, None, 0)
     assert not {"deeper", "closer"} & set(reading.reason.lower().split())
@@ -109,19 +108,19 @@ def test_any_prediction_gives_a_consistent_reading_also_after_storage(weights, s
     seen = prediction(
         segment(shows_drum=shows_drum, **{c: w**6 / total for c, w in zip(CLASSES, weights, strict=True)})
     )
-    reading = decide(seen, source="ear")
+    reading = reading_of(seen, source="ear")
     shares = [reading.probabilities[candidate] for candidate in reading.candidates]
     assert shares == sorted(shares, reverse=True)
     assert reading.diagnosis == (reading.candidates[0] if reading.status == "read" else None)
     assert (reading.abnormal is False) == (reading.diagnosis == "normal")
-    assert decide(Prediction.model_validate_json(seen.model_dump_json()), source="ear") == reading
+    assert reading_of(Prediction.model_validate_json(seen.model_dump_json()), source="ear") == reading
 
 
 @pytest.mark.parametrize(("drum_seen", "coverage", "diagnosis"), [(0.1, 0.02, "wax"), (0.6, 0.2, None)])
 def test_wax_is_said_to_block_the_view_only_when_it_does(drum_seen, coverage, diagnosis):
     seen = segment(wax=0.95)
     scores = seen.scores.model_copy(update={"drum_seen": drum_seen, "coverage": coverage})
-    reading = decide(prediction(seen.model_copy(update={"scores": scores})), source="ear")
+    reading = reading_of(prediction(seen.model_copy(update={"scores": scores})), source="ear")
     assert (reading.diagnosis, "blocks the view" in reading.reason) == (diagnosis, diagnosis == "wax")
 
 

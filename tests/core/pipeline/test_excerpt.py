@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 
 from tests.pictures import clip_of, desk, in_speculum
-from umbo.core.pipeline.excerpt import Crop, Excerpt, filmstrip, select_excerpt
+from umbo.core.pipeline.excerpt import Crop, Excerpt, filmstrip
 from umbo.core.pipeline.predictor import Predictor
+from umbo.core.pipeline.selection import select_frames
 from umbo.errors import UmboError
-from umbo.io.media import Frame
+from umbo.io.media import Frame, open_media
 
 
 @pytest.fixture(scope="module")
@@ -14,26 +15,27 @@ def both_ears(tmp_path_factory):
     return clip_of(tmp_path_factory.mktemp("clip") / "both.mp4", *scenes, fps=25)
 
 
-def gathered(path, **chosen):
-    return select_excerpt(path, Excerpt(**chosen), Predictor().detector)
+def selected(path, **chosen):
+    with open_media(path) as media:
+        return select_frames(Excerpt(**chosen).of(media), Predictor().detector)
 
 
 def test_trimming_leaves_one_of_two_ears(both_ears):
-    assert len(gathered(both_ears).stays) == 2
+    assert len(selected(both_ears).segments) == 2
     for start_s, end_s in (0, 1.9), (3, 5):
-        (stay,) = gathered(both_ears, start_s=start_s, end_s=end_s).stays
-        assert all(start_s <= look.scored.frame.time_s <= end_s for look in stay.looks)
+        (segment,) = selected(both_ears, start_s=start_s, end_s=end_s).segments
+        assert all(start_s <= keyframe.scored.frame.time_s <= end_s for keyframe in segment.keyframes)
 
 
 def test_the_frame_that_is_read_is_the_one_that_was_shown(both_ears):
     last_of_ear, first_of_desk = filmstrip(both_ears)[19:21]
-    assert gathered(both_ears, frame_s=last_of_ear.time_s).best.frame.time_s == pytest.approx(1.92)
-    assert gathered(both_ears, frame_s=first_of_desk.time_s).obstacle == "not_an_ear"
+    assert selected(both_ears, frame_s=last_of_ear.time_s).best.frame.time_s == pytest.approx(1.92)
+    assert selected(both_ears, frame_s=first_of_desk.time_s).obstacle == "not_an_ear"
 
 
 def test_a_stretch_without_frames_is_refused(both_ears):
     with pytest.raises(UmboError, match="holds no frame"):
-        gathered(both_ears, start_s=9)
+        selected(both_ears, start_s=9)
 
 
 def test_a_crop_has_the_same_pixels_unmirrored():

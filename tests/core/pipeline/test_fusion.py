@@ -6,9 +6,9 @@ from itertools import permutations, product
 import pytest
 
 from tests.predictions import CLASSES, prediction, segment
-from umbo.core.pipeline.decision import decide, picture_of
-from umbo.core.pipeline.reading import Reading, Rule
-from umbo.core.pipeline.segments import Obstacle
+from umbo.core.pipeline.decision import Rule
+from umbo.core.pipeline.prediction import Obstacle
+from umbo.core.pipeline.reading import Reading, reading_of
 from umbo.core.tympanometry.agreement import tympanometry_decision
 from umbo.core.tympanometry.entry import parse_entry
 from umbo.core.tympanometry.meaning import interpret
@@ -35,9 +35,9 @@ def table():
     """The reading of the picture alone, and the reading with a trace."""
     traces = list(map(parse_entry, ENTRIES))
     return [
-        (alone, decide(seen, source="x", age_months=age, tympanogram=trace))
+        (alone, reading_of(seen, source="x", age_months=age, tympanogram=trace))
         for seen in PICTURES
-        for alone in [decide(seen, source="x")]
+        for alone in [reading_of(seen, source="x")]
         for trace, age in product(traces, AGES)
     ]
 
@@ -108,7 +108,7 @@ def test_the_reason_lists_the_candidates_that_are_left_after_fusion(table):
 )
 def test_only_a_clear_peak_speaks_against_fluid(fluid, age, entry):
     def fused(entry, **shares):
-        return decide(prediction(segment(**shares)), source="x", age_months=age, tympanogram=parse_entry(entry))
+        return reading_of(prediction(segment(**shares)), source="x", age_months=age, tympanogram=parse_entry(entry))
 
     reading = fused(entry, **{fluid: 0.95})
     assert (reading.diagnosis, reading.fusion.agreement) == (fluid, "neutral")
@@ -161,7 +161,7 @@ def test_a_fused_reading_goes_to_and_from_json(table):
 )
 def test_cases_from_the_clinic(shares, entry, years, diagnosis, agreement):
     seen = prediction(segment(**shares))
-    reading = decide(seen, source="x", age_months=years and years * 12, tympanogram=parse_entry(entry))
+    reading = reading_of(seen, source="x", age_months=years and years * 12, tympanogram=parse_entry(entry))
     assert (reading.diagnosis, reading.fusion.agreement) == (diagnosis, agreement)
 
 
@@ -179,7 +179,7 @@ def test_algorithm_1_is_as_printed(entry):
     assert tympanometry_decision(trace) == PRINTED.get(entry)
     for name, share, age in product(CLASSES, (0.5, 0.899, 0.9, 0.99), AGES):
         seen = prediction(segment(**{name: share}))
-        reading = decide(seen, source="x", age_months=age, tympanogram=trace, rule=Rule.LU_2026)
+        reading = reading_of(seen, source="x", age_months=age, tympanogram=trace, rule=Rule.LU_2026)
         kept = share >= 0.9 or name in ("tube", "tympanosclerosis")
         assert reading.diagnosis == (name if kept else PRINTED.get(entry, name))
         assert reading.reason.startswith("Research only")
@@ -188,12 +188,12 @@ def test_algorithm_1_is_as_printed(entry):
 @pytest.mark.parametrize("rule", Rule)
 def test_the_threshold_is_the_confidence_under_which_a_trace_decides(rule):
     seen = prediction(segment(classes=("effusion", "perforation"), effusion=0.55, perforation=0.45))
-    answer, trace = Predicted(picture=picture_of(seen)[0]), interpret(parse_entry("B, ECV 3"), 480)
+    answer, trace = Predicted(prediction=seen), interpret(parse_entry("B, ECV 3"), 480)
     answers = [fused_answer(answer, trace, rule, threshold).predicted for threshold in (0.5, 0.55, 0.6, 1)]
     assert answers == ["effusion", "effusion", "perforation", "perforation"]
 
 
 def test_a_model_without_normal_leaves_abnormal_open():
     seen = prediction(segment(classes=("no_aom", "acute_otitis_media"), no_aom=0.9))
-    reading = decide(seen, source="x", age_months=24, tympanogram=parse_entry("B, ECV 0.6"))
+    reading = reading_of(seen, source="x", age_months=24, tympanogram=parse_entry("B, ECV 0.6"))
     assert (reading.diagnosis, reading.abnormal) == ("no_aom", None)

@@ -41,7 +41,7 @@ def test_blur_from_a_moving_hand_asks_to_hold_still():
 
 def test_a_room_is_never_captured():
     last = guided((desk(), 3))[0][-1]
-    assert (last.cue, last.progress, last.stays) == ("no_ear", 0, ())
+    assert (last.cue, last.progress, last.segments) == ("no_ear", 0, ())
 
 
 def test_too_little_drum_asks_for_another_angle():
@@ -55,7 +55,7 @@ def test_two_good_seconds_are_enough_and_one_is_not():
     said, _ = guided((blurred(in_speculum()), 1), (in_speculum(), 3))
     assert not said[20].has_enough
     assert said[-1].has_enough
-    assert min(said[-1].stays[0].times_s) >= 1
+    assert min(said[-1].segments[0].times_s) >= 1
 
 
 def test_the_camera_may_forget_every_frame_that_is_not_held():
@@ -67,13 +67,13 @@ def test_the_camera_may_forget_every_frame_that_is_not_held():
         assert len(held) <= 13
 
 
-def test_two_stays_are_counted_and_read_apart():
+def test_two_segments_are_counted_and_read_apart():
     said, pictures = guided((in_speculum(), 2), (DARK, 1), (in_speculum(), 1))
-    stays = said[-1].stays
-    files = {time_s: as_jpeg(pictures[round(time_s * 10)]) for segment in stays for time_s in segment.times_s}
+    segments = said[-1].segments
+    files = {time_s: as_jpeg(pictures[round(time_s * 10)]) for segment in segments for time_s in segment.times_s}
     assert not said[-1].has_enough
     assert [
-        segment.start_s for segment in select_shortlists(stays, files, Predictor().detector).stays
+        segment.start_s for segment in select_shortlists(segments, files, Predictor().detector).segments
     ] == pytest.approx([0, 3])
 
 

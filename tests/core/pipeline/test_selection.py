@@ -10,20 +10,22 @@ from tests.pictures import blurred, clip_of, desk, drawn_ear, exposed, in_specul
 from umbo.core.imaging.sampling import Sampler
 from umbo.core.model.card import InputSpec, Output, QualityFilter
 from umbo.core.model.model import Model
-from umbo.core.pipeline.excerpt import Excerpt, select_excerpt
+from umbo.core.pipeline.excerpt import Excerpt
+from umbo.core.pipeline.guidance import Guide
 from umbo.core.pipeline.inputs import InputPool, ModelInput, sample
 from umbo.core.pipeline.keyframes import ScoredFrame
 from umbo.core.pipeline.outline import trace
 from umbo.core.pipeline.predictor import Predictor
-from umbo.core.pipeline.selection import select_in_clip, shots_of
+from umbo.core.pipeline.selection import inputs_of, select_frames, select_shortlists
 from umbo.io.media import Frame, open_media
+from umbo.io.media.encoding import as_jpeg
 from umbo.research.datasets.signature import select_and_sign
 
 EAR = in_speculum()
 BLUER = in_speculum(cv2.add(drawn_ear(), (0, 0, 12, 0)))
 
 
-def shot_of(picture, time_s, spec):
+def input_of(picture, time_s, spec):
     return ModelInput.of(ScoredFrame.at(Frame.from_rgb(picture, time_s)), spec)
 
 
@@ -42,12 +44,12 @@ def clip(tmp_path_factory):
 def test_training_gets_the_frames_that_a_reading_uses_and_none_of_the_room(clip, sampler):
     model = Model(tiny_model(sampler=sampler, frames=3))
     predictor = Predictor(model)
-    inference = predictor.infer_from([clip])
-    shots = shots_of(predictor.select(clip), predictor.spec, predictor.detector)
-    assert 1 <= len(shots) <= 3
-    assert shots[0].time_s >= 1.2
-    assert sorted(inference.prediction.segments[0].frame_times_s) == [round(shot.time_s, 2) for shot in shots]
-    colours = [shot.view.pixels.mean(axis=(0, 1)) / 255 for shot in shots]
+    inference = predictor.infer(predictor.select(clip))
+    inputs = inputs_of(predictor.select(clip), predictor.spec, predictor.detector)
+    assert 1 <= len(inputs) <= 3
+    assert inputs[0].time_s >= 1.2
+    assert sorted(inference.prediction.segments[0].frame_times_s) == [round(frame.time_s, 2) for frame in inputs]
+    colours = [frame.view.pixels.mean(axis=(0, 1)) / 255 for frame in inputs]
     np.testing.assert_allclose(inference.vectors, colours, atol=1e-4)
 
 
@@ -61,14 +63,14 @@ def test_a_head_gets_the_frames_in_time_order(clip, tmp_path):
 @pytest.mark.parametrize("sampler", ["laplacian", "sharpest", "least_blurred", "most_contrast"])
 def test_a_scoring_sampler_takes_the_best_frame_of_an_ear_and_not_the_sharper_room(detector, sampler):
     spec, poor = InputSpec(size=32, sampler=sampler, frames=1), exposed(blurred(EAR, 0.004), 0.8)
-    shots = [shot_of(picture, at, spec) for at, picture in enumerate([poor, desk(), EAR, poor])]
-    assert [shot.time_s for shot in sample(shots, spec, detector)] == [2]
+    inputs = [input_of(picture, at, spec) for at, picture in enumerate([poor, desk(), EAR, poor])]
+    assert [frame.time_s for frame in sample((), inputs, spec, detector)] == [2]
 
 
 def test_two_ears_never_share_frames(ears, tmp_path, detector):
     path = clip_of(tmp_path / "two.mp4", (load(ears["normal"]), 3.2), (load(ears["wax"]), 3.2))
     with open_media(path) as media:
-        first, second = select_in_clip(media, detector, InputSpec(size=32, sampler="equal_width")).stays
+        first, second = select_frames(media, detector, InputSpec(size=32, sampler="equal_width")).segments
     assert first.pool[-1].time_s < 3.2 <= second.pool[0].time_s
 
 
@@ -78,6 +80,7 @@ def test_the_pool_does_not_grow_with_the_clip():
         pool = InputPool(InputSpec(size=128, sampler="equal_width"))
         for at in range(frames):
             pool.offer(ScoredFrame(Frame.from_rgb(EAR, at / 5), *seen))
+            pool.settle(is_ear=True)
         held = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
         assert pool.between(0.9 * frames / 5, np.inf)
@@ -90,8 +93,10 @@ def test_the_pool_does_not_grow_with_the_clip():
 
 def test_a_very_short_clip_does_not_hang_on_its_first_frame_in_any_path(tmp_path, detector):
     path = clip_of(tmp_path / "short.mp4", (exposed(EAR, 0.05), 1 / 30), (EAR, 4 / 30), fps=30)
+    with open_media(path) as media:
+        whole = select_frames(Excerpt().of(media), detector)
     audited, signature = select_and_sign(path, detector)
-    for selection in (Predictor().select(path), select_excerpt(path, Excerpt(), detector), audited):
+    for selection in (Predictor().select(path), whole, audited):
         assert selection.obstacle is None
         assert 0 < selection.best.frame.time_s < 0.2
     assert signature.obstacle is None
@@ -99,8 +104,8 @@ def test_a_very_short_clip_does_not_hang_on_its_first_frame_in_any_path(tmp_path
 
 def test_a_refused_file_still_gives_training_a_frame(tmp_path, detector):
     for path in (clip_of(tmp_path / "room.mp4", (desk(), 0.5)), save(desk(), tmp_path / "room.jpg")):
-        (shot,) = shots_of(Predictor().select(path), InputSpec(size=32, sampler="most_diverse"), detector)
-        assert shot.view.pixels.shape == (32, 32, 3)
+        (frame,) = inputs_of(Predictor().select(path), InputSpec(size=32, sampler="most_diverse"), detector)
+        assert frame.view.pixels.shape == (32, 32, 3)
 
 
 @pytest.mark.parametrize("crop", ["field", "whole", "hough"])
@@ -148,3 +153,16 @@ def test_an_outline_over_a_squeezed_frame_lands_where_the_spot_is():
     cv2.circle(picture, (600, 60), 25, (255, 255, 255), cv2.FILLED)
     view = ScoredFrame.at(Frame.from_rgb(picture)).cut(InputSpec(size=56, crop="whole"))
     assert trace("wax", view.pixels[..., 0], view, 800).peak == pytest.approx((600, 60), abs=25)
+
+
+def test_the_live_camera_gives_a_papers_sampler_its_pool_as_a_file_does():
+    predictor = Predictor(Model(tiny_model(sampler="equal_width", frames=8)))
+    guide, held = Guide(predictor.detector, predictor.spec), {}
+    for at in range(16):
+        guidance = guide.add(Frame.from_rgb(EAR, at / 5))
+        held = {time_s: held.get(time_s) for time_s in guidance.held_times_s} | {at / 5: as_jpeg(EAR)}
+    sent = {time_s: held[time_s] for time_s in guidance.segments[0].times_s}
+    selection = select_shortlists(guidance.segments, sent, predictor.detector, predictor.spec)
+    times_s = predictor.predict(selection).segments[0].frame_times_s
+    assert len(times_s) == 8
+    assert times_s[0] < 0.5 < 2.3 < times_s[-1]

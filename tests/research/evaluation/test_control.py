@@ -6,7 +6,8 @@ import pytest
 from tests.pictures import in_speculum
 from umbo.core.model.card import InputSpec
 from umbo.core.pipeline.keyframes import ScoredFrame
-from umbo.core.pipeline.segments import Obstacle, Selection
+from umbo.core.pipeline.prediction import Obstacle
+from umbo.core.pipeline.segments import Selection
 from umbo.io.media import Frame
 from umbo.research.evaluation.cases import Predicted, PredictedColumn, score
 from umbo.research.evaluation.control import control_of, whole_and_blanked

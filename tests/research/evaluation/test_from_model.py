@@ -61,7 +61,7 @@ def results(folder):
 
 def test_every_case_is_accounted_for(results):
     assert (results.diagnosis.n, results.diagnosis.correct, results.left_out.unlabelled) == (6, 2, 1)
-    assert results.answered.statuses == {"read": 4, "not_an_ear": 1, "error": 1}
+    assert results.answered.statuses == {"read": 2, "uncertain": 2, "not_an_ear": 1, "error": 1}
     assert [case for case, _ in results.unreadable] == ["broken.jpg"]
     assert results.unknown_classes == {"cholesteatoma": ["clip.mp4"]}
     lengths = {band: one.n for band, one in results.subgroups["clip_length"].items()}

@@ -6,9 +6,8 @@ from umbo.clinic.records.entries import trace_in_words
 from umbo.clinic.records.errors import NotFoundError, RecordError
 from umbo.clinic.records.patient import Person, as_line, now
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit
-from umbo.core.pipeline.decision import decide
 from umbo.core.pipeline.prediction import Prediction
-from umbo.core.pipeline.reading import Reading
+from umbo.core.pipeline.reading import Reading, reading_of
 from umbo.core.tympanometry.age import age_in_words
 from umbo.values import Value
 from umbo.vocabulary import Side, spelling_key
@@ -78,7 +77,7 @@ def same_person(one: str, other: str) -> bool:
 
 def reading_in(visit: Visit, prediction: Prediction, side: Side, source: str) -> Reading:
     tympanogram = visit.entries.ear(side).tympanogram
-    return decide(prediction, source=source, side=side, age_months=visit.age_months, tympanogram=tympanogram)
+    return reading_of(prediction, source=source, side=side, age_months=visit.age_months, tympanogram=tympanogram)
 
 
 def capture_in(visit: Visit, capture_id: str) -> Capture:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from umbo.clinic.records.entries import Entries, Findings
 from umbo.clinic.records.patient import Patient
-from umbo.core.pipeline.findings import conditions_found
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading
 from umbo.core.pipeline.segments import Selection
@@ -51,7 +50,7 @@ class Capture(Value):
     @property
     def gist(self) -> str:
         """Such as "effusion with ventilation tube"."""
-        found = [title_of(name) for seen in self.prediction.segments[:1] for name in conditions_found(seen)]
+        found = [title_of(name) for seen in self.prediction.segments[:1] for name in seen.conditions_found()]
         return " with ".join(filter(None, [self.reading.headline.lower(), " and ".join(found)]))
 
     @property
@@ -66,7 +65,7 @@ class Capture(Value):
 
 
 def best_frames(selection: Selection) -> list[Frame]:
-    """The detector's best frames of the clearest stay, or the one that shows the obstacle."""
+    """The detector's best frames of the clearest segment, or the one that shows the obstacle."""
     if not selection.segments:
         return [selection.best.frame]
     return [keyframe.scored.frame for keyframe in selection.clearest_first[0].keyframes]

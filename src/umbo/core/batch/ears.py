@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from umbo.core.batch.spool import Spool
+from umbo.core.pipeline.decision import Rule
 from umbo.core.pipeline.ear import Ear
-from umbo.core.pipeline.reading import Rule
 from umbo.core.tympanometry.age import age_columns, months_in
 from umbo.core.tympanometry.loading import may_hold_tympanograms, tympanogram_columns, tympanogram_in
 from umbo.core.tympanometry.tympanogram import SURVEY, Cutoffs

@@ -90,10 +90,10 @@ class BatchJob:
     def read(self, ear: Ear, progress: Progress = silently) -> Reading:
         predictor = self._predictor()
         try:
-            reading, inference = read_ear(ear, predictor, progress)
+            reading, best = read_ear(ear, predictor, progress)
             if self.out and reading.tympanogram and ear.tympanogram and ear.tympanogram.curve:
                 reading = with_plot(reading, ear.tympanogram, self.out)
-            return with_picture(reading, inference.best.frame, self.out) if self.out and inference else reading
+            return with_picture(reading, best, self.out) if self.out and best else reading
         except (UmboError, OSError):  # a faulty model or a full disk would fail every ear
             raise
         except Exception as error:

@@ -13,8 +13,9 @@ from umbo.core.batch.watchdog import LONGEST_TIMEOUT_S, TIMEOUT_S
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import BUNDLED, load_model
 from umbo.core.model.runtime import on_all_cores
+from umbo.core.pipeline.decision import Rule, rule_named
 from umbo.core.pipeline.ear import Ear
-from umbo.core.pipeline.reading import Reading, Rule, rule_named
+from umbo.core.pipeline.reading import Reading
 from umbo.core.tympanometry.tympanogram import SURVEY, cutoffs_named
 from umbo.errors import UmboError, UsageError
 from umbo.progress import Progress, silently

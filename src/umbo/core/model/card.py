@@ -69,11 +69,6 @@ class InputSpec(Value):
     sampler: Sampler = Sampler.BEST_AND_DIFFERENT
     frames: FrameCount = FRAMES_READ
 
-    @property
-    def needs_a_pool(self) -> bool:
-        """Whether it chooses from more of a clip than the detector's best looks."""
-        return self.sampler is not Sampler.BEST_AND_DIFFERENT
-
 
 class Source(Value):
     name: str
@@ -95,7 +90,7 @@ class Card(Value):
     size: ViewSize
     sampler: Sampler = Sampler.BEST_AND_DIFFERENT
     frames: FrameCount = FRAMES_READ
-    """The most that are read of one stay in an ear."""
+    """The most that are read of one segment."""
     quality_filter: QualityFilter | None = None
     outline: Literal["maps", "segmentation"] = "maps"
     """From the detector's maps and the encoder's cells, or from Viscaino's segmentations."""
@@ -119,7 +114,7 @@ class Card(Value):
             raise ValueError("an output names a class twice")
         if len({output.name for output in self.outputs}) < len(self.outputs):
             raise ValueError("two outputs have the same name")
-        if self.second_look and (self.crop != "field" or self.spec.needs_a_pool):
+        if self.second_look and (self.crop != "field" or self.sampler is not Sampler.BEST_AND_DIFFERENT):
             raise ValueError("a second look needs the field crop and the best_and_different sampler")
         if self.close_up_size and not self.second_look:
             raise ValueError("a close-up network needs a second look")

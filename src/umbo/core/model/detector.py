@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from umbo.arrays import Floats, Rgb
-from umbo.core.imaging.crop import Region
+from umbo.core.imaging.crop import Region, coverage
+from umbo.core.model.card import DetectorLimits
 from umbo.core.model.file import ModelError
 from umbo.core.model.model import Encoding, Model
 
@@ -34,6 +35,9 @@ class Detection:
     embedding: Floats
     """A unit vector that changes little when a picture is cropped, turned, mirrored or recoloured."""
     encoding: Encoding
+
+    def shows_drum(self, limits: DetectorLimits) -> bool:
+        return self.drum_seen >= limits.least_drum_seen and coverage(self.regions[Region.DRUM]) >= limits.least_coverage
 
 
 class Detector:

@@ -10,15 +10,16 @@ from typing import cast
 import numpy as np
 
 from umbo.core.model.model import load_model
-from umbo.core.pipeline.decision import decide
-from umbo.core.pipeline.predictor import Inference, Predictor, Source, name_of
-from umbo.core.pipeline.reading import Reading, Rule, Status, rule_named
+from umbo.core.pipeline.decision import Rule, Status, rule_named
+from umbo.core.pipeline.predictor import Predictor, Source, name_of
+from umbo.core.pipeline.reading import Reading, reading_of
 from umbo.core.pipeline.stated_side import curve_refusal, picture_doubt, side_in_picture
 from umbo.core.tympanometry.age import months_of
 from umbo.core.tympanometry.loading import load_tympanogram
 from umbo.core.tympanometry.tympanogram import SURVEY, Cutoffs, Tympanogram, cutoffs_named
 from umbo.errors import UmboError, UsageError
-from umbo.io.media import MediaError
+from umbo.io.media import Frame, MediaError
+from umbo.language import gettext
 from umbo.progress import Progress, silently
 from umbo.vocabulary import Side, side_of
 
@@ -61,19 +62,25 @@ class Ear:
         return Reading(source=self.name, status=Status.ERROR, reason=reason, side=self.side, age_months=self.age_months)
 
 
-def read_ear(ear: Ear, predictor: Predictor, progress: Progress = silently) -> tuple[Reading, Inference | None]:
+def read_ear(ear: Ear, predictor: Predictor, progress: Progress = silently) -> tuple[Reading, Frame | None]:
+    """With the frame to show, which is the one that the outline belongs to."""
     if refusal := ear.refusal:
         return ear.failed(refusal), None
     try:
-        inference = predictor.infer_from(ear.sources, progress)
+        selection = predictor.select(*ear.sources, progress=progress)
+        prediction = predictor.predict(selection)
     except MediaError as error:
         return ear.failed(str(error)), None
     stated = _stated_sides(ear)
     if len(stated) > 1:
-        each = " and ".join(f"{name} says that it is of the {side} ear" for side, name in stated.items())
-        return ear.failed(f"{each}, so they are not read as one ear."), None
-    reading = decide(
-        inference.prediction,
+        both = gettext(
+            "%(left)s says that it is of the left ear and %(right)s of the right, so they are not read as one ear.",
+            left=stated[Side.LEFT],
+            right=stated[Side.RIGHT],
+        )
+        return ear.failed(both), None
+    reading = reading_of(
+        prediction,
         source=ear.name,
         side=ear.side,
         age_months=ear.age_months,
@@ -83,7 +90,7 @@ def read_ear(ear: Ear, predictor: Predictor, progress: Progress = silently) -> t
     doubts = [*(picture_doubt(name, side, ear.side) for side, name in stated.items()), ear.notice]
     if notice := " ".join(filter(None, doubts)):
         reading = reading.model_copy(update={"notice": notice, "reason": f"{notice} {reading.reason}"})
-    return reading, inference
+    return reading, selection.best.frame
 
 
 def _stated_sides(ear: Ear) -> dict[Side, str]:

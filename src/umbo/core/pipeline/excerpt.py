@@ -9,14 +9,10 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 
 from umbo.arrays import Rgb
-from umbo.core.model.card import InputSpec
-from umbo.core.model.detector import Detector
-from umbo.core.pipeline.segments import Selection, select_in_photo
-from umbo.core.pipeline.selection import select_in_clip
-from umbo.errors import UmboError
-from umbo.io.media import Frame, open_media
+from umbo.io.media import Frame, Media, MediaError, open_media
 from umbo.io.media.encoding import as_jpeg
-from umbo.io.media.frame import Size, resized
+from umbo.io.media.frame import Size, Still, resized
+from umbo.language import gettext
 from umbo.values import Share, Value
 
 SCRUBBED_PER_SECOND = 10
@@ -60,7 +56,7 @@ class Crop(Value):
     @model_validator(mode="after")
     def _holds_a_picture(self) -> Self:
         if min(self.right - self.left, self.bottom - self.top) < _SMALLEST_CROP:
-            raise ValueError("The crop is too small to show an ear.")
+            raise ValueError(gettext("The crop is too small to show an ear."))
         return self
 
     def of(self, frame: Frame) -> Frame:
@@ -86,35 +82,39 @@ class Excerpt(Value):
     """A frame chosen by hand, which is then read alone, as a photo."""
     crop: Crop = Crop()
 
+    def of(self, media: Media) -> Media:
+        """Times remain those of the whole clip, and pixels become those of the crop."""
+        if media.is_clip and self.frame_s is None:
+            return _Trimmed(media, self)
+        start_s = (self.frame_s or 0) if media.is_clip else 0
+        return Still(self.crop.of(next(_between(media.frames(SCRUBBED_PER_SECOND), start_s, None))))
+
     @property
     def words(self) -> str:
         """For the record, such as "frame at 3.2 s, chosen by hand, cropped"."""
         parts = []
         if self.frame_s is not None:
-            parts.append(f"frame at {self.frame_s:.1f} s, chosen by hand")
-        elif self.start_s or self.end_s is not None:
-            end = "the end" if self.end_s is None else f"{self.end_s:.1f} s"
-            parts.append(f"trimmed from {self.start_s:.1f} s to {end}")
-        return ", ".join(parts + ["cropped"] * (self.crop != Crop()))
+            parts.append(gettext("frame at %(time).1f s, chosen by hand", time=self.frame_s))
+        elif self.end_s is not None:
+            parts.append(gettext("trimmed from %(start).1f s to %(end).1f s", start=self.start_s, end=self.end_s))
+        elif self.start_s:
+            parts.append(gettext("trimmed from %(start).1f s to the end", start=self.start_s))
+        return ", ".join(parts + [gettext("cropped")] * (self.crop != Crop()))
 
 
-def select_excerpt(path: Path, excerpt: Excerpt, detector: Detector, spec: InputSpec | None = None) -> Selection:
-    """Times in the result are those of the whole clip, and pixels those of the crop."""
+class _Trimmed(Media):
+    def __init__(self, clip: Media, excerpt: Excerpt) -> None:
+        super().__init__(clip.width, clip.height, is_clip=True, duration_s=clip.duration_s)
+        self._clip, self._excerpt = clip, excerpt
 
-    def part(frames: Iterator[Frame], start_s: float, end_s: float | None) -> Iterator[Frame]:
-        chosen = map(excerpt.crop.of, _between(frames, start_s, end_s))
-        if (first := next(chosen, None)) is None:
-            raise UmboError("The chosen part of the clip holds no frame. Move its start or its end.")
-        return chain([first], chosen)
-
-    with open_media(path) as media:
-        if not media.is_clip:
-            return select_in_photo(excerpt.crop.of(next(media.frames())), detector)
-        if excerpt.frame_s is not None:
-            return select_in_photo(next(part(media.frames(SCRUBBED_PER_SECOND), excerpt.frame_s, None)), detector)
-        return select_in_clip(media, detector, spec, part=lambda frames: part(frames, excerpt.start_s, excerpt.end_s))
+    def _frames(self, per_second: float | None) -> Iterator[Frame]:
+        excerpt = self._excerpt
+        return map(excerpt.crop.of, _between(self._clip.frames(per_second), excerpt.start_s, excerpt.end_s))
 
 
 def _between(frames: Iterator[Frame], start_s: float, end_s: float | None) -> Iterator[Frame]:
     early_enough = takewhile(lambda frame: end_s is None or frame.time_s <= end_s + _ROUNDING_S, frames)
-    return (frame for frame in early_enough if frame.time_s >= start_s - _ROUNDING_S)
+    late_enough = (frame for frame in early_enough if frame.time_s >= start_s - _ROUNDING_S)
+    if (first := next(late_enough, None)) is None:
+        raise MediaError(gettext("The chosen part of the clip holds no frame. Move its start or its end."))
+    return chain([first], late_enough)

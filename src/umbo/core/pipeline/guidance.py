@@ -8,15 +8,19 @@ import numpy as np
 
 from umbo.arrays import Floats
 from umbo.core.imaging.quality import Fault
+from umbo.core.model.card import InputSpec
 from umbo.core.model.detector import Detector
+from umbo.core.pipeline.inputs import InputPool
 from umbo.core.pipeline.keyframes import QUICK_SIDE, ScoredFrame
-from umbo.core.pipeline.segments import Obstacle, is_telling
-from umbo.core.pipeline.selection import Shortlist, Track
+from umbo.core.pipeline.prediction import Obstacle
+from umbo.core.pipeline.segments import Track
+from umbo.core.pipeline.selection import Shortlist
 from umbo.io.media import Frame
+from umbo.language import N_
 
-SAFE_USE = "Brace your hand against the head, and stop on pain or struggling."
+SAFE_USE = N_("Brace your hand against the head, and stop on pain or struggling.")
 
-_LIVE_MOMENT_S = 0.29  # half a file's, so that the detector's word is never stale
+_LIVE_INTERVAL_S = 0.29  # half a file's, so that the detector's word is never stale
 _THUMBNAIL = 28
 _SHAKING = 0.06  # the mean change of a thumbnail between two frames, as a share of its brightness
 _SETTLING_S = 0.5  # blur this soon after a shake is put down to the shake
@@ -33,13 +37,13 @@ class Cue(StrEnum):
 
 
 WORDS = {
-    Cue.NO_EAR: ("Looking for the ear", SAFE_USE),
-    Cue.DARK: ("Too dark", "Turn the light up, and check that the tip is clear."),
-    Cue.GLARE: ("Glare", "Turn the light down, or change the angle."),
-    Cue.BLURRED: ("Blurred", "Adjust the focus, or wipe the lens."),
-    Cue.HOLD_STILL: ("Hold still", "Brace your hand against the head."),
-    Cue.CHANGE_ANGLE: ("Change the angle", "Little of the drum is in view. Stop on pain or struggling."),
-    Cue.GOOD: ("Good", "Hold still."),
+    Cue.NO_EAR: (N_("Looking for the ear"), SAFE_USE),
+    Cue.DARK: (N_("Too dark"), N_("Turn the light up, and check that the tip is clear.")),
+    Cue.GLARE: (N_("Glare"), N_("Turn the light down, or change the angle.")),
+    Cue.BLURRED: (N_("Blurred"), N_("Adjust the focus, or wipe the lens.")),
+    Cue.HOLD_STILL: (N_("Hold still"), N_("Brace your hand against the head.")),
+    Cue.CHANGE_ANGLE: (N_("Change the angle"), N_("Little of the drum is in view. Stop on pain or struggling.")),
+    Cue.GOOD: (N_("Good"), N_("Hold still.")),
 }
 """A headline and a line of advice for each cue."""
 
@@ -52,7 +56,7 @@ class Guidance:
     segments: tuple[Shortlist, ...]
     """The frames to read if the examiner stops now."""
     held_times_s: tuple[float, ...]
-    """Those that may yet be among the best. The camera's side can forget all others."""
+    """Those that may yet be read. The camera's side can forget all others."""
 
     @property
     def has_enough(self) -> bool:
@@ -62,34 +66,34 @@ class Guidance:
 class Guide:
     """One examination of one ear. Frames must come in time order, one at a time."""
 
-    def __init__(self, detector: Detector) -> None:
-        self._accumulator = Track(detector, _LIVE_MOMENT_S)
+    def __init__(self, detector: Detector, spec: InputSpec | None = None) -> None:
+        self._track = Track(detector, InputPool(spec), _LIVE_INTERVAL_S)
         self._limits = detector.limits
         self._previous: Floats | None = None
         self._shaken_until_s = -1.0
 
     def add(self, frame: Frame) -> Guidance:
         scored = ScoredFrame.at(frame, QUICK_SIDE)
-        self._accumulator.add(scored)
+        self._track.add(scored)
         return Guidance(
             cue=self._cue(scored.quality.fault, self._is_shaking(scored)),
-            progress=self._accumulator.progress,
-            segments=tuple(map(Shortlist.of, self._accumulator.segments)),
-            held_times_s=tuple(self._accumulator.held_times_s),
+            progress=self._track.progress,
+            segments=tuple(map(Shortlist.of, self._track.segments)),
+            held_times_s=tuple(self._track.held_times_s),
         )
 
     def _cue(self, fault: Fault | None, is_shaking: bool) -> Cue:
-        """Light and focus are judged in this very frame, and what it shows by the moment before."""
+        """Light and focus are judged in this very frame, and what it shows by the interval before."""
         if fault in (Fault.DARK, Fault.GLARE):
             return Cue(fault)
-        latest = self._accumulator.latest
+        latest = self._track.latest
         if latest is None or latest.obstacle is Obstacle.NOT_AN_EAR:
             return Cue.NO_EAR
         if fault:
             return Cue.HOLD_STILL if is_shaking else Cue.BLURRED
         if latest.keyframe is None:
             return Cue.HOLD_STILL
-        return Cue.GOOD if is_telling(latest.keyframe, self._limits) else Cue.CHANGE_ANGLE
+        return Cue.GOOD if latest.keyframe.is_informative(self._limits) else Cue.CHANGE_ANGLE
 
     def _is_shaking(self, scored: ScoredFrame) -> bool:
         small = cv2.resize(scored.view.pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)

@@ -1,20 +1,27 @@
-"""One frame with its field found and its pixels judged."""
+"""One frame: its field found, its pixels scored, and whether the detector takes it as a keyframe."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+
+import numpy as np
 
 from umbo.arrays import Rgb
 from umbo.core.imaging.crop import Region, View, coverage, crop_view, whole_view
 from umbo.core.imaging.field import Circle, Field, find_field
 from umbo.core.imaging.panels import find_panels
 from umbo.core.imaging.quality import QUALITY_SIZE, Quality, judge
-from umbo.core.model.card import InputSpec
-from umbo.core.model.detector import Detection
+from umbo.core.imaging.sampling import best_and_different
+from umbo.core.model.card import FRAMES_READ, DetectorLimits, InputSpec
+from umbo.core.model.detector import Detection, Detector
+from umbo.core.pipeline.prediction import FrameScores, Obstacle
 from umbo.io.media import Frame
 
 FULL_SIDE = 1280
 """Photos, and a clip's chosen frames, are converted at this size at most."""
 QUICK_SIDE = 480
 _AMPLE_COVERAGE = 0.15
+_A_PLUG = 0.25  # of the view, covered by wax
+_SURELY_NO_EAR = -2.5  # as a logit
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +67,10 @@ class ScoredFrame:
 
         return hough_view(pixels, self.field, spec.size)
 
-    def lightened(self) -> "ScoredFrame":
-        """The same, without its hold on a decoder's full-size picture."""
-        if max(self.frame.width, self.frame.height) <= FULL_SIDE:
-            return self
-        return replace(self, frame=Frame.from_rgb(self.frame.rgb(FULL_SIDE), self.frame.time_s))
+    @property
+    def scores(self) -> FrameScores:
+        sharpness, brightness, glare = self.quality.sharpness, self.quality.brightness, self.quality.glare
+        return FrameScores(sharpness=round(sharpness, 3), brightness=round(brightness, 3), glare=round(glare, 3))
 
 
 def _detailed_enough(frame: Frame, pixels: Rgb, window: Circle, size: int) -> Rgb:
@@ -77,7 +83,7 @@ def _detailed_enough(frame: Frame, pixels: Rgb, window: Circle, size: int) -> Rg
 
 @dataclass(frozen=True, slots=True)
 class Keyframe:
-    """A scored that the detector has seen too."""
+    """A good frame of an ear, which the detector has seen."""
 
     scored: ScoredFrame
     detection: Detection
@@ -92,3 +98,50 @@ class Keyframe:
         drum = self.detection.drum_seen * min(1.0, self.coverage / _AMPLE_COVERAGE)
         wax = 0.8 * min(1.0, 2 * coverage(self.detection.regions[Region.WAX]))
         return self.scored.quality.score * (0.3 + max(drum, wax))
+
+    @property
+    def scores(self) -> FrameScores:
+        seen = {"drum_seen": round(self.detection.drum_seen, 3), "coverage": round(self.coverage, 3)}
+        return self.scored.scores.model_copy(update=seen)
+
+    def is_informative(self, limits: DetectorLimits) -> bool:
+        """Whether it shows the drum, or the plug that hides it. Another angle would then add little."""
+        return self.detection.shows_drum(limits) or coverage(self.detection.regions[Region.WAX]) >= _A_PLUG
+
+    def shrunk(self) -> "Keyframe":
+        """The same, without its hold on a decoder's full-size picture."""
+        frame = self.scored.frame
+        if max(frame.width, frame.height) <= FULL_SIDE:
+            return self
+        return replace(self, scored=replace(self.scored, frame=Frame.from_rgb(frame.rgb(FULL_SIDE), frame.time_s)))
+
+
+def best_keyframes(keyframes: Iterable[Keyframe], count: int = FRAMES_READ) -> tuple[Keyframe, ...]:
+    """Best first, each as unlike those before it as can be."""
+    offered = list(keyframes)
+    embeddings = np.stack([keyframe.detection.embedding for keyframe in offered])
+    return tuple(offered[at] for at in best_and_different([keyframe.score for keyframe in offered], embeddings, count))
+
+
+@dataclass(frozen=True, slots=True)
+class FrameCheck:
+    """A keyframe, or what keeps a frame from being one."""
+
+    obstacle: Obstacle | None
+    is_outside: bool = False
+    """Whether the camera has plainly left the ear. An unfamiliar picture alone does not show that."""
+    keyframe: Keyframe | None = None
+
+
+def check_frame(scored: ScoredFrame, detector: Detector) -> FrameCheck:
+    fault = Obstacle(scored.quality.fault) if scored.quality.fault else None
+    if fault in (Obstacle.DARK, Obstacle.GLARE):
+        return FrameCheck(fault)
+    detection = detector.detect(scored.view.pixels)
+    is_outside = detection.signs.logit < 0 and not detection.is_ear
+    if fault:
+        # Blur makes any ear look unfamiliar, so only the trained check may overrule it.
+        return FrameCheck(Obstacle.NOT_AN_EAR if detection.signs.logit < _SURELY_NO_EAR else fault, is_outside)
+    if not detection.is_ear:
+        return FrameCheck(Obstacle.NOT_AN_EAR, is_outside)
+    return FrameCheck(None, keyframe=Keyframe(scored, detection))

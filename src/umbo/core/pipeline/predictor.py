@@ -1,9 +1,8 @@
-"""Open an ear's files, gather their good frames, and let the model weigh them."""
+"""Run the networks on an ear's chosen frames."""
 
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
@@ -13,14 +12,21 @@ from umbo.core.imaging.crop import View, around_drum
 from umbo.core.model.card import DIAGNOSIS
 from umbo.core.model.detector import Detector
 from umbo.core.model.model import Encoding, Model, load_model
-from umbo.core.model.runtime import on_one_core
 from umbo.core.pipeline.inputs import ModelInput, sample
-from umbo.core.pipeline.keyframes import Keyframe, ScoredFrame
+from umbo.core.pipeline.keyframes import Keyframe
 from umbo.core.pipeline.outline import lesion_map, lesions_in, segmented_lesion, trace
-from umbo.core.pipeline.prediction import CONDITION_OF, FrameScores, Outline, Prediction, SegmentPrediction
-from umbo.core.pipeline.segments import Obstacle, Segment, Selection, join, select_in_photo, shows_drum
-from umbo.core.pipeline.selection import select_in_clip
+from umbo.core.pipeline.prediction import (
+    CONDITION_OF,
+    Obstacle,
+    Outline,
+    Prediction,
+    SegmentDetection,
+    SegmentPrediction,
+)
+from umbo.core.pipeline.segments import Segment, Selection
+from umbo.core.pipeline.selection import join, select_frames
 from umbo.io.media import Frame, MediaError, open_media
+from umbo.io.media.frame import Still
 from umbo.progress import Progress, silently
 from umbo.vocabulary import Condition, as_known_to, finding_class
 
@@ -30,12 +36,8 @@ Source: TypeAlias = str | os.PathLike[str] | Rgb
 @dataclass(frozen=True, slots=True)
 class Inference:
     prediction: Prediction
-    best: ScoredFrame
-    """The frame to show: the one that the outline belongs to."""
-    vector: Floats | None = None
-    """The mean of the clearest stay's vectors, which is what a linear head reads."""
     vectors: tuple[Floats, ...] = ()
-    """Those vectors, in time order, which is what any head reads."""
+    """Of the clearest segment's frames, in time order: what a model's head reads."""
 
 
 class Predictor:
@@ -46,106 +48,73 @@ class Predictor:
         self.detector = detector or Detector(load_model())
         self.spec = self.model.card.spec
 
-    def infer_from(self, sources: Sequence[Source], progress: Progress = silently) -> Inference:
-        """The prediction in one ear's files. Raises `MediaError` when one cannot be opened."""
-        if len(sources) == 1:
-            return self.infer(self.select(sources[0], progress))
-        return self.infer(join(self._gather_each(sources, progress)))
+    def select(self, *sources: Source, progress: Progress = silently) -> Selection:
+        """The frames to read in one ear's files. Raises `MediaError` when one cannot be opened."""
+        return self._select(sources[0], progress) if len(sources) == 1 else join(self._select_each(sources, progress))
 
-    def select(self, source: Source, progress: Progress = silently) -> Selection:
-        if isinstance(source, np.ndarray):
-            return select_in_photo(Frame.from_rgb(source), self.detector)
-        with open_media(source) as media:
-            if not media.is_clip:
-                return select_in_photo(next(media.frames()), self.detector)
-            seconds_done = 0
-
-            def tell(scored: ScoredFrame) -> None:
-                nonlocal seconds_done
-                advance(int(scored.frame.time_s) - seconds_done)
-                seconds_done = int(scored.frame.time_s)
-
-            # The decoder's threads use the other cores.
-            with on_one_core(), progress("Watching", int(media.duration_s or 0)) as advance:
-                return select_in_clip(media, self.detector, self.spec, on_frame=tell)
-
-    def _gather_each(self, sources: Sequence[Source], progress: Progress) -> Iterator[Selection]:
-        for source in sources:
-            try:
-                yield self.select(source, progress)
-            except MediaError as error:
-                raise MediaError(f"{name_of(source)}: {error}") from error
+    def predict(self, selection: Selection) -> Prediction:
+        return self.infer(selection).prediction
 
     def infer(self, selection: Selection) -> Inference:
-        segments = [(segment, segment.shots(self.spec)) for segment in selection.clearest_first]
+        """The prediction, with the vectors that it rests on."""
+        segments = [
+            (one, sample(one.keyframes, one.pool, self.spec, self.detector)) for one in selection.clearest_first
+        ]
         passed = [
-            not self.model.rejects([shot.view.pixels for shot in shots], selection.good_share) for _, shots in segments
+            not self.model.rejects([frame.view.pixels for frame in segment.pool or inputs], selection.good_share)
+            for segment, inputs in segments
         ]
         is_rejected = passed[:1] == [False]
-        weighed = [] if is_rejected else [self._segment(*segment) for segment in compress(segments, passed)]
+        read = [self._read(*one) for one, is_passed in zip(segments, passed, strict=True) if is_passed and passed[0]]
         prediction = Prediction(
             width=selection.best.size[0],
             height=selection.best.size[1],
             model=self.model.file.identity,
             classes=self.model.card.classes,
             thresholds=self.model.card.thresholds,
-            scores=weighed[0][0].scores if weighed else _scores(selection.best),
+            scores=read[0][0].scores if read else selection.best.scores,
             obstacle=Obstacle.REJECTED if is_rejected else selection.obstacle,
-            segments=tuple(segment for segment, _ in weighed),
+            segments=tuple(segment for segment, _ in read),
             segments_dropped=selection.segments_dropped + passed.count(False),
         )
-        if not weighed:
-            return Inference(prediction, selection.best)
-        vectors = weighed[0][1]
-        return Inference(prediction, selection.best, np.mean(vectors, axis=0), vectors)
+        return Inference(prediction, read[0][1] if read else ())
 
-    def _segment(
-        self, segment: Segment, candidates: Sequence[ModelInput]
-    ) -> tuple[SegmentPrediction, tuple[Floats, ...]]:
-        shots, best = sample(candidates, self.spec, self.detector), segment.keyframes[0]
-        encodings, vectors = zip(*map(self._encode, shots), strict=True)
-        in_time_order = tuple(vectors[at] for at in np.argsort([shot.time_s for shot in shots], kind="stable"))
-        answers = self.model.answers(in_time_order)
-        probabilities = answers.pop(DIAGNOSIS)
-        knows_normal = Condition.NORMAL in probabilities
-        normal = [self.model.probabilities([vector])[Condition.NORMAL] for vector in vectors if knows_normal]
-        seen = [(shot.view, encoding) for shot, encoding in zip(shots, encodings, strict=True) if shot.keyframe is best]
-        detections = [shot.detection(self.detector) for shot in shots]
-        mapped, outlined = lesions_in([detection.regions for detection in detections]), next(iter(probabilities))
-        if outlined == Condition.NORMAL and mapped:  # it is what keeps the ear from being read as normal
-            outlined = as_known_to(CONDITION_OF[mapped[0]], list(probabilities))
-        predicted = SegmentPrediction(
-            start_s=round(segment.start_s, 2),
-            end_s=round(segment.end_s, 2),
-            panel=segment.panel,
-            frame_times_s=tuple(round(shot.time_s, 2) for shot in shots),
-            probabilities=probabilities,
-            findings={name: {finding_class(c): p for c, p in one.items()} for name, one in answers.items()},
-            least_normal=min(normal, default=None),
-            shows_drum=any(shows_drum(detection, self.detector.limits) for detection in detections),
-            mapped=mapped,
-            scores=_scores(best.scored, best),
-            outline=self._outline(outlined, best, next(iter(seen), None)),
-        )
-        return predicted, in_time_order
+    def _select(self, source: Source, progress: Progress) -> Selection:
+        with Still(Frame.from_rgb(source)) if isinstance(source, np.ndarray) else open_media(source) as media:
+            return select_frames(media, self.detector, self.spec, progress=progress)
 
-    def _encode(self, shot: ModelInput) -> tuple[Encoding, Floats]:
-        """The whole view's encoding, and the frame's vector, which may include a mirrored look at the drum."""
-        card, keyframe = self.model.card, shot.keyframe
-        whole = (
-            keyframe.detection.encoding
-            if keyframe and self.model is self.detector.model
-            else self.model.encode(shot.view.pixels)
-        )
+    def _select_each(self, sources: Sequence[Source], progress: Progress) -> Iterator[Selection]:
+        for source in sources:
+            try:
+                yield self._select(source, progress)
+            except MediaError as error:
+                raise type(error)(f"{name_of(source)}: {error}") from error
+
+    def _read(self, segment: Segment, inputs: Sequence[ModelInput]) -> tuple[SegmentPrediction, tuple[Floats, ...]]:
+        best = segment.keyframes[0]
+        encodings, vectors = zip(*map(self._encode, inputs), strict=True)
+        in_time_order = tuple(vectors[at] for at in np.argsort([frame.time_s for frame in inputs], kind="stable"))
+        predicted = classified(detected(segment, inputs, self.detector), self.model, in_time_order)
+        outlined = predicted.likeliest
+        if outlined == Condition.NORMAL and predicted.mapped:  # it is what keeps the ear from being read as normal
+            outlined = as_known_to(CONDITION_OF[predicted.mapped[0]], predicted.probabilities)
+        seen = [(frame.view, own) for frame, own in zip(inputs, encodings, strict=True) if frame.keyframe is best]
+        outline = self._outline(outlined, best, next(iter(seen), None))
+        return predicted.model_copy(update={"outline": outline}), in_time_order
+
+    def _encode(self, frame: ModelInput) -> tuple[Encoding, Floats]:
+        """The whole view's encoding, and the frame's vector, which may include a mirrored close-up of the drum."""
+        card, keyframe = self.model.card, frame.keyframe
+        is_encoded = self.model is self.detector.model
+        whole = keyframe.detection.encoding if keyframe and is_encoded else self.model.encode(frame.view.pixels)
         if not (keyframe and card.second_look):
-            return whole, self.model.vector(shot.view.pixels, whole)
+            return whole, self.model.vector(frame.view.pixels, whole)
         window = around_drum(keyframe.detection.regions, keyframe.scored.field.circle)
-        return whole, self.model.with_second_look(
-            whole, keyframe.scored.crop(card.close_up_size or card.size, window).pixels
-        )
+        close_up = keyframe.scored.crop(card.close_up_size or card.size, window)
+        return whole, self.model.with_second_look(whole, close_up.pixels)
 
     def _outline(self, condition: str, keyframe: Keyframe, seen: tuple[View, Encoding] | None) -> Outline | None:
-        """`seen` is what the model made of the look, if its sampler took it."""
+        """`seen` is what the model made of the keyframe, if its sampler took it."""
         if condition == Condition.NORMAL:
             return None
         view, longer_side = seen[0] if seen else keyframe.scored.cut(self.spec), max(keyframe.scored.size)
@@ -159,14 +128,28 @@ class Predictor:
         return None if support is None else trace(condition, (support - np.median(support)).clip(0), view, longer_side)
 
 
-def _scores(scored: ScoredFrame, keyframe: Keyframe | None = None) -> FrameScores:
-    quality = scored.quality
-    return FrameScores(
-        sharpness=round(quality.sharpness, 3),
-        brightness=round(quality.brightness, 3),
-        glare=round(quality.glare, 3),
-        drum_seen=round(keyframe.detection.drum_seen, 3) if keyframe else None,
-        coverage=round(keyframe.coverage, 3) if keyframe else None,
+def detected(segment: Segment, inputs: Sequence[ModelInput], detector: Detector) -> SegmentDetection:
+    detections = [frame.detection(detector) for frame in inputs]
+    return SegmentDetection(
+        start_s=round(segment.start_s, 2),
+        end_s=round(segment.end_s, 2),
+        panel=segment.panel,
+        frame_times_s=tuple(round(frame.time_s, 2) for frame in inputs),
+        shows_drum=any(detection.shows_drum(detector.limits) for detection in detections),
+        mapped=lesions_in([detection.regions for detection in detections]),
+        scores=segment.keyframes[0].scores,
+    )
+
+
+def classified(segment: SegmentDetection, model: Model, vectors: Sequence[Floats]) -> SegmentPrediction:
+    """With what a model's head makes of the segment's vectors, which are in time order."""
+    answers = model.answers(vectors)
+    probabilities = answers.pop(DIAGNOSIS)
+    return SegmentPrediction(
+        **{name: getattr(segment, name) for name in SegmentDetection.model_fields},
+        probabilities=probabilities,
+        frame_probabilities=[model.probabilities([vector]) for vector in vectors] if vectors[1:] else [probabilities],
+        findings={name: {finding_class(one): p for one, p in shares.items()} for name, shares in answers.items()},
     )
 
 

@@ -1,104 +1,67 @@
-"""The answer for one ear."""
+"""The answer for one ear: a decision, with what it rests on, in the reader's language."""
 
 import json
-from dataclasses import dataclass
-from enum import StrEnum
+from collections.abc import Mapping, Sequence
 
 from pydantic import Field
 
-from umbo.core.pipeline.findings import Finding, in_words
-from umbo.core.pipeline.prediction import FrameScores, Outline
+from umbo.core.pipeline.decision import (
+    Decision,
+    Fusion,
+    FusionStep,
+    Rule,
+    SegmentSummary,
+    Status,
+    decide,
+    obstacle_reasons,
+)
+from umbo.core.pipeline.prediction import FrameScores, Obstacle, Outline, Prediction, SegmentPrediction
+from umbo.core.pipeline.reasons import Reason
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.agreement import Agreement
-from umbo.core.tympanometry.meaning import Meaning
-from umbo.errors import UsageError
+from umbo.core.tympanometry.meaning import Meaning, interpret
+from umbo.core.tympanometry.tympanogram import Tympanogram
+from umbo.language import N_, gettext
 from umbo.values import Value
-from umbo.vocabulary import Side, title_of
+from umbo.vocabulary import DRUM_FEATURES, Condition, Side, as_known_to, percent, title_of
 
-DISCLAIMER = "Umbo supports a clinician's decision. It is not a certified medical device."
+DISCLAIMER = N_("Umbo supports a clinician's decision. It is not a certified medical device.")
 
-
-class Status(StrEnum):
-    READ = "read"
-    UNCERTAIN = "uncertain"
-    RETAKE = "retake"
-    NOT_AN_EAR = "not_an_ear"
-    ERROR = "error"
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """Uncertain unless it has a diagnosis."""
-
-    diagnosis: str | None
-    candidates: tuple[str, ...]
-    abnormal: bool | None
-    reason: str
-
-    @property
-    def status(self) -> Status:
-        return Status.READ if self.diagnosis else Status.UNCERTAIN
-
-
-class Rule(StrEnum):
-    """How a tympanogram is combined with the picture."""
-
-    SAFE = "safe"
-    LU_2026 = "lu-2026"
-    """The paper's Algorithm 1, for research."""
-
-
-def rule_named(name: str) -> Rule:
-    try:
-        return Rule(name.casefold())
-    except ValueError:
-        raise UsageError(f'There is no fusion rule named "{name}". Choose {" or ".join(Rule)}.') from None
+_HEADLINES = {
+    Status.UNCERTAIN: N_("Uncertain"),
+    Status.RETAKE: N_("Retake"),
+    Status.NOT_AN_EAR: N_("Not an ear"),
+    Status.ERROR: N_("Error"),
+}
+_AGREEMENTS = {
+    Agreement.AGREE: N_("they agree"),
+    Agreement.CONFLICT: N_("they conflict"),
+    Agreement.NEUTRAL: N_("no conflict"),
+}
+_STEPS = {
+    FusionStep.NO_PICTURE: N_("no picture"),
+    FusionStep.TRACE_NOT_USED: N_("trace not used"),
+    FusionStep.PICTURE_STANDS: N_("picture stands"),
+    FusionStep.STILL_UNCERTAIN: N_("still uncertain"),
+    FusionStep.DIAGNOSIS_WITHHELD: N_("diagnosis withheld"),
+    FusionStep.TRACE_DECIDES: N_("trace decides"),
+}
+# In the order of what it is worst to miss; a reading names the first few that its model lacks.
+_WORTH_NAMING = (
+    Condition.CHOLESTEATOMA,
+    Condition.RETRACTION,
+    Condition.PERFORATION,
+    Condition.ACUTE_OTITIS_MEDIA,
+    Condition.EFFUSION,
+    Condition.FOREIGN_BODY,
+    Condition.OTITIS_EXTERNA,
+)
 
 
-class FusionStep(StrEnum):
-    """What the rule did."""
-
-    NO_PICTURE = "no_picture"
-    TRACE_NOT_USED = "trace_not_used"
-    PICTURE_STANDS = "picture_stands"
-    STILL_UNCERTAIN = "still_uncertain"
-    DIAGNOSIS_WITHHELD = "diagnosis_withheld"
-    TRACE_DECIDES = "trace_decides"
-
-
-class Fusion(Value):
-    """What the picture alone said, and what became of it."""
-
-    rule: Rule
-    step: FusionStep
-    agreement: Agreement | None = None
-    """Between the trace and the picture's likeliest condition. None when either cannot be used."""
-    picture_status: Status
-    picture_likeliest: str | None = None
-
-    @property
-    def picture_said(self) -> str:
-        if self.picture_likeliest is None:
-            return self.picture_status.replace("_", " ")
-        title = title_of(self.picture_likeliest)
-        return title if self.picture_status is Status.READ else f"uncertain, most like {title}"
-
-    @property
-    def outcome(self) -> str:
-        """Such as "they conflict; diagnosis withheld (safe rule)"."""
-        fit = {Agreement.AGREE: "they agree; ", Agreement.CONFLICT: "they conflict; ", None: ""}
-        return f"{fit.get(self.agreement, 'no conflict; ')}{self.step.replace('_', ' ')} ({self.rule} rule)"
-
-
-class SegmentSummary(Value):
-    """One of several stays in an ear, read on its own."""
-
-    start_s: float
-    end_s: float
-    panel: int | None = None
-    """Which of several ears in one picture, counted from 1 in rows from the top left."""
-    status: Status
-    likeliest: str
+class Finding(Value):
+    answer: str
+    """The likeliest class, which is yes or no for something that is there or not."""
+    probabilities: dict[str, float]
 
 
 class Reading(Value):
@@ -111,6 +74,9 @@ class Reading(Value):
     abnormal: bool | None = None
     probabilities: dict[str, float] | None = None
     reason: str
+    """As it was worded when the reading was made. A record keeps these words."""
+    reasons: tuple[Reason, ...] = ()
+    """The same as codes, for programs."""
     width: int | None = None
     height: int | None = None
     frames_used: int = 0
@@ -125,6 +91,7 @@ class Reading(Value):
     scores: FrameScores | None = None
     outline: Outline | None = None
     stays: tuple[SegmentSummary, ...] | None = None
+    """The segments, when there are several, under their documented key."""
     model: str | None = None
     picture: str | None = None
     """With `--out`: the best frame beside its outline, relative to that folder."""
@@ -140,9 +107,9 @@ class Reading(Value):
         if self.diagnosis:
             title = title_of(self.diagnosis)
             return title[0].upper() + title[1:]
-        if self.status is Status.UNCERTAIN:
-            return "Uncertain, looks abnormal" if self.abnormal else "Uncertain"
-        return {Status.RETAKE: "Retake", Status.NOT_AN_EAR: "Not an ear"}.get(self.status, "Error")
+        if self.status is Status.UNCERTAIN and self.abnormal:
+            return gettext("Uncertain, looks abnormal")
+        return gettext(_HEADLINES[self.status])
 
     @property
     def leading_probabilities(self) -> dict[str, float]:
@@ -153,21 +120,136 @@ class Reading(Value):
     @property
     def finding_lines(self) -> dict[str, str]:
         """The model's other answers, under headings. Empty from a model that gives a diagnosis alone."""
-        groups = {"Findings": self.findings, "Drum features": self.drum_features}
-        return {heading: in_words(group) for heading, group in groups.items() if group}
+        groups = {gettext("Findings"): self.findings, gettext("Drum features"): self.drum_features}
+        return {heading: _findings_in_words(group) for heading, group in groups.items() if group}
 
     @property
     def fusion_lines(self) -> dict[str, str]:
         """What each test said and what came of it, under headings. Empty without a tympanogram."""
         if self.tympanogram is None or self.fusion is None:
             return {}
-        age = "age unknown" if self.age_months is None else f"age {age_in_words(self.age_months)}"
+        trace = {"measures": self.tympanogram.phrase, "cutoffs": self.tympanogram.cutoffs.name}
         return {
-            "Picture": self.fusion.picture_said,
-            "Tympanogram": f"{self.tympanogram.phrase} ({age}, {self.tympanogram.cutoffs.name} cut-offs)",
-            "Together": self.fusion.outcome,
+            gettext("Picture"): _picture_alone(self.fusion),
+            gettext("Tympanogram"): (
+                gettext("%(measures)s (age unknown, %(cutoffs)s cut-offs)", **trace)
+                if self.age_months is None
+                else gettext(
+                    "%(measures)s (age %(age)s, %(cutoffs)s cut-offs)", age=age_in_words(self.age_months), **trace
+                )
+            ),
+            gettext("Together"): fusion_in_words(self.fusion),
         }
 
     def to_json(self) -> str:
         """One line of ASCII, which any console and any file name can take."""
         return json.dumps(self.model_dump(), allow_nan=False)
+
+
+def reading_of(
+    prediction: Prediction,
+    *,
+    source: str,
+    side: Side | None = None,
+    age_months: float | None = None,
+    tympanogram: Tympanogram | None = None,
+    rule: Rule = Rule.SAFE,
+) -> Reading:
+    trace = interpret(tympanogram, age_months) if tympanogram else None
+    decision = decide(prediction, trace, rule=rule)
+    reading = Reading(
+        source=source,
+        status=decision.status,
+        diagnosis=decision.diagnosis,
+        candidates=decision.candidates or None,
+        abnormal=decision.abnormal,
+        reason=_reasons_in_words(decision, prediction, trace),
+        reasons=decision.reasons,
+        width=prediction.width,
+        height=prediction.height,
+        side=side,
+        age_months=age_months,
+        tympanogram=trace,
+        fusion=decision.fusion,
+        scores=prediction.scores,
+        stays=decision.segments,
+        model=prediction.model,
+    )
+    if not prediction.segments:
+        return reading
+    clearest = prediction.segments[0]
+    return reading.model_copy(
+        update={
+            "probabilities": clearest.probabilities,
+            "frames_used": len(clearest.frame_times_s),
+            "frame_times_s": clearest.frame_times_s,
+            "findings": _findings(clearest, of_the_drum=False),
+            "drum_features": _findings(clearest, of_the_drum=True),
+            "not_assessed": _not_assessed([*prediction.classes, *clearest.conditions_found(least=0)]),
+            "outline": clearest.outline,
+        }
+    )
+
+
+def advice_on(obstacle: Obstacle) -> str:
+    return " ".join(reason.in_words() for reason in obstacle_reasons(obstacle))
+
+
+def fusion_in_words(fusion: Fusion) -> str:
+    """Such as "they conflict; diagnosis withheld (safe rule)"."""
+    step = gettext("%(step)s (%(rule)s rule)", step=gettext(_STEPS[fusion.step]), rule=fusion.rule)
+    return f"{gettext(_AGREEMENTS[fusion.agreement])}; {step}" if fusion.agreement else step
+
+
+def _reasons_in_words(decision: Decision, prediction: Prediction, trace: Meaning | None) -> str:
+    details: dict[str, object] = {
+        "count": len(prediction.segments) + prediction.segments_dropped,
+        "segments": "; ".join(map(_segment_in_words, decision.segments or ())),
+    }
+    if trace:
+        details |= {"type": trace.name, "meaning": trace.reason, "measures": trace.phrase}
+    for clearest in prediction.segments[:1]:
+        details["confidence"] = percent(clearest.probabilities[clearest.likeliest])
+    return " ".join(reason.in_words(**details).strip() for reason in decision.reasons)
+
+
+def _segment_in_words(segment: SegmentSummary) -> str:
+    start, end = (f"{round(seconds) // 60}:{round(seconds) % 60:02}" for seconds in (segment.start_s, segment.end_s))
+    place, title = f"({segment.panel})" if segment.panel else f"{start}-{end}", title_of(segment.likeliest)
+    answer = title if segment.status is Status.READ else gettext("perhaps %(condition)s", condition=title)
+    return f"{place} {answer}"
+
+
+def _picture_alone(fusion: Fusion) -> str:
+    if fusion.picture_likeliest is None:
+        return gettext(_HEADLINES[fusion.picture_status]).lower()
+    title = title_of(fusion.picture_likeliest)
+    return (
+        title
+        if fusion.picture_status is Status.READ
+        else gettext("uncertain, most like %(condition)s", condition=title)
+    )
+
+
+def _not_assessed(classes: Sequence[str]) -> str:
+    lacking = [condition for condition in _WORTH_NAMING if as_known_to(condition, classes) not in classes][:4]
+    return gettext(
+        "Not assessed: %(all)s, and whatever the model was not taught.",
+        all=", ".join([*map(title_of, lacking), gettext("hearing")]),
+    )
+
+
+def _findings(segment: SegmentPrediction, *, of_the_drum: bool) -> dict[str, Finding] | None:
+    return {
+        name: Finding(answer=max(shares, key=shares.__getitem__), probabilities=shares)
+        for name, shares in segment.findings.items()
+        if (name in DRUM_FEATURES) == of_the_drum
+    } or None
+
+
+def _findings_in_words(findings: Mapping[str, Finding]) -> str:
+    """Such as "ventilation tube: yes (91%); myringitis: no (88%)"."""
+    return "; ".join(
+        f"{title_of(name)}: {title_of(one.answer)} ({percent(one.probabilities[one.answer])})"
+        for name, one in findings.items()
+    )

@@ -1,69 +1,62 @@
-"""What a photo or a clip yields: its good looks at an ear, or the reason why there are none."""
+"""Follow one view of a clip through time: tell its segments apart, and keep the best keyframes of each.
 
-from collections import deque
+A segment is one stretch in one ear. If the camera leaves the ear and comes back, that may be the other ear.
+"""
+
+from collections import Counter, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
-
-import numpy as np
+from typing import Self
 
 from umbo.arrays import Floats
-from umbo.core.imaging.crop import Region, coverage
-from umbo.core.imaging.sampling import best_and_different
-from umbo.core.model.card import FRAMES_READ, DetectorLimits, InputSpec
-from umbo.core.model.detector import Detection, Detector
-from umbo.core.pipeline.inputs import ModelInput
-from umbo.core.pipeline.keyframes import Keyframe, ScoredFrame
-from umbo.io.media import Frame
+from umbo.core.model.card import FRAMES_READ, DetectorLimits
+from umbo.core.model.detector import Detector
+from umbo.core.pipeline.inputs import InputPool, ModelInput
+from umbo.core.pipeline.keyframes import FrameCheck, Keyframe, ScoredFrame, best_keyframes, check_frame
+from umbo.core.pipeline.prediction import Obstacle
 
-_SURELY_NO_EAR = -2.5  # as a logit
-_FOUND_IN_A_PANEL = 0.7
+FRAMES_PER_SECOND = 5
+"""The rate at which a file's frames are worth scoring."""
+STEADY_S = 1.99
+"""A segment needs so long a span in which enough frames are good."""
+INTERVAL_S = 0.59
+"""The detector sees the best frame of each interval, and the others share its ear check."""
 
-
-class Obstacle(StrEnum):
-    NOT_AN_EAR = "not_an_ear"
-    DARK = "dark"
-    GLARE = "glare"
-    BLURRED = "blurred"
-    TOO_BRIEF = "too_brief"
-    REJECTED = "rejected"
-    """By the model's own quality filter."""
+_MOST_POOR = 0.7  # Shaikh et al. 2024 ask for a retake at this share of poor frames
+_AWAY_S = 0.75  # this long in the dark or in the room, and the next ear may be the other one
+_LEAST_SIMILARITY = 0.3  # views of one ear, seconds apart, seldom fall under this, and most pairs of ears do
+_MOST_SEGMENTS = 6
+_MOST_BRIEF_SEGMENTS = 2
+_ENOUGH_S = 2.0  # of an informative view, in one segment
 
 
 @dataclass(frozen=True, slots=True)
 class Segment:
-    """The time from entering an ear to leaving it, and its chosen frames, best first."""
-
     keyframes: tuple[Keyframe, ...]
+    """Best first."""
     start_s: float = 0.0
     end_s: float = 0.0
     pool: tuple[ModelInput, ...] = ()
-    """More of a clip, in time order, when it was gathered for a model with a paper's sampler."""
+    """More of a clip, in time order, for a model with a paper's sampler."""
     panel: int | None = None
     """Which of several ears in one picture it is, counted from 1 in rows from the top left."""
-
-    def shots(self, spec: InputSpec) -> tuple[ModelInput, ...]:
-        """What a model's sampler chooses from."""
-        keyframes: Iterable[Keyframe] = self.keyframes
-        if spec.needs_a_pool:
-            if len(self.pool) >= len(self.keyframes):
-                return self.pool
-            keyframes = sorted(keyframes, key=lambda keyframe: keyframe.scored.frame.time_s)
-        return tuple(ModelInput.of(keyframe.scored, spec, keyframe) for keyframe in keyframes)
 
 
 @dataclass(frozen=True, slots=True)
 class Selection:
+    """What a photo or a clip yields: its segments, or the obstacle that leaves it none."""
+
     segments: tuple[Segment, ...]
-    """In time order. Empty when there is an obstacle."""
     best: ScoredFrame
     obstacle: Obstacle | None = None
     segments_dropped: int = 0
     good_share: float = 1.0
     """Of a clip's frames: those in an ear and without a fault."""
+    duration_s: float | None = 0.0
+    """0 for a photo, and None for a clip that does not state it."""
 
     @classmethod
-    def of(cls, segments: Sequence[Segment], dropped: int = 0, good_share: float = 1.0) -> "Selection":
+    def of(cls, segments: Sequence[Segment], dropped: int = 0, good_share: float = 1.0) -> Self:
         best = max((segment.keyframes[0] for segment in segments), key=lambda keyframe: keyframe.score)
         return cls(tuple(segments), best.scored, segments_dropped=dropped, good_share=good_share)
 
@@ -76,116 +69,90 @@ class Selection:
         return sorted(self.segments, key=lambda segment: -segment.keyframes[0].score)
 
 
-@dataclass(frozen=True, slots=True)
-class FrameCheck:
-    """One frame as a look at an ear, or what keeps it from being one."""
+class Track:
+    """Takes frames one at a time, in time order. Its memory does not grow with the clip."""
 
-    obstacle: Obstacle | None
-    is_outside: bool = False
-    """Whether the camera has plainly left the ear. An unfamiliar picture alone does not show that."""
-    keyframe: Keyframe | None = None
+    def __init__(self, detector: Detector, pool: InputPool, interval_s: float = INTERVAL_S) -> None:
+        self.latest: FrameCheck | None = None
+        """Of the last whole interval."""
+        self._detector, self._pool, self._interval_s = detector, pool, interval_s
+        self._segmenter = _Segmenter(detector.limits)
+        self._recording = 0
+        self._interval: list[tuple[float, Obstacle | None]] = []
+        self._best_of_interval: ScoredFrame | None = None
+        self._counts: Counter[Obstacle | None] = Counter()
+        self._examples: dict[Obstacle | None, ScoredFrame] = {}
 
+    def add(self, scored: ScoredFrame) -> None:
+        time_s, fault = scored.frame.time_s, scored.quality.fault
+        if scored.frame.recording != self._recording:
+            self._close_interval()
+            self._segmenter.start_recording()
+            self._recording = scored.frame.recording
+        if self._interval and time_s - self._interval[0][0] >= self._interval_s:
+            self._close_interval()
+        self._interval.append((time_s, Obstacle(fault) if fault else None))
+        if not fault:
+            self._pool.offer(scored)
+        if self._best_of_interval is None or scored.quality.score > self._best_of_interval.quality.score:
+            self._best_of_interval = scored
 
-def choose(keyframes: Iterable[Keyframe], count: int = FRAMES_READ) -> tuple[Keyframe, ...]:
-    pool = list(keyframes)
-    embedding = np.stack([keyframe.detection.embedding for keyframe in pool])
-    return tuple(pool[at] for at in best_and_different([keyframe.score for keyframe in pool], embedding, count))
+    @property
+    def progress(self) -> float:
+        """From 0 to 1, at which the present segment has enough good frames."""
+        if (segment := self._segmenter.open) is None:
+            return 0.0
+        return min(segment.informative_count * self._interval_s / _ENOUGH_S, 1.0 if segment.is_steady else 0.9)
 
+    @property
+    def segments(self) -> list[Segment]:
+        """So far, with the present one however brief."""
+        segments = self._segmenter.so_far
+        edge_s = self._interval_s if len(segments) > 1 else 0  # one interval can hold frames of both ears
+        return [replace(one, pool=self._pool.between(one.start_s + edge_s, one.end_s - edge_s)) for one in segments]
 
-def inspect(scored: ScoredFrame, detector: Detector) -> FrameCheck:
-    fault = Obstacle(scored.quality.fault) if scored.quality.fault else None
-    if fault in (Obstacle.DARK, Obstacle.GLARE):
-        return FrameCheck(fault)
-    detection = detector.detect(scored.view.pixels)
-    is_outside = detection.signs.logit < 0 and not detection.is_ear
-    if fault:
-        # Blur makes any ear look unfamiliar, so only the trained check may overrule it.
-        return FrameCheck(Obstacle.NOT_AN_EAR if detection.signs.logit < _SURELY_NO_EAR else fault, is_outside)
-    return (
-        FrameCheck(None, keyframe=Keyframe(scored, detection))
-        if detection.is_ear
-        else FrameCheck(Obstacle.NOT_AN_EAR, is_outside)
-    )
+    @property
+    def held_times_s(self) -> list[float]:
+        """The frames that may yet be read."""
+        held = (*(keyframe.scored for keyframe in self._segmenter.held), self._best_of_interval)
+        return [*(scored.frame.time_s for scored in held if scored), *self._pool.held_times_s]
 
+    def finish(self) -> Selection:
+        """Call once, after at least one frame."""
+        self._close_interval()
+        self._segmenter.close()
+        if segments := self.segments:
+            return Selection.of(segments, self._segmenter.dropped, self._counts[None] / self._counts.total())
+        obstacle = self._main_obstacle()
+        example = self._examples.get(obstacle) or self._examples.get(None) or next(iter(self._examples.values()))
+        return Selection((), example, obstacle)
 
-def select_in_photo(frame: Frame, detector: Detector) -> Selection:
-    def alone(scored: ScoredFrame) -> Selection:
-        found = inspect(scored, detector)
-        return Selection((Segment((found.keyframe,)),) if found.keyframe else (), scored, found.obstacle)
+    def _close_interval(self) -> None:
+        if (best := self._best_of_interval) is None:
+            return
+        self.latest = check = check_frame(best, self._detector)
+        if check.obstacle not in self._examples or best.quality.score > self._examples[check.obstacle].quality.score:
+            self._examples[check.obstacle] = best
+        if check.keyframe:
+            self._segmenter.close_if_another_ear(check.keyframe)
+        is_ear = check.obstacle is not Obstacle.NOT_AN_EAR
+        for time_s, fault in self._interval:
+            obstacle = fault if is_ear else Obstacle.NOT_AN_EAR
+            self._counts[obstacle] += 1
+            is_away = check.is_outside or obstacle is Obstacle.DARK
+            self._segmenter.record(time_s, is_good=obstacle is None, is_away=is_away)
+            if check.keyframe and time_s == best.frame.time_s:
+                self._segmenter.keep(check.keyframe)
+        self._pool.settle(is_ear=is_ear)
+        self._interval, self._best_of_interval = [], None
 
-    whole = ScoredFrame.at(frame)
-    return several_ears([alone(panel) for panel in whole.panels()], detector) or alone(whole)
-
-
-def several_ears(panels: Sequence[Selection], detector: Detector) -> Selection | None:
-    """A picture's panels, each kept apart. None unless at least two show an ear, however poorly."""
-
-    def shows_an_ear(panel: Selection) -> bool:
-        signs = (
-            panel.clearest_first[0].keyframes[0].detection
-            if panel.segments
-            else detector.detect(panel.best.view.pixels)
-        ).signs
-        return signs.logit > 0 and signs.found >= _FOUND_IN_A_PANEL
-
-    if len(ears := list(filter(shows_an_ear, panels))) < 2:
-        return None
-    segments = [replace(segment, panel=number) for number, ear in enumerate(ears, start=1) for segment in ear.segments]
-    return (
-        Selection.of(segments, sum(ear.segments_dropped + (not ear.segments) for ear in ears)) if segments else ears[0]
-    )
-
-
-def join(selections: Iterable[Selection]) -> Selection:
-    """Several files that a person says are of one ear, as one stay. The panels of a picture still stay apart."""
-    keyframes: dict[int | None, tuple[Keyframe, ...]] = {}
-    failed: list[Selection] = []
-    dropped = 0
-    for selection in selections:
-        for panel in dict.fromkeys(segment.panel for segment in selection.segments):
-            more = [
-                keyframe for segment in selection.segments if segment.panel == panel for keyframe in segment.keyframes
-            ]
-            keyframes[panel] = choose([*keyframes.get(panel, ()), *more], 2 * FRAMES_READ)
-        if any(segment.panel for segment in selection.segments):
-            dropped = max(dropped, selection.segments_dropped)
-        if not selection.segments:
-            failed = sorted([*failed, selection], key=lambda one: one.obstacle is Obstacle.NOT_AN_EAR)[:1]
-    return (
-        Selection.of([Segment(own, panel=panel) for panel, own in keyframes.items()], dropped)
-        if keyframes
-        else failed[0]
-    )
-
-
-FRAMES_PER_SECOND = 5
-"""The rate at which a file's frames are worth judging."""
-STRETCH_S = 1.99
-
-_MOST_POOR = 0.7  # Shaikh et al. 2024 ask for a retake at this share of poor frames
-_AWAY_S = 0.75  # this long in the dark or in the room, and the next ear may be the other one
-_MOST_STAYS = 6
-_A_PLUG = 0.25  # of the view, covered by wax
-_LEAST_EMBEDDING = 0.3  # views of one ear, seconds apart, seldom fall under this, and most pairs of ears do
-_MOST_GLIMPSES = 2
-
-
-def shows_drum(detection: Detection, limits: DetectorLimits) -> bool:
-    is_large_enough = coverage(detection.regions[Region.DRUM]) >= limits.least_coverage
-    return detection.drum_seen >= limits.least_drum_seen and is_large_enough
-
-
-def is_telling(keyframe: Keyframe, limits: DetectorLimits) -> bool:
-    """Whether a look shows the drum, or the plug that hides it. Another angle would then add little."""
-    return shows_drum(keyframe.detection, limits) or coverage(keyframe.detection.regions[Region.WAX]) >= _A_PLUG
-
-
-def _is_unlike(keyframe: Keyframe, embeddings: Iterable[Floats]) -> bool:
-    return all(keyframe.detection.embedding @ embedding < _LEAST_EMBEDDING for embedding in embeddings)
-
-
-def _embeddings(segments: Iterable[Segment]) -> list[Floats]:
-    return [keyframe.detection.embedding for segment in segments for keyframe in segment.keyframes]
+    def _main_obstacle(self) -> Obstacle:
+        """What to put right first. A clip that showed an ear at all is a retake."""
+        counts = self._counts
+        fault = max((Obstacle.BLURRED, Obstacle.DARK, Obstacle.GLARE), key=counts.__getitem__)
+        if counts[Obstacle.NOT_AN_EAR] < counts[fault]:
+            return fault
+        return Obstacle.TOO_BRIEF if counts[None] > 0.1 * counts.total() else Obstacle.NOT_AN_EAR
 
 
 @dataclass(slots=True)
@@ -193,115 +160,104 @@ class _OpenSegment:
     start_s: float
     end_s: float
     keyframes: list[Keyframe] = field(default_factory=list)
-    has_good_stretch: bool = False
-    telling_looks: int = 0
-    last_telling: Keyframe | None = None
+    is_steady: bool = False
+    informative_count: int = 0
+    last_informative: Keyframe | None = None
 
-    def is_ended_by(self, keyframe: Keyframe) -> bool:
-        """Whether a telling look is of another ear. The way there may have been a blur, or cut from the clip."""
-        if self.last_telling is None:
-            return False
-        return _is_unlike(keyframe, (seen.detection.embedding for seen in (*self.keyframes, self.last_telling)))
+    def closed(self) -> Segment:
+        return Segment(best_keyframes(self.keyframes), self.start_s, self.end_s)
 
 
-class Segmenter:
-    """Is told of each frame in time order. Its memory does not grow with the clip."""
-
+class _Segmenter:
     def __init__(self, limits: DetectorLimits) -> None:
         self.open: _OpenSegment | None = None
         self.dropped = 0
         self._limits = limits
-        self._stretch: deque[tuple[float, bool]] = deque()
-        self._spans_a_stretch = False
+        self._recent: deque[tuple[float, bool]] = deque()
+        self._is_long_enough = False
         self._away_s = 0.0
         self._closed: list[Segment] = []
-        self._glimpses: list[Segment] = []
+        self._brief: list[Segment] = []
 
     @property
-    def so_far(self) -> tuple[Segment, ...]:
-        """With the present one, however brief."""
-        segments = list(self._closed)
-        if self.open and self.open.keyframes:
-            segments.append(Segment(choose(self.open.keyframes), self.open.start_s, self.open.end_s))
-        # A glimpse is too brief to be read alone. Beside an ear that it does not resemble, it must not be lost.
-        others = [
-            glimpse
-            for glimpse in self._glimpses
-            if segments and _is_unlike(glimpse.keyframes[0], _embeddings(segments))
-        ]
-        return tuple(
-            sorted([*segments, *others][: max(len(segments), _MOST_STAYS)], key=lambda segment: segment.start_s)
-        )
+    def so_far(self) -> list[Segment]:
+        segments = [*self._closed, *([self.open.closed()] if self.open and self.open.keyframes else [])]
+        # A brief segment is not read alone. Beside an ear that it does not resemble, it must not be lost.
+        others = [brief for brief in self._brief if segments and _is_unlike(brief.keyframes[0], _embeddings(segments))]
+        return sorted([*segments, *others][: max(len(segments), _MOST_SEGMENTS)], key=lambda one: one.start_s)
 
     @property
     def held(self) -> list[Keyframe]:
-        return [
-            keyframe
-            for segment in (*self._closed, *self._glimpses, self.open)
-            if segment
-            for keyframe in segment.keyframes
-        ]
+        return [keyframe for one in (*self._closed, *self._brief, self.open) if one for keyframe in one.keyframes]
+
+    def start_recording(self) -> None:
+        """Each of a file's recordings is judged as a clip of its own."""
+        self.close()
+        self._recent.clear()
+        self._is_long_enough = False
 
     def close_if_another_ear(self, keyframe: Keyframe) -> None:
-        if self.open and is_telling(keyframe, self._limits) and self.open.is_ended_by(keyframe):
-            self.close()
+        """The way there may have been a blur, or cut from the clip."""
+        if self.open and self.open.last_informative and keyframe.is_informative(self._limits):
+            seen = (*self.open.keyframes, self.open.last_informative)
+            if _is_unlike(keyframe, (one.detection.embedding for one in seen)):
+                self.close()
 
     def record(self, time_s: float, *, is_good: bool, is_away: bool) -> None:
-        if is_away and self._stretch:
-            self._away_s += time_s - self._stretch[-1][0]
+        if is_away and self._recent:
+            self._away_s += time_s - self._recent[-1][0]
         if is_good:
             if self._away_s >= _AWAY_S:
                 self.close()
             self._away_s = 0.0
             self.open = self.open or _OpenSegment(time_s, time_s)
             self.open.end_s = time_s
-        self._stretch.append((time_s, is_good))
-        while time_s - self._stretch[0][0] >= STRETCH_S:
-            self._stretch.popleft()
-            self._spans_a_stretch = True
-        if self._spans_a_stretch or len(self._stretch) >= STRETCH_S * FRAMES_PER_SECOND:
-            self._judge_stretch()
+        self._recent.append((time_s, is_good))
+        while time_s - self._recent[0][0] >= STEADY_S:
+            self._recent.popleft()
+            self._is_long_enough = True
+        if self._is_long_enough or len(self._recent) >= STEADY_S * FRAMES_PER_SECOND:
+            self._judge_steadiness()
 
     def keep(self, keyframe: Keyframe) -> None:
         if (segment := self.open) is None:
             return
-        if is_telling(keyframe, self._limits):
-            segment.telling_looks += 1
-            segment.last_telling = keyframe
+        if keyframe.is_informative(self._limits):
+            segment.informative_count += 1
+            segment.last_informative = keyframe
         segment.keyframes.append(keyframe)
         if len(segment.keyframes) > 2 * FRAMES_READ:
-            segment.keyframes = list(choose(segment.keyframes, 2 * FRAMES_READ))
+            segment.keyframes = list(best_keyframes(segment.keyframes, 2 * FRAMES_READ))
 
     def close(self) -> None:
-        if not self._spans_a_stretch:
-            self._judge_stretch()
+        if not self._is_long_enough:
+            self._judge_steadiness()
         segment, self.open = self.open, None
         if segment is None or not segment.keyframes:
             return
-        if not segment.has_good_stretch:
-            self._keep_glimpse(segment)
-            return
-        if len(self._closed) == _MOST_STAYS:
+        if not segment.is_steady:
+            self._keep_brief(segment)
+        elif len(self._closed) == _MOST_SEGMENTS:
             self.dropped += 1
-            return
-        if self._closed:
-            last = self._closed[-1]
-            lighter = tuple(replace(keyframe, scored=keyframe.scored.lightened()) for keyframe in last.keyframes)
-            self._closed[-1] = replace(last, keyframes=lighter)
-        self._closed.append(Segment(choose(segment.keyframes), segment.start_s, segment.end_s))
+        else:
+            earlier = [replace(one, keyframes=tuple(map(Keyframe.shrunk, one.keyframes))) for one in self._closed[-1:]]
+            self._closed[-1:] = [*earlier, segment.closed()]
 
-    def start_recording(self) -> None:
-        """Each of a file's recordings is judged as a clip of its own."""
-        self.close()
-        self._stretch.clear()
-        self._spans_a_stretch = False
+    def _keep_brief(self, segment: _OpenSegment) -> None:
+        keyframe = segment.last_informative
+        if keyframe and _is_unlike(keyframe, _embeddings([*self._closed, *self._brief])):
+            brief = Segment((keyframe.shrunk(),), segment.start_s, segment.end_s)
+            self._brief = [*self._brief, brief][-_MOST_BRIEF_SEGMENTS:]
 
-    def _keep_glimpse(self, segment: _OpenSegment) -> None:
-        if (keyframe := segment.last_telling) and _is_unlike(keyframe, _embeddings([*self._closed, *self._glimpses])):
-            glimpse = Segment((replace(keyframe, scored=keyframe.scored.lightened()),), segment.start_s, segment.end_s)
-            self._glimpses = [*self._glimpses, glimpse][-_MOST_GLIMPSES:]
-
-    def _judge_stretch(self) -> None:
+    def _judge_steadiness(self) -> None:
         if segment := self.open:
-            poor = sum(not (is_good and time_s >= segment.start_s) for time_s, is_good in self._stretch)
-            segment.has_good_stretch |= poor / len(self._stretch) < _MOST_POOR
+            poor = sum(not (is_good and time_s >= segment.start_s) for time_s, is_good in self._recent)
+            segment.is_steady |= poor / len(self._recent) < _MOST_POOR
+
+
+def _is_unlike(keyframe: Keyframe, embeddings: Iterable[Floats]) -> bool:
+    return all(keyframe.detection.embedding @ embedding < _LEAST_SIMILARITY for embedding in embeddings)
+
+
+def _embeddings(segments: Iterable[Segment]) -> list[Floats]:
+    return [keyframe.detection.embedding for segment in segments for keyframe in segment.keyframes]

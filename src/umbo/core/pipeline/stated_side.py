@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.errors import UmboError
 from umbo.io.media.formats import HEAD_BYTES, OtherFormat, format_of
+from umbo.language import gettext
 from umbo.vocabulary import Side, side_of
 
 if TYPE_CHECKING:
@@ -40,13 +41,15 @@ def picture_doubt(name: str, stated: Side | None, side: Side | None) -> str | No
     """The picture is still read: its reading does not depend on the side."""
     if stated is None or side in (None, stated):
         return None
-    return f"{name} says that it is of the {stated} ear, not the {side}."
+    if stated is Side.LEFT:
+        return gettext("%(name)s says that it is of the left ear, not the right.", name=name)
+    return gettext("%(name)s says that it is of the right ear, not the left.", name=name)
 
 
 def curve_refusal(name: str, curve: Tympanogram, side: Side | None) -> str | None:
     """The other ear's trace could make this one normal, so it is never used."""
     doubt = picture_doubt(name, curve.stated_side, side)
-    return doubt and f"{doubt} Use it for that ear, or correct the file."
+    return doubt and " ".join([doubt, gettext("Use it for that ear, or correct the file.")])
 
 
 def _coded_side(code: "Dataset") -> Side | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
-from umbo.core.pipeline.segments import Obstacle
+from umbo.core.pipeline.prediction import Obstacle
 from umbo.progress import Progress, silently
 from umbo.research.datasets.cases import Case, Split
 from umbo.research.datasets.groups import join_ears, match_ears, sign_cases

@@ -7,7 +7,7 @@ from enum import StrEnum
 from functools import cache
 from pathlib import Path
 
-from umbo.core.pipeline.reading import Status
+from umbo.core.pipeline.decision import Status
 from umbo.errors import UmboError, UsageError
 from umbo.io.media import find_media
 from umbo.io.tables import Row, Table, is_table, read_table

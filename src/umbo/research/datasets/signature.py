@@ -15,8 +15,9 @@ from umbo.core.model.card import InputSpec
 from umbo.core.model.detector import Detector
 from umbo.core.model.model import load_model
 from umbo.core.pipeline.keyframes import ScoredFrame
-from umbo.core.pipeline.segments import Obstacle, Selection, select_in_photo
-from umbo.core.pipeline.selection import select_in_clip
+from umbo.core.pipeline.prediction import Obstacle
+from umbo.core.pipeline.segments import Selection
+from umbo.core.pipeline.selection import select_frames
 from umbo.io.media import Frame, open_media
 from umbo.io.media.encoding import as_jpeg
 
@@ -125,10 +126,9 @@ def select_and_sign(path: Path, detector: Detector, spec: InputSpec | None = Non
         views.offer(scored.frame.time_s, scored.quality.score, lambda: scored.view)
 
     with open_media(path) as media:
-        if not media.is_clip:
-            selection = select_in_photo(next(media.frames()), detector)
-            return selection, signature_of(selection, detector)
-        selection = select_in_clip(media, detector, spec, on_frame=keep)
+        selection = select_frames(media, detector, spec, on_frame=keep)
+    if not views.kept:
+        return selection, signature_of(selection, detector)
     detected = [(view, detector.detect(view.pixels)) for view in views.kept]
     # The room and the title card are the same in every clip from a clinic.
     in_the_ear = [(view, detection) for view, detection in detected if detection.is_ear]

@@ -1,14 +1,15 @@
 """Labelled cases beside what models said about them: all that an evaluation is computed from."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 
 from umbo.arrays import Floats, Integers, Mask
-from umbo.core.pipeline.fusion import Picture
-from umbo.core.pipeline.reading import Status
+from umbo.core.pipeline.decision import Status
+from umbo.core.pipeline.prediction import Prediction
+from umbo.core.pipeline.reading import reading_of
 from umbo.core.tympanometry.meaning import Meaning
 from umbo.errors import UmboError
 from umbo.io.tables import Row
@@ -39,8 +40,16 @@ class Predicted:
     probabilities: Mapping[str, float] | None = None
     status: Status | None = None
     reason: str | None = None
-    picture: Picture | None = None
-    """What fusion starts from. Only a case with a tympanogram needs it."""
+    prediction: Prediction | None = None
+    """To decide again with a tympanogram, so only a case with one keeps it."""
+
+    @classmethod
+    def of(cls, prediction: Prediction, case: "LabelledCase") -> "Predicted":
+        """As `analyze` reads the picture alone."""
+        reading = reading_of(prediction, source=case.name)
+        kept = prediction if case.trace and prediction.segments else None
+        answer = cls.likeliest(reading.probabilities)
+        return replace(answer, status=reading.status, reason=reading.reason, prediction=kept)
 
     @classmethod
     def likeliest(cls, probabilities: Mapping[str, float] | None) -> "Predicted":

@@ -8,10 +8,11 @@ from pathlib import Path
 from umbo.arrays import Integers
 from umbo.core.model.model import Model
 from umbo.core.model.runtime import on_all_cores
-from umbo.core.pipeline.decision import decide, picture_of
-from umbo.core.pipeline.predictor import Inference, Predictor
-from umbo.core.pipeline.reading import Status
-from umbo.io.media import MediaError, open_media
+from umbo.core.pipeline.decision import Status
+from umbo.core.pipeline.inputs import serves
+from umbo.core.pipeline.prediction import Prediction
+from umbo.core.pipeline.predictor import Predictor
+from umbo.io.media import MediaError
 from umbo.progress import Progress, counted, silently
 from umbo.research.datasets.cases import Case, unused_cells
 from umbo.research.datasets.groups import group_cases
@@ -106,20 +107,20 @@ def _see(subject: LabelledCase, *, predictors: list[Predictor], hashes: Integers
     predictor, path = predictors[0], subject.case.path
     try:
         selection = predictor.select(path)
-        inferences = [
-            each.infer(selection if _can_share(predictor, each) else each.select(path)) for each in predictors
+        predictions = [
+            each.predict(selection if serves(predictor.spec, each.spec) else each.select(path)) for each in predictors
         ]
         subject = replace(
             subject,
             size=selection.best.size,
-            duration_s=_duration_s(path),
+            duration_s=selection.duration_s,
             best_frame_s=selection.best.frame.time_s,
             training_distance=None if hashes is None else nearest_training_distance(selection, hashes),
         )
         return _Seen(
             subject,
-            [_diagnosis(inference, subject) for inference in inferences],
-            _findings(inferences[0]),
+            [Predicted.of(prediction, subject) for prediction in predictions],
+            findings_of(predictions[0]),
             whole_and_blanked(selection, predictor.model, predictor.detector)
             if control
             else (Predicted(), Predicted()),
@@ -129,28 +130,6 @@ def _see(subject: LabelledCase, *, predictors: list[Predictor], hashes: Integers
         return _Seen(subject, [Predicted(status=Status.ERROR, reason=str(error))] * len(predictors), {})
 
 
-def _can_share(selector: Predictor, other: Predictor) -> bool:
-    """A pool of frames is cut and thinned for one model."""
-    return other.spec == selector.spec or not other.spec.needs_a_pool
-
-
-def _diagnosis(inference: Inference, subject: LabelledCase) -> Predicted:
-    prediction = inference.prediction
-    reading = decide(prediction, source=subject.name)
-    answer = replace(Predicted.likeliest(reading.probabilities), status=reading.status, reason=reading.reason)
-    if not (subject.trace and reading.candidates):
-        return answer
-    return replace(answer, picture=picture_of(prediction)[0])
-
-
-def _findings(inference: Inference) -> dict[str, Predicted]:
-    return {
-        name: Predicted.likeliest(shares)
-        for clearest in inference.prediction.segments[:1]
-        for name, shares in clearest.findings.items()
-    }
-
-
-def _duration_s(path: Path) -> float | None:
-    with open_media(path) as media:
-        return media.duration_s or None if media.is_clip else 0.0
+def findings_of(prediction: Prediction) -> dict[str, Predicted]:
+    findings = prediction.segments[0].findings if prediction.segments else {}
+    return {name: Predicted.likeliest(shares) for name, shares in findings.items()}

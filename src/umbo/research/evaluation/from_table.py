@@ -1,15 +1,14 @@
 """Cases and answers from a table of any model's predictions."""
 
+import math
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from umbo.core.model.card import Thresholds
-from umbo.core.pipeline.decision import judge_segment
-from umbo.core.pipeline.fusion import Picture
-from umbo.core.pipeline.prediction import FrameScores, SegmentPrediction
-from umbo.core.pipeline.reading import Status
+from umbo.core.pipeline.decision import Status
+from umbo.core.pipeline.prediction import Prediction
 from umbo.io.tables import Row, Table, TableError, read_table
 from umbo.io.tables.header import ALIASES
 from umbo.research.datasets.cases import COLUMNS, STATUSES, Case, cases_in, has_statuses, holds_readings, unused_cells
@@ -26,7 +25,7 @@ from umbo.research.evaluation.cases import (
     finding_in,
 )
 from umbo.research.evaluation.fusion import trace_columns, trace_in
-from umbo.vocabulary import NO, YES, Condition, condition_of, finding_class, spelling_key
+from umbo.vocabulary import NO, YES, condition_of, finding_class, spelling_key
 
 _OF_A_FINDING = re.compile(r"(.+?)_(?:predicted|prob(?:_.+)?)")
 _ANSWERED = (None, Status.READ, Status.UNCERTAIN)
@@ -154,7 +153,7 @@ def read_trial(path: Path, compared: Path | None = None) -> Evaluation:
     diagnosis = diagnoses_in(table, rows)
     if diagnosis.classes and all(_is_code(case.label or "", diagnosis.classes) for case in cases):
         raise rows[0].error(f'the label "{rows[0].text("label")}" is a number. Name the class as the prob_ columns do.')
-    each = [_with_picture(one) if s.trace else one for one, s in zip(diagnosis.each, subjects, strict=True)]
+    each = [_with_prediction(one) if s.trace else one for one, s in zip(diagnosis.each, subjects, strict=True)]
     of_findings = {name: columns.answers(rows) for name, columns in findings.items()}
     first = ModelAnswers(path.name, replace(diagnosis, each=each), of_findings, unused_cells(cases, _used_columns))
     second = _paired(table, cases, compared) if compared else None
@@ -217,25 +216,16 @@ def _size(row: Row) -> tuple[int, int] | None:
     return (round(width), round(height)) if width and height else None
 
 
-def _with_picture(answer: Predicted) -> Predicted:
-    """A table tells nothing of frames or thresholds: one frame that shows the drum, and the default thresholds."""
-    if not answer.probabilities:
+def _with_prediction(answer: Predicted) -> Predicted:
+    """A table tells nothing of thresholds: they are the default ones, moved as far as its own status asks."""
+    if not (answer.probabilities and (likeliest := Predicted.likeliest(answer.probabilities).predicted)):
         return answer
-    segment = SegmentPrediction(
-        start_s=0,
-        end_s=0,
-        frame_times_s=(0,),
-        probabilities=dict(sorted(answer.probabilities.items(), key=lambda item: -item[1])),
-        least_normal=answer.probabilities.get(Condition.NORMAL),
-        shows_drum=True,
-        scores=FrameScores(sharpness=0, brightness=0, glare=0),
-        outline=None,
-    )
-    thresholds = Thresholds()
-    verdict = judge_segment(segment, thresholds)
-    if answer.status:
-        verdict = replace(verdict, diagnosis=verdict.candidates[0] if answer.status is Status.READ else None)
-    return replace(answer, picture=Picture(verdict, segment, thresholds))
+    thresholds, share = Thresholds(), answer.probabilities[likeliest]
+    if answer.status is Status.READ:
+        thresholds = Thresholds(read=min(share, thresholds.read), normal=min(share, thresholds.normal))
+    elif answer.status:
+        thresholds = Thresholds(by_class={likeliest: math.nextafter(share, 1)})
+    return replace(answer, prediction=Prediction.from_probabilities(answer.probabilities, thresholds))
 
 
 def _paired(first: Table, cases: list[Case], path: Path) -> ModelAnswers:

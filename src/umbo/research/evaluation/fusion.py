@@ -1,11 +1,11 @@
 """Picture only, tympanogram only and fused, on the cases that have a tympanogram."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from umbo.core.pipeline.fusion import fuse
-from umbo.core.pipeline.reading import Rule
+from umbo.core.pipeline.decision import Rule, decide
 from umbo.core.tympanometry.age import age_columns, months_in
 from umbo.core.tympanometry.agreement import THRESHOLD, tympanometry_decision
 from umbo.core.tympanometry.loading import tympanogram_columns, tympanogram_in
@@ -68,10 +68,10 @@ def trace_in(row: Row | None) -> Meaning | None:
 
 def fused_answer(answer: Predicted, trace: Meaning | None, rule: Rule, threshold: float = THRESHOLD) -> Predicted:
     """The diagnosis after fusion or, where it is withheld, the first candidate."""
-    if answer.picture is None:
+    if answer.prediction is None:
         return answer
-    verdict = fuse(answer.picture, trace, rule=rule, threshold=threshold)[0] if trace else answer.picture.verdict
-    return Predicted(verdict.diagnosis or verdict.candidates[0], status=verdict.status)
+    decision = decide(answer.prediction, trace, rule=rule, confident=threshold)
+    return Predicted(decision.diagnosis or decision.candidates[0], status=decision.status)
 
 
 def fusion_of(trial: Evaluation, bootstrap: Bootstrap) -> FusionResults | None:
@@ -85,13 +85,19 @@ def fusion_of(trial: Evaluation, bootstrap: Bootstrap) -> FusionResults | None:
         return score(labels, PredictedColumn(diagnosis.classes, answers))
 
     picture = scored([fused_answer(diagnosis.each[at], None, Rule.SAFE) for at in traces])
+    confidences = [max((diagnosis.each[at].probabilities or {}).values(), default=0) for at in traces]
 
     def gain(fused: Scored) -> Estimate | None:
         return percentile(bootstrap.mean(fused.right.astype(float) - picture.right))
 
     def by(rule: Rule) -> Fused:
+        # A threshold only says on which side of it a picture falls, so two decisions a case give the whole sweep.
+        unsure, sure = (
+            [fused_answer(diagnosis.each[at], trace, rule, threshold) for at, trace in traces.items()]
+            for threshold in (math.inf, 0)
+        )
         sweep = {
-            threshold: scored([fused_answer(diagnosis.each[at], one, rule, threshold) for at, one in traces.items()])
+            threshold: scored([b if p >= threshold else a for a, b, p in zip(unsure, sure, confidences, strict=True)])
             for threshold in sorted({*SWEEP, THRESHOLD})
         }
         chosen = sweep[THRESHOLD]

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from umbo.core.pipeline.reading import Rule
+from umbo.core.pipeline.decision import Rule
 from umbo.core.tympanometry.age import months_in
 from umbo.core.tympanometry.loading import cells_in
 from umbo.io.files import claim_folder
@@ -26,7 +26,7 @@ def write_predictions(path: Path, trial: Evaluation, predictions: ModelAnswers) 
             row |= {name: subject.findings.get(name), **_answer(answers, at, f"{name}_")}
         if predictions is trial.first:
             row["near_training_picture"] = is_near_copy(subject.training_distance)
-        if answer.picture:
+        if answer.prediction:
             row |= {f"fused_{rule}": fused_answer(answer, subject.trace, rule).predicted for rule in Rule}
         rows.append(row | {"reason": answer.reason})
     columns = dict.fromkeys(column for row in rows for column in row)

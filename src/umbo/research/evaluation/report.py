@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from umbo.arrays import Floats, Mask
-from umbo.core.pipeline.selection import frames_to_judge
+from umbo.core.pipeline.selection import frames_to_score
 from umbo.io.media import MediaError, open_media
 from umbo.io.media.encoding import as_jpeg, data_url
 from umbo.io.pages import write_page
@@ -163,7 +163,7 @@ def _picture(subject: LabelledCase) -> str | None:
     """The frame that was read, as a data address. A table's file may not be on this machine."""
     try:
         with open_media(subject.case.path) as media:
-            frames = (frame for frame in frames_to_judge(media) if frame.time_s >= subject.best_frame_s)
+            frames = (frame for frame in frames_to_score(media) if frame.time_s >= subject.best_frame_s)
             jpeg = as_jpeg(next(frames).rgb(_PICTURE_SIDE), quality=85)
     except (MediaError, StopIteration):
         return None

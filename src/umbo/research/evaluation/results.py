@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from umbo import __version__
-from umbo.core.pipeline.reading import Status
+from umbo.core.pipeline.decision import Status
 from umbo.research.datasets.cases import headers_of
 from umbo.research.evaluation.cases import Evaluation, LeftOut, Scored, score_diagnosis
 from umbo.research.evaluation.comparison import Comparison, OneEar, Symmetry, compare, one_ear_of, symmetry_of

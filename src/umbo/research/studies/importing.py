@@ -138,11 +138,13 @@ def still_of(best: ScoredFrame, outline: Outline | None = None) -> bytes:
 
 def write_clip_of(source: Path, selection: Selection, copy: Path) -> bool:
     """The stay in an ear that the model read, around its best frame. False for a photo."""
-    best, stays = selection.best, selection.clearest_first
+    best, segments = selection.best, selection.clearest_first
     with open_media(source) as media:
         if not media.is_clip:
             return False
-        first_s, last_s = (stays[0].start_s, stays[0].end_s) if stays else (0.0, media.duration_s or LONGEST_CLIP_S)
+        first_s, last_s = (
+            (segments[0].start_s, segments[0].end_s) if segments else (0.0, media.duration_s or LONGEST_CLIP_S)
+        )
         last_s = max(last_s, best.frame.time_s)
         start_s = max(first_s, min(best.frame.time_s - LONGEST_CLIP_S / 2, last_s - LONGEST_CLIP_S))
         frames = _evenly(media.frames(_FPS), best, start_s, min(last_s, start_s + LONGEST_CLIP_S))
@@ -226,7 +228,7 @@ def _open(candidate: SourceFile, *, predictor: Predictor, hashes: Integers | Non
     copies = {"picture": stem.with_suffix(".jpg")}
     try:
         selection, signature = select_and_sign(candidate.case.path, predictor.detector, predictor.spec)
-        prediction = predictor.infer(selection).prediction
+        prediction = predictor.predict(selection)
         copies["picture"].write_bytes(still_of(selection.best))
         if write_clip_of(candidate.case.path, selection, stem.with_suffix(".mp4")):
             copies["clip"] = stem.with_suffix(".mp4")
@@ -237,13 +239,15 @@ def _open(candidate: SourceFile, *, predictor: Predictor, hashes: Integers | Non
     except (MediaError, BurntInTextError) as error:
         return as_line(f"{candidate.name}: {error}")
     model = ModelAnswer(
-        status=decide(prediction, source=candidate.name).status.value,
+        status=decide(prediction).status.value,
         probabilities=clearest.probabilities if clearest else {},
         findings=clearest.findings if clearest else {},
         trained_on=None if hashes is None else nearest_training_distance(selection, hashes) <= NEAR_COPY_BITS,
     )
-    stays = selection.clearest_first
-    detection = stays[0].keyframes[0].detection if stays else predictor.detector.detect(selection.best.view.pixels)
+    segments = selection.clearest_first
+    detection = (
+        segments[0].keyframes[0].detection if segments else predictor.detector.detect(selection.best.view.pixels)
+    )
     return _Opened(candidate, signature, detection.embedding, model, copies)
 
 

@@ -1,8 +1,7 @@
 """Fit a card's temperatures, thresholds and ear check to what its folds made of unseen ears."""
 
-import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,28 +10,28 @@ from sklearn.metrics import roc_auc_score
 
 from umbo.arrays import Floats
 from umbo.core.model.card import DIAGNOSIS, Card, DetectorLimits, Thresholds
-from umbo.research.calibration import HeldOutLogits, fit_temperature, fit_thresholds
+from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature, fit_thresholds, lowest_level
 from umbo.vocabulary import NO, NO_AOM, Condition, agrees
 
 _HEALTHY = (Condition.NORMAL, NO, NO_AOM, "none")
 
 
-def figures_of(trial: HeldOutLogits, temperature: float) -> dict[str, Any]:
+def figures_of(held_out: HeldOutLogits, temperature: float) -> dict[str, Any]:
     """Over the files that were good enough to read. With two classes, also the rates of the diseased one."""
-    labels, probabilities = np.array(trial.labels), trial.probabilities(temperature)
+    labels, probabilities = np.array(held_out.labels), held_out.probabilities(temperature)
     if not len(labels):
         return {"photos": 0}
-    said = np.array(trial.classes)[probabilities.argmax(axis=1)]
-    shares = {"top_1": np.mean(list(map(agrees, said.tolist(), trial.labels)))}
-    if Condition.NORMAL in trial.classes and len(set(is_normal := labels == Condition.NORMAL)) == 2:
-        shares["auc_normal"] = roc_auc_score(is_normal, probabilities[:, trial.classes.index(Condition.NORMAL)])
-    diseased = [name for name in trial.classes if name not in _HEALTHY]
-    if len(trial.classes) == 2 and len(diseased) == 1:
+    said = np.array(held_out.classes)[probabilities.argmax(axis=1)]
+    shares = {"top_1": np.mean(list(map(agrees, said.tolist(), held_out.labels)))}
+    if Condition.NORMAL in held_out.classes and len(set(is_normal := labels == Condition.NORMAL)) == 2:
+        shares["auc_normal"] = roc_auc_score(is_normal, probabilities[:, held_out.classes.index(Condition.NORMAL)])
+    diseased = [name for name in held_out.classes if name not in _HEALTHY]
+    if len(held_out.classes) == 2 and len(diseased) == 1:
         has, called = labels == diseased[0], said == diseased[0]
         hits = {"sensitivity": called[has], "specificity": ~called[~has], "ppv": has[called], "npv": ~has[~called]}
         shares |= {name: among.mean() for name, among in hits.items() if len(among)}
         if has.any() and not has.all():
-            shares["auc"] = roc_auc_score(has, probabilities[:, trial.classes.index(diseased[0])])
+            shares["auc"] = roc_auc_score(has, probabilities[:, held_out.classes.index(diseased[0])])
     return {"photos": len(labels)} | {name: round(float(share), 3) for name, share in shares.items()}
 
 
@@ -51,29 +50,32 @@ _UNTESTED = 0.8
 _MORE_LIKELY_THAN_NOT = 0.5
 _CLEAR_OF_CHANCE = 0.2  # or a model of two classes could never be uncertain
 _MOST_NEEDLESS_ANTIBIOTICS = 0.05
+_NEED_NO_ANTIBIOTIC = (Condition.NORMAL, Condition.EFFUSION)
 
 
 @dataclass(frozen=True, slots=True)
 class FoldScores:
     """One fold's left-out pictures, without those that would be retaken."""
 
-    trial: HeldOutLogits
+    labelled: Labelled
+    logits: Mapping[str, HeldOutLogits]
+    """For each output."""
     ear_signs: Floats
     not_ear_signs: Floats
-    findings: Mapping[str, HeldOutLogits] = field(default_factory=dict)
-
-    def trial_of(self, output: str) -> HeldOutLogits:
-        return self.trial if output == DIAGNOSIS else self.findings[output]
 
 
 def calibrated(card: Card, outcomes: dict[str, FoldScores]) -> Card:
     """Thresholds that a recipe has set, as its paper does, are left alone."""
     outputs = []
     for output in card.outputs:
-        tried = [trial for outcome in outcomes.values() if (trial := outcome.trial_of(output.name)).labels]
+        tried = [logits for fold in outcomes.values() if (logits := fold.logits[output.name]).labels]
         outputs.append(output.model_copy(update={"temperature": fit_temperature(tried) if tried else 1.0}))
-    trials, temperature = [outcome.trial for outcome in outcomes.values()], outputs[0].temperature
-    left_out = {name: figures_of(outcome.trial, temperature) for name, outcome in outcomes.items()}
+    temperatures = {output.name: output.temperature for output in outputs}
+    folds: list[Labelled] = [
+        [(prediction.calibrated(temperatures, card.thresholds), label) for prediction, label in fold.labelled]
+        for fold in outcomes.values()
+    ]
+    left_out = {name: figures_of(fold.logits[DIAGNOSIS], temperatures[DIAGNOSIS]) for name, fold in outcomes.items()}
     results: dict[str, Any] = {**card.results, "left_out": left_out}
     if len(outcomes) > 1:
         results["over_splits"] = spread_of(list(left_out.values()))
@@ -81,34 +83,24 @@ def calibrated(card: Card, outcomes: dict[str, FoldScores]) -> Card:
     return card.model_copy(
         update={
             "outputs": tuple(outputs),
-            "thresholds": card.thresholds if is_set else _thresholds(card.classes, trials, temperature),
+            "thresholds": card.thresholds if is_set else _thresholds(card.classes, folds),
             "detector": card.detector and _ear_check(card.detector, list(outcomes.values())),
             "results": results,
         }
     )
 
 
-def _thresholds(classes: tuple[str, ...], trials: list[HeldOutLogits], temperature: float) -> Thresholds:
-    tested = {label for trial in trials for label in trial.labels if label in trial.classes}
+def _thresholds(classes: tuple[str, ...], folds: list[Labelled]) -> Thresholds:
+    everything = [one for fold in folds for one in fold]
+    tested = {label for prediction, label in everything if label in prediction.classes}
     # A class that only one site has was never tried on another camera, so it needs more evidence.
     by_class = {name: _UNTESTED for name in classes if name not in tested}
-    if Condition.ACUTE_OTITIS_MEDIA in tested:
-        by_class[Condition.ACUTE_OTITIS_MEDIA.value] = _level_for_antibiotics(trials, temperature)
+    if (infection := Condition.ACUTE_OTITIS_MEDIA.value) in tested:
+        by_class[infection] = lowest_level(
+            [everything], Thresholds(), infection, _NEED_NO_ANTIBIOTIC.__contains__, _MOST_NEEDLESS_ANTIBIOTICS, 1.0
+        )
     read = round(max(_MORE_LIKELY_THAN_NOT, 1 / len(classes) + _CLEAR_OF_CHANCE), 2)
-    return fit_thresholds(trials, temperature, Thresholds(read=read, normal=0.8, by_class=by_class))
-
-
-def _level_for_antibiotics(trials: list[HeldOutLogits], temperature: float) -> float:
-    """The level for acute otitis media that at most 5% of normal and effusion ears pass."""
-    shares = [
-        row[trial.classes.index(Condition.ACUTE_OTITIS_MEDIA)]
-        for trial in trials
-        if Condition.ACUTE_OTITIS_MEDIA in trial.classes
-        for row, label in zip(trial.probabilities(temperature), trial.labels, strict=True)
-        if label in (Condition.NORMAL, Condition.EFFUSION)
-    ]
-    level = math.ceil(100 * np.quantile(shares, 1 - _MOST_NEEDLESS_ANTIBIOTICS)) / 100 if shares else 0
-    return max(Thresholds().read, level)
+    return fit_thresholds(folds, Thresholds(read=read, normal=0.8, by_class=by_class))
 
 
 def _ear_check(detector: DetectorLimits, outcomes: list[FoldScores]) -> DetectorLimits:

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from pydantic import TypeAdapter
 
 from umbo.core.imaging.fingerprint import TRAINING_HASHES, hash_array
 from umbo.core.model.card import Card
@@ -18,8 +19,10 @@ from umbo.research.training.inputs.audit import Checked
 from umbo.research.training.inputs.collect import targets_of
 from umbo.research.training.inputs.folds import Fold
 from umbo.research.training.recipe import Data, Fit, Recipe
-from umbo.research.training.scoring import _PREDICTIONS, FoldPredictions, opinions_of
+from umbo.research.training.scoring import FoldPredictions, HeldOutPrediction, predictions_of
 from umbo.research.training.workspace import key_of, remembered
+
+_PREDICTIONS = TypeAdapter(list[HeldOutPrediction])
 
 
 @dataclass(frozen=True)
@@ -53,14 +56,14 @@ class Fitter:
         self.budget.note_fit(began, deadline)
         return model
 
-    def sitting(self, name: str, model: ModelFile, files: Sequence[Checked]) -> FoldPredictions:
+    def predictions(self, name: str, model: ModelFile, files: Sequence[Checked]) -> FoldPredictions:
         entries = [file.entry for file in files]
 
         def read() -> str:
             began = time.monotonic()
-            opinions = list(counted(opinions_of(model, entries), self.data.progress, f"Reading {name}", len(files)))
+            held_out = list(counted(predictions_of(model, files), self.data.progress, f"Reading {name}", len(files)))
             self.budget.note_reading(began, views_in(files))
-            return _PREDICTIONS.dump_json(opinions).decode()
+            return _PREDICTIONS.dump_json(held_out).decode()
 
         kept = self.data.work / f"{key_of(model.identity, [entry.file.name for entry in entries])}.json"
         return FoldPredictions(model.card, files, _PREDICTIONS.validate_json(remembered(kept, read)))

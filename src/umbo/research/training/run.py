@@ -100,19 +100,19 @@ def _train(plan: Plan, progress: Progress, started: float, tell: Callable[[str],
     budget.set_aside(voters * (budget.view_s * views_in(audited.test) + recipe.is_ensemble))
     recipe.prepare(fitter.data, fitter.card, budget.preparation_s)
 
-    sittings = _cross_validate(fitter, folds, are_repeats=(plan.scheme or recipe.scheme).kind == "repeats")
-    done = [fold for fold in folds if fold.name in sittings]
+    predicted = _cross_validate(fitter, folds, are_repeats=(plan.scheme or recipe.scheme).kind == "repeats")
+    done = [fold for fold in folds if fold.name in predicted]
     if recipe.is_ensemble:
         model = recipe.join([ModelFile.open(fitter.path_of(fold)) for fold in done])
     else:
         model = fitter.learned(with_validation(EVERYTHING, examples, recipe.validation_share, plan.seed), 1)
 
-    outcomes = {name: sitting.outcome() for name, sitting in sittings.items()}
+    outcomes = {name: own.scores() for name, own in predicted.items()}
     card = calibrated(model.card, outcomes)
     results = {
         **card.results,
         "folds_planned": len(folds),
-        "epochs_of_folds": {name: sitting.card.results.get("epochs") for name, sitting in sittings.items()},
+        "epochs_of_folds": {name: own.card.results.get("epochs") for name, own in predicted.items()},
         "set_aside_for_contradictory_labels": audited.contradictory,
         "set_aside_for_test_split": audited.leaking,
     }
@@ -124,11 +124,11 @@ def _train(plan: Plan, progress: Progress, started: float, tell: Callable[[str],
         replace(own, card=calibrated(own.card, outcomes)).save(plan.work / f"without-{spelling_key(fold.name)}.umbo")
 
     left_out = write_report(
-        plan.report, list(sittings.values()), model, model=f"the folds of {model.identity}", data="the ears left out"
+        plan.report, list(predicted.values()), model, model=f"the folds of {model.identity}", data="the ears left out"
     )
     for name in (REPORT, RESULTS, PREDICTIONS):  # an earlier run's must not pass for this model's
         (plan.report / "test" / name).unlink(missing_ok=True)
-    tests = [fitter.sitting("the test split", model, audited.test)] if audited.test else []
+    tests = [fitter.predictions("the test split", model, audited.test)] if audited.test else []
     test = write_report(plan.report / "test", tests, model, model=model.identity, data="the test split")
     recipe.report(model, plan.report)
     return Trained(model, left_out, test)
@@ -179,13 +179,13 @@ def _fitter(plan: Plan, recipe: Recipe[Any], audited: Audited, budget: Budget, p
 
 def _cross_validate(fitter: Fitter, folds: list[Fold], *, are_repeats: bool) -> dict[str, FoldPredictions]:
     """Short of time, the later folds are dropped."""
-    sittings: dict[str, FoldPredictions] = {}
+    predicted: dict[str, FoldPredictions] = {}
     final_fits = 0 if fitter.recipe.is_ensemble else 1
     for at, fold in enumerate(folds):
         files = fitter.left_out(fold)
         affordable = fitter.budget.fits_affordable(views_in(files), are_repeats=are_repeats)
-        if sittings and affordable < 1 + final_fits and not fitter.path_of(fold).exists():
+        if predicted and affordable < 1 + final_fits and not fitter.path_of(fold).exists():
             break
         fits_left = int(max(1 + final_fits, min(len(folds) - at + final_fits, affordable)))
-        sittings[fold.name] = fitter.sitting(fold.name, fitter.learned(fold, fits_left), files)
-    return sittings
+        predicted[fold.name] = fitter.predictions(fold.name, fitter.learned(fold, fits_left), files)
+    return predicted

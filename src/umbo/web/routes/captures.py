@@ -8,12 +8,13 @@ from pydantic import Field, Json
 
 from umbo.clinic.records import Capture, ConflictError, NewCapture, NotFoundError, Visit, best_frames
 from umbo.clinic.records.stated_patient import patient_doubt
-from umbo.core.pipeline.excerpt import Excerpt, filmstrip, select_excerpt
+from umbo.core.pipeline.excerpt import Excerpt, filmstrip
+from umbo.core.pipeline.reading import advice_on
 from umbo.core.pipeline.segments import Selection
-from umbo.core.pipeline.selection import Shortlist, select_shortlists
+from umbo.core.pipeline.selection import Shortlist, select_frames, select_shortlists
 from umbo.core.pipeline.stated_side import picture_doubt, side_in_picture
-from umbo.core.pipeline.wording import ADVICE
 from umbo.errors import UmboError
+from umbo.io.media import open_media
 from umbo.io.media.encoding import data_url
 from umbo.vocabulary import Side
 from umbo.web.changes import Change, Changed
@@ -55,7 +56,8 @@ def add_live(clinic: TheClinic, change: Annotated[Json[LiveCapture], Form()], fr
     if len(times_s) != len(frames) or not all(segment.times_s for segment in change.segments):
         raise UmboError("The capture did not arrive whole. Take it again.")
     pictures = {time_s: frame.file.read() for time_s, frame in zip(times_s, frames, strict=True)}
-    return _add(clinic, change, select_shortlists(change.segments, pictures, clinic.predictor().detector))
+    predictor = clinic.predictor()
+    return _add(clinic, change, select_shortlists(change.segments, pictures, predictor.detector, predictor.spec))
 
 
 @router.post("/file")
@@ -92,7 +94,8 @@ def add_excerpt(clinic: TheClinic, capture_id: str, change: NewExcerpt) -> Chang
     """The excerpt is a new capture, so the reading of the whole is kept."""
     whole = clinic.store.visits.capture(capture_id)
     predictor = clinic.predictor()
-    selection = select_excerpt(_source_of(whole), change.excerpt, predictor.detector, predictor.spec)
+    with open_media(_source_of(whole)) as media:
+        selection = select_frames(change.excerpt.of(media), predictor.detector, predictor.spec)
     return _add(clinic, change, selection, _source_of(whole), whole.original_name, change.excerpt.words)
 
 
@@ -121,7 +124,7 @@ def _add(
     name: str = "",
     edit: str = "",
 ) -> Changed:
-    visits, prediction = clinic.store.visits, clinic.predictor().infer(selection).prediction
+    visits, prediction = clinic.store.visits, clinic.predictor().predict(selection)
     new = NewCapture(
         id=change.id,
         side=change.side,
@@ -146,7 +149,9 @@ def _add(
         visit = visits.update(visit.id, entries, version=visit.version, by=change.by, reason=change.reason)
     standing = visit.ear(new.side).capture
     if prediction.obstacle and standing and standing.id != new.id:
-        return Changed.to(visit, follows=follows, notice=f"{ADVICE[prediction.obstacle]} The earlier capture stands.")
+        return Changed.to(
+            visit, follows=follows, notice=f"{advice_on(prediction.obstacle)} The earlier capture stands."
+        )
     return Changed.to(visit, follows=follows)
 
 

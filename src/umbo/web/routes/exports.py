@@ -38,10 +38,10 @@ def picture(clinic: TheClinic, capture_id: str, number: int) -> Response:
 def outlined(clinic: TheClinic, capture_id: str) -> Response:
     visit = clinic.store.visits.holding(capture_id)
     capture = capture_in(visit, capture_id)
-    if capture.reading.outline is None or visit.ear(capture.side).reading_hidden:
+    if capture.reading.outline is None or not capture.reading.width or visit.ear(capture.side).reading_hidden:
         raise NotFoundError("There is no outline to show.")
     pixels = decode_picture(capture.pictures[0].read_bytes()).rgb()
-    drawn = draw_outline(pixels, capture.reading.outline, frame_width=capture.prediction.width)
+    drawn = draw_outline(pixels, capture.reading.outline, frame_width=capture.reading.width)
     return Response(as_jpeg(drawn), media_type="image/jpeg")
 
 

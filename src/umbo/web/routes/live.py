@@ -10,6 +10,7 @@ from umbo.core.model.runtime import on_one_core
 from umbo.core.pipeline.guidance import WORDS, Guide
 from umbo.core.pipeline.selection import frame_at
 from umbo.io.media.errors import MediaError, OwnFaultError
+from umbo.language import gettext
 from umbo.web.clinic import TheClinic
 
 router = APIRouter()
@@ -19,7 +20,8 @@ router = APIRouter()
 async def guide_live(socket: WebSocket, clinic: TheClinic) -> None:
     await socket.accept()
     began, time_s = time.perf_counter(), -1.0
-    guide = Guide((await run_in_threadpool(clinic.predictor)).detector)
+    predictor = await run_in_threadpool(clinic.predictor)
+    guide = Guide(predictor.detector, predictor.spec)
     with suppress(WebSocketDisconnect):
         while (message := await socket.receive())["type"] == "websocket.receive":
             time_s = round(max(time.perf_counter() - began, time_s + 0.001), 3)  # a frame's time is also its name
@@ -36,7 +38,7 @@ async def guide_live(socket: WebSocket, clinic: TheClinic) -> None:
 def _judge(guide: Guide, picture: bytes, time_s: float) -> dict[str, object]:
     with on_one_core():
         guidance = guide.add(frame_at(picture, time_s))
-    headline, advice = WORDS[guidance.cue]
+    headline, advice = map(gettext, WORDS[guidance.cue])
     return {
         "time_s": time_s,
         "cue": guidance.cue,

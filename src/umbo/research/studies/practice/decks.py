@@ -17,7 +17,7 @@ from umbo.arrays import Floats
 from umbo.clinic.records import NotFoundError
 from umbo.clinic.records.patient import Prose
 from umbo.clinic.records.schema import deck_cases, study_cases
-from umbo.core.pipeline.reading import Status
+from umbo.core.pipeline.decision import Status
 from umbo.errors import UmboError
 from umbo.io.tables.table import unless_blank
 from umbo.research.studies.projects import Project, Question, add_project, projects_of, question_for

@@ -17,9 +17,9 @@ from umbo.core.model.detector import Detector
 from umbo.core.model.model import load_model
 from umbo.core.model.runtime import on_all_cores
 from umbo.core.pipeline.keyframes import FULL_SIDE
-from umbo.core.pipeline.prediction import FrameScores
-from umbo.core.pipeline.segments import Obstacle, select_in_photo, shows_drum
-from umbo.core.pipeline.selection import select_in_clip, shots_of
+from umbo.core.pipeline.prediction import Obstacle, SegmentDetection
+from umbo.core.pipeline.predictor import detected
+from umbo.core.pipeline.selection import inputs_of, select_frames
 from umbo.errors import UmboError
 from umbo.io.files import written_whole
 from umbo.io.media import MediaError, open_media
@@ -37,8 +37,9 @@ class Facts(Value):
     duration_s: float | None
     best_frame_s: float
     obstacle: Obstacle | None
-    shows_drum: bool
-    scores: FrameScores
+    segments: tuple[SegmentDetection, ...]
+    """The clearest alone, whose frames are cached."""
+    other_segments: int
     hashes: tuple[str, ...]
     """Of each chosen frame, in hexadecimal."""
 
@@ -56,28 +57,23 @@ class Opened:
 def open_once(path: Path, spec: InputSpec, detector: Detector, *, whole_frames: bool) -> Opened:
     """The frames are those that a reading would take. A file that it would refuse gives its best frame."""
     with open_media(path) as media:
-        selection = (
-            select_in_clip(media, detector, spec) if media.is_clip else select_in_photo(next(media.frames()), detector)
-        )
-        duration_s = media.duration_s or None if media.is_clip else 0.0
-    best, shots = selection.best, shots_of(selection, spec, detector)
-    quality = best.quality
+        selection = select_frames(media, detector, spec)
+    best, inputs = selection.best, inputs_of(selection, spec, detector)
     facts = Facts(
         size=best.size,
-        duration_s=duration_s,
+        duration_s=selection.duration_s,
         best_frame_s=best.frame.time_s,
         obstacle=selection.obstacle,
-        shows_drum=bool(selection.segments)
-        and any(shows_drum(shot.detection(detector), detector.limits) for shot in shots),
-        scores=FrameScores(sharpness=quality.sharpness, brightness=quality.brightness, glare=quality.glare),
-        hashes=tuple(perceptual_hash(shot.standard.pixels).hex() for shot in shots),
+        segments=tuple(detected(one, inputs, detector) for one in selection.clearest_first[:1]),
+        other_segments=len(selection.segments[1:]) + selection.segments_dropped,
+        hashes=tuple(perceptual_hash(frame.standard.pixels).hex() for frame in inputs),
     )
-    scored_frames = [shot.keyframe.scored for shot in shots if shot.keyframe] or [best]
+    scored_frames = [frame.keyframe.scored for frame in inputs if frame.keyframe] or [best]
     return Opened(
         facts,
         replace(signature_of(selection, detector), picture=b""),
         thumbnail_of(best.view.pixels),
-        [shot.view.pixels for shot in shots],
+        [frame.view.pixels for frame in inputs],
         [scored.frame.rgb(FULL_SIDE) for scored in scored_frames] if whole_frames else [],
     )
 

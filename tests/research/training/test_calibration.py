@@ -1,5 +1,6 @@
 import numpy as np
 
+from tests.predictions import labelled
 from umbo.core.model.card import Card, DetectorLimits, Output
 from umbo.research.calibration import HeldOutLogits
 from umbo.research.training.calibration import FoldScores, calibrated
@@ -10,7 +11,7 @@ NO_SIGNS = np.empty((0, 3))
 def card_for(classes, trial, ears=NO_SIGNS, others=NO_SIGNS):
     outputs = (Output(name="diagnosis", classes=classes),)
     card = Card(recipe="test", made_with="test", size=224, outputs=outputs, detector=DetectorLimits())
-    return calibrated(card, {"site": FoldScores(trial, ears, others)})
+    return calibrated(card, {"site": FoldScores(labelled(trial), {"diagnosis": trial}, ears, others)})
 
 
 def noisy_trial(classes):

@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from umbo.core.pipeline.selection import read_ahead
+from umbo.parallel import read_ahead
 
 
 def test_items_come_in_order_and_an_error_in_its_place():
