@@ -21,7 +21,7 @@ const entries = new Entries(visit);
 const steps = new Steps();
 
 const actions = {
-  retake: () => steps.infer_from(steps.at),
+  retake: () => steps.examine(steps.at),
   cancel: () => steps.open(steps.at),
   record: () => steps.record(),
   ...takeFiles(steps),

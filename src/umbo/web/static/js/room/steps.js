@@ -36,14 +36,14 @@ export class Steps {
   /** The main button's words and action. `examines` marks those that start the camera. */
   get next() {
     const side = this.at;
-    const examine = (ear, verb) => ({ words: `${verb} ${ear} ear`, act: () => this.infer_from(ear), examines: true });
+    const examine = (ear, verb) => ({ words: `${verb} ${ear} ear`, act: () => this.examine(ear), examines: true });
     switch (this.mode) {
       case "": return {};
       case "starting": return { words: "Starting…" };
       case "reading": return { words: "Reading…" };
       case "live": return { words: "Capture now", act: () => this.finder.take() };
       case "recording": return { words: "Stop recording", act: () => this.finder.take() };
-      case "trouble": return { words: "Try the camera again", act: () => this.infer_from(side) };
+      case "trouble": return { words: "Try the camera again", act: () => this.examine(side) };
       case "idle": if (!has(side, "answered")) return examine(side, "Examine");
     }
     if (this.mode === "review" && has(side, "retake")) return examine(side, "Retake");
@@ -53,7 +53,7 @@ export class Steps {
 
   /** Go to a step as a person asked: an ear with nothing yet starts the camera, unless the visit is saved. */
   async choose(step) {
-    if (OTHER[step] && !this.#isDone(step) && !("amending" in find("#room").dataset)) await this.infer_from(step);
+    if (OTHER[step] && !this.#isDone(step) && !("amending" in find("#room").dataset)) await this.examine(step);
     else await this.open(step);
   }
 
@@ -65,7 +65,7 @@ export class Steps {
   }
 
   async record() {
-    if (this.mode !== "live") await this.infer_from(this.at);
+    if (this.mode !== "live") await this.examine(this.at);
     if (this.mode === "live") this.finder.record();
   }
 
