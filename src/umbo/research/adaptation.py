@@ -26,6 +26,7 @@ from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature, 
 from umbo.research.datasets.cases import Case, Split
 from umbo.research.datasets.groups import group_cases
 from umbo.research.datasets.signature import Signature, signature_of
+from umbo.research.datasets.splitting import assign_folds
 from umbo.research.evaluation.overlap import (
     is_near_copy,
     nearest_training_distance,
@@ -278,7 +279,7 @@ def adapt_to(examples: Sequence[AdaptationCase], base: ModelFile, set_aside: Cou
     def fitted(rows: Floats) -> LinearLayer:
         return refit(start, vectors[rows], [labels[row] for row in rows], by_ear[rows], known=len(card.classes))
 
-    folds = _folds(examples)
+    folds = assign_folds(labels, [example.group for example in examples], _FOLDS)
     heads = {fold: fitted(np.flatnonzero(folds != fold)) for fold in np.unique(folds)}
     unseen = np.stack([heads[fold].logits(vector) for fold, vector in zip(folds, vectors, strict=True)])
     copies = [is_near_copy(example.training_distance) for example in examples]
@@ -342,13 +343,6 @@ def _testable(examples: Sequence[AdaptationCase], copies: Mask) -> list[int]:
     groups = np.array([example.group for example in examples])
     new = new_to_the_model(copies, groups)
     return np.flatnonzero(new).tolist() if len(np.unique(groups[new])) >= FEWEST_EARS else []
-
-
-def _folds(examples: Sequence[AdaptationCase]) -> Floats:
-    """Deal each class's ears out in turn, each with all of its pictures."""
-    label_of = {example.group: example.label for example in examples}
-    fold_of = {group: at % _FOLDS for at, group in enumerate(sorted(label_of, key=lambda g: (label_of[g], g)))}
-    return np.array([fold_of[example.group] for example in examples])
 
 
 def _arrays(base: ModelFile, head: LinearLayer, examples: Sequence[AdaptationCase]) -> dict[str, Floats]:

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from umbo.research.stats.classification import NO_ANSWER, balanced_accuracy, confusion, one_hot, rates
+from umbo.research.stats.classification import NO_ANSWER, balanced_accuracy, confusion, one_hot
 from umbo.research.stats.intervals import Bootstrap
+from umbo.research.stats.rates import rates
 
 
 @pytest.mark.parametrize("groups", [np.arange(150), np.arange(150) // 3])

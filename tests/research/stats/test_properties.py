@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics
 
-from umbo.research.stats.classification import auc, calibration_error, one_hot, rates, reliability, roc_curve
+from umbo.research.stats.classification import auc, calibration_error, one_hot, reliability, roc_curve
 from umbo.research.stats.intervals import Bootstrap, wilson
+from umbo.research.stats.rates import rates
 from umbo.research.stats.readers import CrossedBootstrap, gee
 from umbo.research.stats.significance import bowker, delong_p, stuart_maxwell
 

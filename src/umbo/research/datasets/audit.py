@@ -10,8 +10,9 @@ from umbo.progress import Progress, silently
 from umbo.research.datasets.cases import Case, Split
 from umbo.research.datasets.groups import join_ears, match_ears, sign_cases
 from umbo.research.datasets.signature import Signature
-from umbo.research.datasets.splitting import split_groups
+from umbo.research.datasets.splitting import split_by_group
 
+_SHARES = {Split.TRAIN: 0.7, Split.TEST: 0.2, Split.VALIDATION: 0.1}
 _TELLING_GAP = 0.4
 
 
@@ -132,8 +133,14 @@ def audit_cases(cases: Sequence[Case], *, seed: int = 0, progress: Progress = si
     ears = match_ears(signatures, progress)
     groups = join_ears(cases, ears)
     usable = [at for at, signature in enumerate(signatures) if signature]
-    dealt = split_groups([cases[at] for at in usable], [groups[at] for at in usable], seed)
-    splits = dict(zip(usable, dealt, strict=True))
+    parts = split_by_group(
+        [cases[at].label for at in usable],
+        [groups[at] for at in usable],
+        list(_SHARES.values()),
+        strata=[[(cases[at].label, cases[at].site)] for at in usable],
+        seed=seed,
+    )
+    splits = {at: list(_SHARES)[part] for at, part in zip(usable, parts, strict=True)}
     entries = tuple(map(AuditedFile, cases, signatures, errors, ears, groups, map(splits.get, range(len(cases)))))
     repeated = sorted(_sharing(entries, lambda entry: entry.ear), key=len, reverse=True)
     conflicts = [ear for ear in repeated if _several(entry.case.label for entry in ear)]

@@ -12,15 +12,14 @@ from umbo.research.evaluation.cases import Evaluation, LabelledCase, Scored, sco
 from umbo.research.evaluation.trust import diseased_and_missed
 from umbo.research.stats.classification import (
     NO_ANSWER,
-    Rates,
     auc,
     balanced_accuracy,
     confusion,
     one_hot,
-    rates,
     roc_curve,
 )
 from umbo.research.stats.intervals import Bootstrap, Estimate, macro_mean, percentile
+from umbo.research.stats.rates import Rates, rates
 from umbo.vocabulary import NO, YES
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from umbo.arrays import Floats, Integers, Mask
 from umbo.research.stats.classification import NO_ANSWER, one_hot
-from umbo.research.stats.intervals import macro_mean, ratio
+from umbo.research.stats.intervals import ratio
+from umbo.research.stats.rates import Counts
 from umbo.research.stats.readers import CrossedBootstrap, CrossedEstimate, Gee, gee
 from umbo.research.studies.report.answers import ROUNDS, Assessments, ScoredQuestion
 
@@ -47,16 +48,10 @@ def tally(truth: Integers, answer: Integers, shown: Mask, k: int) -> Mask:
 
 def performance_of(sums: Floats, classes: tuple[str, ...], bootstrap: CrossedBootstrap) -> ReaderPerformance:
     """From views x the columns of a tally."""
-    n, answered = sums[:, [SCORED]], sums[:, [_ANSWERED]]
     has, called, tp, tn = np.hsplit(sums[:, _ANSWERED + 1 :], 4)
-    fractions = {
-        "accuracy": (tp + tn, np.broadcast_to(n, tp.shape)),
-        "dice": (2 * tp, has + called),
-        "sensitivity": (tp, has),
-        "specificity": (tn, n - has),
-        "ppv": (tp, called),
-        "npv": (tn, answered - called),
-    }
+    n = np.broadcast_to(sums[:, [SCORED]], has.shape)
+    counts = Counts(n, has, called, sums[:, [_ANSWERED]] - called, tp, tn)
+    fractions = counts.fractions()
     each = {
         name: {metric: bootstrap.share(above[:, at], below[:, at]) for metric, (above, below) in fractions.items()}
         for at, name in enumerate(classes)
@@ -64,15 +59,9 @@ def performance_of(sums: Floats, classes: tuple[str, ...], bootstrap: CrossedBoo
     accuracy, count = bootstrap.share(sums[:, RIGHT], n[:, 0]), round(n[0, 0])
     if len(classes) == 1:
         return ReaderPerformance(**each[classes[0]] | {"accuracy": accuracy}, n=count, classes={})
-
-    def macro(metric: str) -> CrossedEstimate | None:
-        rates = ratio(*fractions[metric])
-        # A class that is never called has no PPV. To leave it out of the mean would reward that.
-        rates = np.nan_to_num(rates) if metric in ("ppv", "npv") else rates
-        return bootstrap.estimate(macro_mean(np.where(has > 0, rates, np.nan)), n[:, 0])
-
+    macro = {metric: bootstrap.estimate(mean, n[:, 0]) for metric, mean in counts.macro().items() if metric in METRICS}
     by_class = {name: Metrics(**metrics) for name, metrics in each.items()}
-    return ReaderPerformance(accuracy, **{metric: macro(metric) for metric in METRICS[1:]}, n=count, classes=by_class)
+    return ReaderPerformance(**macro | {"accuracy": accuracy}, n=count, classes=by_class)
 
 
 class Event(IntEnum):
