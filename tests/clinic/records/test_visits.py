@@ -114,7 +114,7 @@ def test_the_reading_follows_the_side_the_tympanogram_and_the_age(store):
 
 def test_a_reading_stays_as_it_was_shown_when_the_rules_change(store, monkeypatch):
     visit = saved_visit(store)
-    monkeypatch.setattr("umbo.core.pipeline.wording.read", lambda *_: "A later release's words.")
+    monkeypatch.setattr("umbo.core.pipeline.reasons.Reason.in_words", lambda *_, **__: "A later release's words.")
     assert enter(store, visit, by="N", note="Later").captures == visit.captures
 
 

@@ -3,7 +3,7 @@ import sys
 
 SCRIPT = """
 import time
-from umbo.batch.watchdog import watched
+from umbo.core.batch.watchdog import watched
 with watched(2) as progress, progress("Watching", 0) as advance:
     for _ in range(25):
         time.sleep(0.1)
