@@ -1,0 +1,52 @@
+"""Take the manual's screenshots, of the drawn ear and an invented patient. Needs the test extra and Chromium."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import Page, sync_playwright
+
+from tests.web.chromium import LAPTOP, button, choose_ear, film, launch, reading, save_visit, tick
+from umbo.core.demo import demo_frames
+from umbo.web.app import create_app
+from umbo.web.serving import serving
+
+IMAGES = Path(__file__).with_name("images")
+
+
+def visit(page: Page, url: str) -> None:
+    def save(name: str) -> None:
+        page.wait_for_load_state("networkidle")
+        page.screenshot(path=IMAGES / f"{name}.png", animations="disabled")
+
+    choose_ear(page, "Right")
+    reading(page, "right").wait_for()
+    tick(page, "Normal")
+    save("room")
+    button(page, "Wrong side?").click()
+    save("wrong-side")
+    button(page, "Cancel").click()
+    button(page, "Examine left ear").click()
+    reading(page, "left").wait_for()
+    tick(page, "Normal")
+    button(page, "Finish visit").click()
+    page.get_by_label("I confirm the diagnosis").check()
+    save("finish")
+    save_visit(page, "Example Patient", "Example Nurse")
+    save("visit")
+    page.goto(f"{url}/studies")
+    save("studies")
+
+
+def main() -> None:
+    with TemporaryDirectory() as scratch, sync_playwright() as playwright:
+        camera = film(Path(scratch, "ear.mjpeg"), demo_frames(seconds=5, width=960, height=720))
+        data = Path(scratch, "records")
+        with serving(create_app(data), data) as server, launch(playwright, *camera) as browser:
+            page = browser.new_context(**LAPTOP).new_page()
+            page.set_default_timeout(120_000)
+            page.goto(server.link)
+            visit(page, server.url)
+
+
+if __name__ == "__main__":
+    main()
