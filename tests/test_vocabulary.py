@@ -1,7 +1,21 @@
+from gettext import NullTranslations
+
 import pytest
 
 from umbo.errors import UmboError
-from umbo.vocabulary import as_known_to, condition_of, finding_class, identifier_key, percent, side_of
+from umbo.language import translated_by
+from umbo.vocabulary import (
+    DRUM_FEATURES,
+    Choice,
+    Condition,
+    as_known_to,
+    condition_of,
+    finding_class,
+    identifier_key,
+    percent,
+    side_of,
+    title_of,
+)
 
 
 @pytest.mark.parametrize(
@@ -45,3 +59,13 @@ def test_a_finding_is_read_however_it_was_typed_or_saved():
 
 def test_an_identifier_survives_a_spreadsheet():
     assert [*map(identifier_key, ("007", "7.0", "000", "70", "7.5", "P 007"))] == ["7", "7", "0", "70", "7.5", "p 007"]
+
+
+def test_every_condition_and_choice_has_a_title_in_the_catalogue():
+    class Marked(NullTranslations):
+        def gettext(self, message):
+            return f"[{message}]"
+
+    names = [*Condition, *DRUM_FEATURES, *(choice for kind in Choice.__subclasses__() for choice in kind)]
+    with translated_by(Marked()):
+        assert [name for name in names if not title_of(name).startswith("[")] == []

@@ -10,6 +10,9 @@ import numpy as np
 from umbo.arrays import Floats, Mask, Rgb
 from umbo.core.imaging.field import Circle, Field
 
+_DRUM_MARGIN = 1.25
+_CLOSEST = 0.4  # of the field's radius
+
 
 @dataclass(frozen=True, slots=True)
 class View:
@@ -71,10 +74,6 @@ def resample(frame: Floats, window: Circle, size: int) -> Floats:
         borderMode=cv2.BORDER_REPLICATE,
     )
     return cv2.resize(square, (size, size), interpolation=cv2.INTER_AREA)
-
-
-_DRUM_MARGIN = 1.25
-_CLOSEST = 0.4  # of the field's radius
 
 
 class Region(IntEnum):

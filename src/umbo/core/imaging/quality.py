@@ -22,6 +22,9 @@ _MOST_CLIPPED = 0.82
 _JUDGED_SHARE = 0.76  # of the diameter: the rim is always out of focus, and often blown out
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
 
+Measure: TypeAlias = Callable[[Floats, Mask], float]
+_REBLUR = 9  # pixels
+
 
 class Fault(StrEnum):
     DARK = "dark"
@@ -101,11 +104,6 @@ def _strongest_bends(grey: Floats, judged: Mask, step: tuple[int, int]) -> float
 def _percentile(values: Floats, share: float) -> float:
     rank = int(share * (len(values) - 1))
     return float(np.partition(values, rank)[rank])
-
-
-Measure: TypeAlias = Callable[[Floats, Mask], float]
-
-_REBLUR = 9  # pixels
 
 
 def measured(view: View, measure: Measure) -> float:

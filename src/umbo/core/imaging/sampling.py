@@ -12,6 +12,8 @@ from umbo.arrays import Floats, Integers
 _WORTH_READING = 0.6  # of the best frame's score
 _IN_FOCUS = 0.5  # of the sharpest frame's Laplacian variance
 
+Thing = TypeVar("Thing")
+
 
 class Sampler(StrEnum):
     BEST_AND_DIFFERENT = "best_and_different"
@@ -86,9 +88,6 @@ def _clusters(points: Floats, count: int) -> list[Integers]:
         until = (cv2.TERM_CRITERIA_MAX_ITER | cv2.TERM_CRITERIA_EPS, 100, 0.0)
         labels = cv2.kmeans(points, len(distances), labels, until, 1, cv2.KMEANS_USE_INITIAL_LABELS)[1]
     return [np.flatnonzero(labels == label) for label in np.unique(labels)]
-
-
-Thing = TypeVar("Thing")
 
 
 class _Entry(NamedTuple, Generic[Thing]):

@@ -16,6 +16,11 @@ _RADIUS_LEEWAY = 0.15
 _CENTRE_LEEWAY = 0.2
 _CROP_MARGIN = 1.1  # the paper's photos show this much around the tip
 
+_SIDE = 96
+_SMALLEST_SHARE = 0.004
+_CAMERA_NOISE = 0.01
+_FAINTEST = 1.0  # in CIELAB, about the least difference that shows
+
 
 def hough_view(frame: Rgb, field: Field, size: int) -> View:
     """A square centred on the tip. As in the paper, the surround stays in its corners."""
@@ -53,12 +58,6 @@ def find_tip(frame: Rgb, field: Field) -> Circle | None:
         if math.hypot(x - middle, y - middle) <= expected * _CENTRE_LEEWAY:
             return Circle(window.x + (x - middle) * step, window.y + (y - middle) * step, radius * step)
     return None
-
-
-_SIDE = 96
-_SMALLEST_SHARE = 0.004
-_CAMERA_NOISE = 0.01
-_FAINTEST = 1.0  # in CIELAB, about the least difference that shows
 
 
 @dataclass(frozen=True, slots=True)

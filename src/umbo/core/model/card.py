@@ -97,7 +97,7 @@ class Card(Value):
     second_look: bool = False
     """Whether each frame is also read mirrored and zoomed to the drum."""
     close_up_size: ViewSize | None = None
-    """Set when a second network takes that look. Its vector then stands after the encoder's."""
+    """Set when a second network takes that close-up. Its vector then stands after the encoder's."""
     outputs: tuple[Output, ...] = Field(min_length=1)
     thresholds: Thresholds = Thresholds()
     detector: DetectorLimits | None = Field(default=None, alias="scouting")

@@ -10,10 +10,68 @@ import numpy as np
 from umbo.arrays import Floats, Rgb
 from umbo.core.model.file import ModelError
 
+DescriptorName: TypeAlias = Literal["mr8", "dct", "ccv"]
+TEXTONS = "descriptor.textons"
+"""The array with the dictionary: textons x responses."""
+LAPLACE_SCALES = "descriptor.scales"
+"""The array with the scale of each DCT channel's quantiser."""
+_MOST_TEXTONS = 4096
+_LEAST_SCALE = 1e-15
+RESPONSES = 8
+
+# CCV
 _COLOUR_LEVELS = 3
 _COLOURS = _COLOUR_LEVELS**3
 _LEVEL_OF = (np.arange(256) * _COLOUR_LEVELS // 256).astype(np.uint8)
 _COHERENT_PIXELS = 25
+
+# DCT
+_BLOCK = 8
+_ZIGZAG = ((0, 1), (1, 0), (2, 0), (1, 1), (0, 2), (0, 3), (1, 2), (2, 1))
+_DCT_LEVELS = 16
+
+# MR8
+STRIDE = 4
+"""A histogram needs a sample of places, so responses are computed only at every fourth pixel each way."""
+_REACH = 24  # filters are 49 x 49
+_SCALES = (1, 2, 4)
+_ELONGATION = 3
+_ORIENTATIONS = 6
+_ROUND_SCALE = 10
+_WEBER = 0.03
+"""Both filter banks describe a place by this many numbers."""
+
+
+def measure(name: DescriptorName, pixels: Rgb) -> Floats:
+    """The part that depends on nothing learned: places x responses for a texture, and the whole vector for colour."""
+    return {"mr8": mr8_responses, "dct": dct_coefficients, "ccv": coherence_vector}[name](pixels)
+
+
+def summarise(name: DescriptorName, measured: Floats, arrays: Mapping[str, Floats]) -> Floats:
+    """One view's vector, from what `measure` gave."""
+    if name == "ccv":
+        return measured
+    responses = quantised(measured, arrays[LAPLACE_SCALES]) if name == "dct" else measured
+    return texton_shares(responses, arrays[TEXTONS])
+
+
+def load_descriptor(name: DescriptorName, arrays: Mapping[str, Floats]) -> Callable[[Rgb], Floats]:
+    """The function from a view's pixels to its vector, with a model file's arrays."""
+    textons, scales = (arrays.get(array, np.empty(0)) for array in (TEXTONS, LAPLACE_SCALES))
+    fits = textons.shape[1:] == (RESPONSES,) and 0 < len(textons) <= _MOST_TEXTONS
+    if name != "ccv" and not (fits and np.can_cast(np.float32, textons.dtype)):  # a narrower type would overflow
+        raise ModelError(f'The model has no texton dictionary that fits its descriptor "{name}".')
+    if name == "dct" and not (scales.shape == (RESPONSES,) and (scales.astype(float) >= _LEAST_SCALE).all()):
+        raise ModelError('The model has no quantiser that fits its descriptor "dct".')
+    return lambda pixels: summarise(name, measure(name, pixels), arrays)
+
+
+def texton_shares(responses: Floats, textons: Floats) -> Floats:
+    """The share of the places (places x responses) that lie nearest to each texton."""
+    nearness = responses @ textons.T
+    nearness -= (textons**2).sum(axis=1) / 2
+    counts = np.bincount(nearness.argmax(axis=1), minlength=len(textons))
+    return (counts / len(responses)).astype(np.float32)
 
 
 def coherence_vector(pixels: Rgb) -> Floats:
@@ -29,12 +87,7 @@ def coherence_vector(pixels: Rgb) -> Floats:
     return shares
 
 
-_BLOCK = 8
-_ZIGZAG = ((0, 1), (1, 0), (2, 0), (1, 1), (0, 2), (0, 3), (1, 2), (2, 1))
-_LEVELS = 16
-
-
-def coefficients(pixels: Rgb) -> Floats:
+def dct_coefficients(pixels: Rgb) -> Floats:
     """Blocks x 8: the first AC channels in zigzag order."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
     rows, columns = (side // _BLOCK for side in grey.shape)
@@ -49,7 +102,7 @@ def laplace_scales(samples: Floats) -> Floats:
 
 def quantised(values: Floats, scales: Floats) -> Floats:
     """Each value's level, from -8 to 8, in steps that are equally likely under its channel's distribution."""
-    return np.rint(np.copysign(1 - np.exp(-np.abs(values) / scales), values) * (_LEVELS / 2))
+    return np.rint(np.copysign(1 - np.exp(-np.abs(values) / scales), values) * (_DCT_LEVELS / 2))
 
 
 @cache
@@ -58,18 +111,7 @@ def _basis() -> Floats:
     return np.stack([cv2.idct(impulses[down * _BLOCK + across]).ravel() for down, across in _ZIGZAG], axis=1)
 
 
-STRIDE = 4
-"""A histogram needs a sample of places, so responses are computed only at every fourth pixel each way."""
-
-_REACH = 24  # filters are 49 x 49
-_SCALES = (1, 2, 4)
-_ELONGATION = 3
-_ORIENTATIONS = 6
-_ROUND_SCALE = 10
-_WEBER = 0.03
-
-
-def responses(pixels: Rgb) -> Floats:
+def mr8_responses(pixels: Rgb) -> Floats:
     """Places x 8: the strongest edge and bar at three scales, a Gaussian and a Laplacian of Gaussian."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     mean, spread = (value.item() for value in cv2.meanStdDev(grey))
@@ -124,50 +166,3 @@ def _phase_spectra(picture: Floats) -> Floats:
 def _filter_spectra(shape: tuple[int, int]) -> Floats:
     padding = [(0, STRIDE * side - 2 * _REACH - 1) for side in shape]
     return np.stack([_phase_spectra(np.pad(each, padding)).conj() for each in filter_bank()], axis=-1)
-
-
-RESPONSES = 8
-"""Both filter banks describe a place by this many numbers."""
-
-
-def texton_shares(responses: Floats, textons: Floats) -> Floats:
-    """The share of the places (places x responses) that lie nearest to each texton."""
-    nearness = responses @ textons.T
-    nearness -= (textons**2).sum(axis=1) / 2
-    counts = np.bincount(nearness.argmax(axis=1), minlength=len(textons))
-    return (counts / len(responses)).astype(np.float32)
-
-
-DescriptorName: TypeAlias = Literal["mr8", "dct", "ccv"]
-
-TEXTONS = "descriptor.textons"
-"""The array with the dictionary: textons x responses."""
-LAPLACE_SCALES = "descriptor.scales"
-"""The array with the scale of each DCT channel's quantiser."""
-
-_MOST_TEXTONS = 4096
-_LEAST_SCALE = 1e-15
-
-
-def measure(name: DescriptorName, pixels: Rgb) -> Floats:
-    """The part that depends on nothing learned: places x responses for a texture, and the whole vector for colour."""
-    return {"mr8": responses, "dct": coefficients, "ccv": coherence_vector}[name](pixels)
-
-
-def summarise(name: DescriptorName, measured: Floats, arrays: Mapping[str, Floats]) -> Floats:
-    """One view's vector, from what `measure` gave."""
-    if name == "ccv":
-        return measured
-    responses = quantised(measured, arrays[LAPLACE_SCALES]) if name == "dct" else measured
-    return texton_shares(responses, arrays[TEXTONS])
-
-
-def load_descriptor(name: DescriptorName, arrays: Mapping[str, Floats]) -> Callable[[Rgb], Floats]:
-    """The function from a view's pixels to its vector, with a model file's arrays."""
-    textons, scales = (arrays.get(array, np.empty(0)) for array in (TEXTONS, LAPLACE_SCALES))
-    fits = textons.shape[1:] == (RESPONSES,) and 0 < len(textons) <= _MOST_TEXTONS
-    if name != "ccv" and not (fits and np.can_cast(np.float32, textons.dtype)):  # a narrower type would overflow
-        raise ModelError(f'The model has no texton dictionary that fits its descriptor "{name}".')
-    if name == "dct" and not (scales.shape == (RESPONSES,) and (scales.astype(float) >= _LEAST_SCALE).all()):
-        raise ModelError('The model has no quantiser that fits its descriptor "dct".')
-    return lambda pixels: summarise(name, measure(name, pixels), arrays)

@@ -19,6 +19,12 @@ from umbo.io.media.frame import resized
 
 _NEVER = -20.0  # stands for the logarithm of a tree's or a vote's zero
 
+BUNDLED = Path(__file__).with_name("bundled.umbo")
+Encoding: TypeAlias = dict[str, Floats]
+"""The encoder's outputs for one view: `vector` always, and `cells` (rows x columns x width) if it has a map."""
+_LARGEST_LOGIT = np.float64(1e300)  # still finite when divided by a temperature
+_loading = threading.Lock()
+
 
 def head_names(output: str) -> tuple[str, str]:
     """The arrays of an output's linear head: classes x width, and classes."""
@@ -58,15 +64,6 @@ class GraphHead:
             if len(found[output.name]) != len(output.classes):
                 raise ModelError(f'The model\'s head does not give one number for each class of "{output.name}".')
         return {name: np.where(np.isneginf(logits), _NEVER, logits) for name, logits in found.items()}
-
-
-BUNDLED = Path(__file__).with_name("bundled.umbo")
-
-Encoding: TypeAlias = dict[str, Floats]
-"""The encoder's outputs for one view: `vector` always, and `cells` (rows x columns x width) if it has a map."""
-
-_LARGEST_LOGIT = np.float64(1e300)  # still finite when divided by a temperature
-_loading = threading.Lock()
 
 
 class Model:

@@ -1,1 +1,1 @@
-"""From frames to a reading: gather good frames, weigh them as prediction, and reach a verdict."""
+"""From a file or a camera to a reading: select frames, predict, decide, and word it. Start at `ear`."""
