@@ -1,7 +1,10 @@
 """Pages and files as responses."""
 
+import re
+from ast import literal_eval
 from collections.abc import Callable
 from datetime import date, datetime
+from functools import cache
 from pathlib import Path
 
 from fastapi import Response
@@ -17,10 +20,14 @@ from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import TraceType
 from umbo.io.pages import templates_of
+from umbo.language import gettext
 from umbo.research.studies.projects import diagnosis_among
 from umbo.vocabulary import DRUM_FEATURES, Condition, Side
 from umbo.web.clinic import Clinic
 from umbo.web.forms import AgeForm, TraceForm
+
+SCRIPTS = Path(__file__).parent / "static" / "js"
+_GETTEXT_CALL = re.compile(r"""\bgettext\(\s*("[^"]*"|'[^']*')""")
 
 
 def _day(moment: date) -> str:
@@ -31,12 +38,24 @@ def _moment(moment: datetime) -> str:
     return f"{_day(moment)}, {moment:%H:%M}"
 
 
+def script_catalogue() -> dict[str, str]:
+    """The translations that static/js/gettext.js needs."""
+    return {message: translated for message in script_messages() if (translated := gettext(message)) != message}
+
+
+@cache
+def script_messages() -> frozenset[str]:
+    scripts = (script.read_text("utf-8") for script in SCRIPTS.rglob("*.js"))
+    return frozenset(literal_eval(call[1]) for script in scripts for call in _GETTEXT_CALL.finditer(script))
+
+
 _TEMPLATES = templates_of("umbo.web")
 _TEMPLATES.filters.update(
     day=_day, moment=_moment, age=age_in_words, trace=trace_in_words, opening=lambda text: text[:1].upper() + text[1:]
 )
 _TEMPLATES.filters["local_time"] = datetime.fromtimestamp
 _TEMPLATES.globals.update(
+    script_catalogue=script_catalogue,
     signs=vocabulary,
     interpret=interpret,
     patient_doubt=patient_doubt,
@@ -59,6 +78,11 @@ def render(template: str, **values: object) -> str:
 
 def page(clinic: Clinic, template: str, **values: object) -> HTMLResponse:
     return HTMLResponse(render(template, waiting=clinic.store.visits.count(Stage.UNCONFIRMED), **values))
+
+
+def parts(template: str, **values: object) -> dict[str, str]:
+    """The answer that renews parts of the open page. See static/js/update.js."""
+    return {"html": render(template, **values)}
 
 
 def go(url: str, notice: str | None = None) -> dict[str, str]:

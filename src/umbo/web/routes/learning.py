@@ -7,7 +7,7 @@ from umbo.clinic.records import ConflictError
 from umbo.core.pipeline.predictor import Predictor
 from umbo.progress import Progress
 from umbo.web.clinic import TheClinic
-from umbo.web.rendering import go, render
+from umbo.web.rendering import go, parts
 
 router = APIRouter(prefix="/learning")
 
@@ -20,9 +20,7 @@ class ModelChoice(BaseModel):
 @router.get("")
 def state(clinic: TheClinic) -> dict[str, str]:
     is_adapted = clinic.store.models.active() is not None
-    return {
-        "html": render("parts/learning.html", lesson=clinic.lesson, is_adapted=is_adapted, given=clinic.given_model)
-    }
+    return parts("parts/learning.html", lesson=clinic.lesson, is_adapted=is_adapted, given=clinic.given_model)
 
 
 @router.post("")

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from umbo.clinic.records import Entries, Person, Stage
 from umbo.web.clinic import TheClinic
-from umbo.web.rendering import go, page, render
+from umbo.web.rendering import go, page, parts
 
 router = APIRouter(prefix="/patients")
 
@@ -34,7 +34,7 @@ def search(clinic: TheClinic, search: Search) -> dict[str, str]:
     """A POST, so that a name reaches no log and no history."""
     template, most = ("room/matches.html", _MOST_OFFERED) if search.to_choose else ("parts/found.html", _MOST_FOUND)
     found = clinic.store.patients.search(search.query, limit=most)
-    return {"html": render(template, patients=found, query=search.query.strip(), most=most)}
+    return parts(template, patients=found, query=search.query.strip(), most=most)
 
 
 @router.get("/{patient_id}")

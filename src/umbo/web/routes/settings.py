@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from umbo.web.clinic import TheClinic
-from umbo.web.rendering import go, page, render
+from umbo.web.rendering import go, page, parts
 from umbo.web.serving import pairing_for
 
 router = APIRouter(prefix="/settings")
@@ -31,4 +31,4 @@ def change(clinic: TheClinic, changes: dict[str, str | bool]) -> dict[str, str]:
 
 @router.post("/pairing")
 def pairing(request: Request) -> dict[str, str]:
-    return {"html": render("parts/pairing.html", pairing=pairing_for(request))}
+    return parts("parts/pairing.html", pairing=pairing_for(request))

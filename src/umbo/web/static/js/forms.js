@@ -43,16 +43,6 @@ export async function attempt(form, job) {
   }
 }
 
-/** Makes a function that passes on only the answer to its latest question. */
-export function latestOnly(onAnswer) {
-  let latest;
-  return async (question) => {
-    latest = question;
-    const answer = await question;
-    if (latest === question) onAnswer(answer);
-  };
-}
-
 // The order of day and month in a date field is the browser's, which may not be the clinic's. So say it in words.
 document.addEventListener("input", ({ target }) => {
   if (target.name !== "birth_date") return;

@@ -4,33 +4,17 @@ import { request } from "./api.js";
 import { openEditor } from "./components/editor.js";
 import "./components/viewer.js";
 import { download, find, findAll } from "./dom.js";
-import { attempt, latestOnly, say, valuesOf } from "./forms.js";
-import { go, notify } from "./notices.js";
+import { attempt, say, valuesOf } from "./forms.js";
+import { notify } from "./notices.js";
 import { startOutbox } from "./outbox/outbox.js";
 import { learnPedal } from "./pedal.js";
-
-const POLL_MS = 700;
-
-function fill(target, html) {
-  target.innerHTML = html; // the server's own templates, which escape all typed text
-  poll(target);
-}
-
-function follow(answer, target) {
-  if (answer.go) go(answer.go, answer.notice);
-  else fill(target, answer.html);
-}
-
-function poll(target) {
-  const url = find("[data-poll]", target)?.dataset.poll;
-  if (url) setTimeout(() => request(url).then((answer) => follow(answer, target), () => poll(target)), POLL_MS);
-}
+import { update, updateFromLatest } from "./update.js";
 
 async function submit(form) {
-  const { into, download: name } = form.dataset;
+  const name = form.dataset.download;
   const answer = await request(form.action, valuesOf(form), { read: name ? "blob" : "json" });
   if (name) download(answer, name);
-  else follow(answer, find(`#${into}`));
+  else update(answer);
 }
 
 async function copy(url) {
@@ -69,10 +53,9 @@ document.addEventListener("click", ({ target }) => {
 });
 
 for (const form of findAll("[data-as-typed]")) {
-  const show = latestOnly(({ html }) => fill(find(`#${form.dataset.into}`), html));
+  const show = updateFromLatest();
   form.oninput = () => show(request(form.action, valuesOf(form))).then(() => say(form), ({ message }) => say(form, message));
   if (valuesOf(form).query) form.oninput(); // typed before this ran
 }
-findAll("#learning, [data-live]").forEach(poll);
 findAll("#learn-pedal").forEach(learnPedal);
 startOutbox();

@@ -2,9 +2,10 @@
 
 import { request } from "../api.js";
 import { ask, find } from "../dom.js";
-import { attempt, clear, latestOnly, valuesOf } from "../forms.js";
+import { attempt, clear, valuesOf } from "../forms.js";
 import { carry, go } from "../notices.js";
 import { hasWaiting } from "../outbox/outbox.js";
+import { update, updateFromLatest } from "../update.js";
 import { keepTyped } from "./new-patient.js";
 
 const EXAMINER = "umbo.examiner";
@@ -12,15 +13,15 @@ const STILL_WAITING = "A capture is not stored yet. Wait for it, or discard it i
 
 export function finishing(visit, entries, steps) {
   const [person, saving, { examiner }] = [find("#new-patient"), find("#save"), find("#examiner")];
-  const showMatches = latestOnly(({ html }) => (find("#matches").innerHTML = html));
+  const showMatches = updateFromLatest();
   const forgetTyped = keepTyped(person, visit);
 
   function showChosen() {
     person.hidden = true;
     find("#patient").hidden = false;
-    find("#matches").replaceChildren();
     find(".born").replaceChildren();
     clear(person);
+    person.oninput(); // nothing typed, so no matches
     forgetTyped();
   }
 
@@ -43,7 +44,7 @@ export function finishing(visit, entries, steps) {
       return go(`/visits/${visit.id}`);
     }
     localStorage.setItem(EXAMINER, examiner.value);
-    go((await visit.post("/room/save", valuesOf(saving))).go);
+    update(await visit.post("/room/save", valuesOf(saving)));
   }
 
   async function showFaultyForm(problem) {
@@ -91,7 +92,7 @@ export function finishing(visit, entries, steps) {
       const answer = await visit.post("/room/discard");
       entries.forget();
       forgetTyped();
-      go(answer.go);
+      update(answer);
     },
   };
 }

@@ -1,15 +1,15 @@
 // The visit as this page knows it. Changes go one at a time, each naming the version that it starts from.
 
 import { CONFLICT, request } from "../api.js";
-import { find, findAll, inTurn } from "../dom.js";
+import { inTurn } from "../dom.js";
 import { notify } from "../notices.js";
+import { update } from "../update.js";
 
 const PATIENCE_S = 30;
 
 /** Fires "changed" after each change, and "outdated" when the page no longer shows the visit as it is. */
 export class Visit extends EventTarget {
   #inTurn = inTurn();
-  #served = new Map(findAll("[data-live]").map((part) => [part.id, part.outerHTML]));
 
   /** Who amends a saved visit, and why. */
   author = {};
@@ -50,20 +50,10 @@ export class Visit extends EventTarget {
   #adopt({ visit, version, html, follows, notice }) {
     if (follows || visit !== this.id) Object.assign(this, { id: visit, version });
     history.replaceState(null, "", `/visits/${visit}/examine${location.hash}`);
-    if (follows) this.#show(new DOMParser().parseFromString(html, "text/html"));
+    if (follows) update({ html });
     if (follows && notice) notify("action", notice);
     this.dispatchEvent(new Event("changed"));
     if (!follows) this.dispatchEvent(new CustomEvent("outdated", { detail: notice }));
-  }
-
-  #show(room) {
-    const focused = document.activeElement;
-    for (const part of findAll("[data-live]", room)) {
-      if (this.#served.get(part.id) === part.outerHTML) continue;
-      this.#served.set(part.id, part.outerHTML);
-      find(`#${part.id}`).replaceWith(part);
-    }
-    if (!focused.isConnected) document.getElementById(focused.id)?.focus();
   }
 }
 
