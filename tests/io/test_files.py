@@ -1,9 +1,12 @@
+import errno
+import os
+import stat
 from functools import partial
 
 import pytest
 
 from umbo.errors import UsageError
-from umbo.io.files import claim_folder, written_for_editing, written_whole
+from umbo.io.files import claim_folder, write_private_file, written_for_editing, written_whole
 
 
 def test_a_file_is_replaced_only_by_a_complete_one_and_nothing_is_left_beside_it(tmp_path):
@@ -48,3 +51,18 @@ def test_a_result_for_editing_is_replaced_until_it_is_edited(tmp_path):
     with pytest.raises(UsageError, match="has been edited"), written_for_editing(file):
         file.write_text("third")
     assert file.read_text() == "corrected"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="Windows flushes no folder")
+def test_a_share_that_cannot_flush_a_folder_takes_files_but_a_failing_disk_does_not(tmp_path, monkeypatch):
+    def fsync(handle):
+        if stat.S_ISDIR(os.fstat(handle).st_mode):
+            raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    code = errno.EINVAL
+    write_private_file(tmp_path / "a", b"kept")
+    assert (tmp_path / "a").read_bytes() == b"kept"
+    code = errno.EIO
+    with pytest.raises(OSError, match=os.strerror(errno.EIO)):
+        write_private_file(tmp_path / "b", b"lost")

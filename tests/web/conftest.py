@@ -38,7 +38,7 @@ def fill_disk(monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     def fill():
-        monkeypatch.setattr("umbo.clinic.records.media_files.write_new", no_space)
+        monkeypatch.setattr("umbo.clinic.records.media_files.write_private_file", no_space)
         return monkeypatch.undo
 
     return fill

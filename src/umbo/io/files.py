@@ -1,15 +1,21 @@
-"""Write results without losing anything, and open the zip files that Umbo wrote."""
+"""Write results without losing anything, keep files private, and open the zip files that Umbo wrote."""
 
 import errno
 import hashlib
+import os
+import shutil
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, BinaryIO
 from zipfile import BadZipFile, ZipFile
 
 from umbo.errors import UsageError
+from umbo.language import gettext
+
+FILE_MODE, FOLDER_MODE = 0o600, 0o700
+"""What shows patients is for its owner alone."""
 
 
 @contextmanager
@@ -32,7 +38,7 @@ def claim_folder(out: Path, names: Iterable[str], *, mark: str | Path, inputs: I
     given = [path for path in inputs if path and path.exists()]
     for written in (out / name for name in names):
         if written.exists() and (not (out / mark).exists() or any(map(written.samefile, given))):
-            raise UsageError(f'The results would replace "{written}". Give --out another folder.')
+            raise UsageError(gettext('The results would replace "%(path)s". Give --out another folder.', path=written))
     out.mkdir(parents=True, exist_ok=True)
 
 
@@ -58,6 +64,60 @@ def _checksum_file(path: Path) -> Path:
 
 def _checksum(path: Path) -> bytes:
     return hashlib.sha256(path.read_bytes()).hexdigest().encode()
+
+
+def private_folder(folder: Path) -> None:
+    """Make it if need be. One that is there may serve other ends too, and keeps its mode."""
+    if not folder.is_dir():
+        folder.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
+        sync_folder(folder.parent)
+
+
+def private_file(path: Path) -> Path:
+    """The path of a private file that is now there to write to."""
+    if not path.exists():
+        path.touch(FILE_MODE)
+    restrict(path)
+    return path
+
+
+def restrict(path: Path) -> None:
+    """Make a file or a folder of Umbo's own private."""
+    with suppress(OSError):  # a memory stick or a network share may have no modes
+        path.chmod(FOLDER_MODE if path.is_dir() else FILE_MODE)
+
+
+@contextmanager
+def new_private_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file that did not exist, and is on the disk, with its name, when the block ends."""
+    private_folder(path.parent)
+    with open(path, "xb", opener=lambda name, flags: os.open(name, flags, FILE_MODE)) as file:
+        yield file
+        file.flush()
+        os.fsync(file.fileno())
+    sync_folder(path.parent)
+
+
+def write_private_file(path: Path, content: Path | bytes) -> None:
+    """A new one, with these bytes or as a copy of that file."""
+    with new_private_file(path) as file:
+        if isinstance(content, bytes):
+            file.write(content)
+        else:
+            with content.open("rb") as source:
+                shutil.copyfileobj(source, file)
+
+
+def sync_folder(folder: Path) -> None:
+    if os.name == "posix":  # Windows cannot open a folder
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some network shares cannot flush a folder
+                raise
+        finally:
+            os.close(handle)
 
 
 def open_zip(source: Path | IO[bytes]) -> ZipFile:

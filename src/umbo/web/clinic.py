@@ -14,12 +14,13 @@ from fastapi import Depends
 from starlette.requests import HTTPConnection
 
 from umbo.clinic.records import Store
-from umbo.clinic.records.disk import make_folder, reporting
+from umbo.clinic.records.errors import reporting
 from umbo.core.imaging.quality import QUALITY_SIZE
 from umbo.core.model.model import Model, load_model
 from umbo.core.model.runtime import on_one_core
 from umbo.core.pipeline.predictor import Predictor
 from umbo.errors import UmboError
+from umbo.io.files import private_folder
 from umbo.progress import Advance, Progress
 
 
@@ -113,7 +114,7 @@ class Clinic:
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         with reporting():
-            make_folder(self._scratch)
+            private_folder(self._scratch)
             # Windows deletes no file that a virus scanner holds. A later start removes it.
             with TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
                 yield Path(folder)

@@ -6,11 +6,12 @@ from pathlib import Path
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, event
+from sqlalchemy import create_engine
 
 from tests.clinic.records.clinic import enter
 from umbo.clinic.export.note import paste_note
-from umbo.clinic.records import StorageError, Store
+from umbo.clinic.records import Person, StorageError, Store
+from umbo.clinic.records.database import Database
 from umbo.clinic.records.schema import metadata
 
 
@@ -49,22 +50,22 @@ def test_the_first_release_s_records_still_open(tmp_path):
         assert enter(store, store.visits.get(visit.id), by="D", note="Third").amendments[0] == visit.amendments[0]
 
 
-def test_writers_who_come_together_each_return_after_a_flush_and_fail_alone(store):
-    happened = []
-    with store.database.reading() as connection:
-        event.listen(connection.engine, "after_cursor_execute", lambda *call: happened.append(call[2]))
-
+def test_writers_who_come_together_fail_alone(store):
     def write(number):
-        statement = f"INSERT INTO settings VALUES ('n{number}', '1')"
-        with store.database.writing_together() as connection:
-            connection.exec_driver_sql(statement)
+        with store.database.writing() as connection:
+            connection.exec_driver_sql(f"INSERT INTO settings VALUES ('n{number}', '1')")
             if number % 10 == 0:
                 raise ValueError
-        return "PRAGMA user_version=0" in happened[happened.index(statement) :]
+            return connection.exec_driver_sql("PRAGMA synchronous").scalar()
 
     with ThreadPoolExecutor(30) as pool:
         writers = [pool.submit(write, number) for number in range(30)]
-    assert [writer.result() for writer in writers if not writer.exception()] == [True] * 27
-    with store.database.writing() as connection:
+    assert [writer.result() for writer in writers if not writer.exception()] == [2] * 27  # FULL
+    with store.database.reading() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM settings WHERE name GLOB 'n[0-9]*'").scalar() == 27
-        assert connection.exec_driver_sql("PRAGMA synchronous").scalar() == 2  # FULL
+
+
+def test_a_deletion_rewrites_the_database_once_and_not_at_each_later_start(store, monkeypatch):
+    store.patients.delete(store.patients.add(Person(name="Ada Example")).id)
+    monkeypatch.setattr(Database, "scrub", lambda _: pytest.fail("rewritten again"))
+    Store(store.folder).close()

@@ -1,6 +1,6 @@
 from tests.clinic.records.clinic import answer, capture, enter, saved_visit
 from tests.predictions import prediction, segment
-from umbo.clinic.records.learning import LabelledPicture
+from umbo.clinic.records.visit import LabelledPicture
 
 
 def test_a_hidden_reading_shows_once_answered_and_the_answer_is_blind_until_changed(store):

@@ -19,7 +19,7 @@ from umbo.errors import UmboError
 
 def _room(folder, visits):
     command = [sys.executable, "-m", "tests.clinic.records.room", str(folder), str(visits)]
-    return subprocess.Popen(command, cwd=Path(__file__).parents[2], stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(command, cwd=Path(__file__).parents[3], stdout=subprocess.PIPE, text=True)
 
 
 def test_what_was_acknowledged_survives_a_kill(tmp_path, monkeypatch):

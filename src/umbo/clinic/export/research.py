@@ -11,10 +11,11 @@ from pathlib import Path
 from umbo.clinic.export.burnt_in_text import BurntInTextError, without_text
 from umbo.clinic.export.pictures import field_alone
 from umbo.clinic.records import EarRecord, Findings, Stage, Store, Visit
-from umbo.clinic.records.disk import make_folder, reporting
-from umbo.clinic.records.learning import label_of
+from umbo.clinic.records.errors import reporting
+from umbo.clinic.records.visit import label_of
 from umbo.core.model.runtime import on_all_cores
 from umbo.errors import UmboError
+from umbo.io.files import private_folder
 from umbo.io.media.encoding import as_jpeg
 from umbo.io.tables import write_table
 from umbo.progress import Progress, silently
@@ -74,7 +75,7 @@ def _staged(folder: Path) -> Iterator[Path]:
         if staged.exists():
             shutil.rmtree(staged)
         for needed in (folder, staged, staged / _PICTURES):
-            make_folder(needed)
+            private_folder(needed)
         yield staged
         for name in (_PICTURES, _MANIFEST):
             (staged / name).rename(folder / name)

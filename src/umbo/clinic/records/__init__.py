@@ -1,10 +1,9 @@
 """Patients, visits and captures in one private folder. Start at `Store`."""
 
-from umbo.clinic.records.disk import default_folder
 from umbo.clinic.records.entries import EarEntries, Entries, Findings, Settings
 from umbo.clinic.records.errors import ConflictError, NotFoundError, RecordError, StorageError
 from umbo.clinic.records.patient import Patient, Person
-from umbo.clinic.records.store import Store
+from umbo.clinic.records.store import Store, default_folder
 from umbo.clinic.records.visit import (
     Amendment,
     Capture,

@@ -13,22 +13,25 @@ from pydantic import BaseModel, ValidationError
 from rich.filesize import decimal
 
 from umbo import __version__
-from umbo.clinic.records.database import DATABASE, Database
-from umbo.clinic.records.disk import make_folder, new_file, reporting, result_code, sync_folder
-from umbo.clinic.records.errors import RecordError
+from umbo.clinic.records.database import DATABASE, Database, connect
+from umbo.clinic.records.errors import RecordError, reporting, result_code
 from umbo.clinic.records.media_files import MEDIA, media_path
 from umbo.clinic.records.patient import now
 from umbo.clinic.records.schema import metadata
 from umbo.clinic.records.store import MODELS, OWN_NAMES, RETIRED_MODELS, Store
-from umbo.io.files import open_member, open_zip
+from umbo.io.files import new_private_file, open_member, open_zip, private_folder, sync_folder
+from umbo.language import gettext, ngettext
 from umbo.progress import Progress, silently
 
 ABOUT = "umbo-backup.json"
 FORMAT = 1
 
 
+_MOST_ABOUT_BYTES = 50_000_000
+
+
 @dataclass(frozen=True, slots=True)
-class Contents:
+class BackupContents:
     path: Path
     patients: int
     visits: int
@@ -38,29 +41,71 @@ class Contents:
 
     @property
     def summary(self) -> str:
-        counts = {"patient": self.patients, "visit": self.visits, "file": self.files}
-        return ", ".join(f"{count} {thing}{'' if count == 1 else 's'}" for thing, count in counts.items())
+        counts = (
+            ngettext("%(num)s patient", "%(num)s patients", self.patients),
+            ngettext("%(num)s visit", "%(num)s visits", self.visits),
+            ngettext("%(num)s file", "%(num)s files", self.files),
+        )
+        return ", ".join(counts)
 
 
-def back_up(store: Store, archive: Path, progress: Progress = silently) -> Contents:
+class _Description(BaseModel):
+    format: int
+    missing: set[str] = set()
+
+
+class _UnsoundError(Exception):
+    """The zip is whole, but what it holds is no backup."""
+
+
+def back_up(store: Store, archive: Path, progress: Progress = silently) -> BackupContents:
     """Write a new file; in a folder, one named for the time. It has its name only once it is whole."""
     if archive.is_dir():
         archive /= f"umbo-{now():%Y-%m-%d-%H%M%S}.zip"
     if archive.exists():
-        raise RecordError(f'"{archive}" exists, and a backup replaces nothing. Name a new file.')
+        raise RecordError(
+            gettext('"%(archive)s" exists, and a backup replaces nothing. Name a new file.', archive=archive)
+        )
     if not archive.parent.is_dir():
-        raise RecordError(f'There is no folder "{archive.parent}" to write the backup to.')
+        raise RecordError(gettext('There is no folder "%(folder)s" to write the backup to.', folder=archive.parent))
     with reporting(), TemporaryDirectory(prefix=".umbo-backup-", dir=archive.parent) as work:
         snapshot, partial = Path(work, DATABASE), Path(work, "partial")
         # Not compressed: pictures and clips do not shrink, and restoring can then refuse a zip bomb outright.
-        with new_file(partial) as file, ZipFile(file, "w", strict_timestamps=False) as zipped:
+        with new_private_file(partial) as file, ZipFile(file, "w", strict_timestamps=False) as zipped:
             missing = _copy_media(store.folder, snapshot, zipped, progress)
             zipped.write(snapshot, DATABASE)
             zipped.writestr(ABOUT, json.dumps({"format": FORMAT, "umbo": __version__, "missing": sorted(missing)}))
-        contents = contents_of(snapshot, archive, len(missing))
+        contents = _contents_of(snapshot, archive, len(missing))
         partial.rename(archive)
         sync_folder(archive.parent)
     return contents
+
+
+def restore(
+    archive: Path, folder: Path, *, replace: bool = False, progress: Progress = silently
+) -> tuple[BackupContents, Path | None]:
+    """Returns what was restored and, with `replace`, the subfolder to which the earlier records were moved."""
+    if not archive.is_file():
+        raise RecordError(gettext('There is no backup file at "%(archive)s".', archive=archive))
+    with reporting():
+        _check_target(folder, replace)
+        private_folder(folder)
+        with TemporaryDirectory(prefix=".restoring-", dir=folder) as work:
+            staged = Path(work)
+            try:
+                missing = _unpack(archive, staged, progress)
+            except (BadZipFile, _UnsoundError) as error:
+                raise RecordError(
+                    gettext(
+                        '"%(archive)s" is damaged, or is no backup of Umbo\'s. Nothing was restored.', archive=archive
+                    )
+                ) from error
+            contents = _contents_of(staged / DATABASE, folder, missing)
+            aside = _move_aside(_check_target(folder, replace), folder)
+            for name in (MEDIA, DATABASE):
+                (staged / name).rename(folder / name)
+        sync_folder(folder)
+    return contents, aside
 
 
 def _copy_media(root: Path, snapshot: Path, zipped: ZipFile, progress: Progress) -> set[str]:
@@ -69,10 +114,10 @@ def _copy_media(root: Path, snapshot: Path, zipped: ZipFile, progress: Progress)
     missing: set[str] = set()
     while True:
         snapshot.unlink(missing_ok=True)
-        with closing(sqlite3.connect(root / DATABASE, timeout=60)) as live:
+        with closing(connect(root / DATABASE)) as live:
             live.execute("VACUUM INTO ?", [str(snapshot.resolve())])  # which also leaves deleted text behind
-        wanted = named_files(snapshot) - copied
-        with progress("Copying", len(wanted)) as advance:
+        wanted = _named_files(snapshot) - copied
+        with progress(gettext("Copying"), len(wanted)) as advance:
             for name in sorted(wanted):
                 try:
                     zipped.write(media_path(root, name), f"{MEDIA}/{name}")
@@ -85,7 +130,7 @@ def _copy_media(root: Path, snapshot: Path, zipped: ZipFile, progress: Progress)
         missing = wanted - copied
 
 
-def named_files(database: Path) -> set[str]:
+def _named_files(database: Path) -> set[str]:
     query = """
         SELECT file.value FROM captures, json_each(captures.pictures) AS file
         UNION SELECT original FROM captures WHERE original IS NOT NULL
@@ -94,68 +139,35 @@ def named_files(database: Path) -> set[str]:
         UNION SELECT outlined FROM study_cases WHERE outlined IS NOT NULL
         UNION SELECT file.value FROM settings, json_each(settings.value) AS file WHERE settings.name IN (?, ?)
     """
-    with closing(sqlite3.connect(database)) as connection:
+    with closing(connect(database)) as connection:
         return {str(name) for (name,) in connection.execute(query, [MODELS, RETIRED_MODELS])}
 
 
-def contents_of(database: Path, path: Path, missing: int) -> Contents:
-    with closing(sqlite3.connect(database)) as connection:
+def _contents_of(database: Path, path: Path, missing: int) -> BackupContents:
+    with closing(connect(database)) as connection:
         counts = connection.execute("SELECT (SELECT count(*) FROM patients), (SELECT count(*) FROM visits)").fetchone()
-    return Contents(path, counts[0], counts[1], len(named_files(database)) - missing, missing)
-
-
-_MOST_ABOUT_BYTES = 50_000_000
-
-
-class _UnsoundError(Exception):
-    """The zip is whole, but what it holds is no backup."""
-
-
-class _About(BaseModel):
-    format: int
-    missing: set[str] = set()
-
-
-def restore(
-    archive: Path, folder: Path, *, replace: bool = False, progress: Progress = silently
-) -> tuple[Contents, Path | None]:
-    """Returns what was restored and, with `replace`, the subfolder to which the earlier records were moved."""
-    if not archive.is_file():
-        raise RecordError(f'There is no backup file at "{archive}".')
-    with reporting():
-        _check_target(folder, replace)
-        make_folder(folder)
-        with TemporaryDirectory(prefix=".restoring-", dir=folder) as work:
-            staged = Path(work)
-            try:
-                missing = _unpack(archive, staged, progress)
-            except (BadZipFile, _UnsoundError) as error:
-                raise RecordError(
-                    f'"{archive}" is damaged, or is no backup of Umbo\'s. Nothing was restored.'
-                ) from error
-            contents = contents_of(staged / DATABASE, folder, missing)
-            aside = _move_aside(_check_target(folder, replace), folder)
-            for name in (MEDIA, DATABASE):
-                (staged / name).rename(folder / name)
-        sync_folder(folder)
-    return contents, aside
+    return BackupContents(path, counts[0], counts[1], len(_named_files(database)) - missing, missing)
 
 
 def _check_target(folder: Path, replace: bool) -> list[Path]:
     """The records that are in the way."""
     if (folder / DATABASE).exists() and replace and _in_use(folder / DATABASE):
-        raise RecordError(f'The records in "{folder}" are open. Stop `umbo serve` first.')
+        raise RecordError(gettext('The records in "%(folder)s" are open. Stop `umbo serve` first.', folder=folder))
     present = [folder / name for name in OWN_NAMES if (folder / name).exists()]
     if present and not replace:
         raise RecordError(
-            f'"{folder}" already holds records. Name another folder with --data, or add --replace to move them aside.'
+            gettext(
+                '"%(folder)s" already holds records. '
+                "Name another folder with --data, or add --replace to move them aside.",
+                folder=folder,
+            )
         )
     return present
 
 
 def _in_use(database: Path) -> bool:
     try:
-        with closing(sqlite3.connect(database, timeout=0)) as connection:
+        with closing(connect(database, patience_s=0)) as connection:
             connection.execute("PRAGMA locking_mode=EXCLUSIVE")
             connection.execute("BEGIN EXCLUSIVE")
     except sqlite3.Error as error:  # a damaged file is not in use
@@ -181,40 +193,44 @@ def _unpack(archive: Path, staged: Path, progress: Progress) -> int:
         if size > archive.stat().st_size or any(member.compress_type != ZIP_STORED for member in members):
             raise BadZipFile("compressed or overlapping members")
         if size > (free := shutil.disk_usage(staged).free):
-            raise RecordError(f"The backup needs {decimal(size)}, and the disk has {decimal(free)}. Free some space.")
-        about = _about(zipped)
+            raise RecordError(
+                gettext(
+                    "The backup needs %(size)s, and the disk has %(free)s. Free some space.",
+                    size=decimal(size),
+                    free=decimal(free),
+                )
+            )
+        about = _description(zipped)
         if about.format > FORMAT:
-            raise RecordError("This backup was made by a newer Umbo. Upgrade Umbo to restore it.")
+            raise RecordError(gettext("This backup was made by a newer Umbo. Upgrade Umbo to restore it."))
         _extract(zipped, DATABASE, staged / DATABASE)
         named = _checked(staged / DATABASE)
         wanted = named - about.missing
-        make_folder(staged / MEDIA)
-        with progress("Restoring", len(wanted)) as advance:
+        private_folder(staged / MEDIA)
+        with progress(gettext("Restoring"), len(wanted)) as advance:
             for name in sorted(wanted):
                 _extract(zipped, f"{MEDIA}/{name}", media_path(staged, name))
                 advance(1)
     return len(named) - len(wanted)
 
 
-def _about(zipped: ZipFile) -> _About:
+def _description(zipped: ZipFile) -> _Description:
     with open_member(zipped, ABOUT) as file:
         try:
-            return _About.model_validate_json(file.read(_MOST_ABOUT_BYTES))
+            return _Description.model_validate_json(file.read(_MOST_ABOUT_BYTES))
         except ValidationError as error:
             raise _UnsoundError("an unreadable description") from error
 
 
 def _extract(zipped: ZipFile, member: str, path: Path) -> None:
-    make_folder(path.parent)
-    with open_member(zipped, member) as source, new_file(path) as file:
+    with open_member(zipped, member) as source, new_private_file(path) as file:
         shutil.copyfileobj(source, file)
 
 
 def _checked(database: Path) -> set[str]:
     """The files that a sound database names, once it has today's schema."""
     try:
-        with closing(sqlite3.connect(database)) as connection:
-            connection.execute("PRAGMA trusted_schema=OFF")
+        with closing(connect(database)) as connection:
             code = "SELECT 1 FROM sqlite_master WHERE type NOT IN ('table', 'index') OR sql LIKE 'CREATE VIRTUAL%'"
             if (
                 connection.execute(code).fetchone()
@@ -224,12 +240,12 @@ def _checked(database: Path) -> set[str]:
             ):
                 raise _UnsoundError("an unsound database")
         Database(database).close()
-        with closing(sqlite3.connect(database)) as connection, connection:
+        with closing(connect(database)) as connection:
             for table in metadata.sorted_tables:
                 if {row[1] for row in connection.execute(f"PRAGMA table_info({table.name})")} != set(table.c.keys()):
                     raise _UnsoundError("another schema")
             connection.execute("DELETE FROM loose_media")  # they are not in the backup
-        named = named_files(database)
+        named = _named_files(database)
     except sqlite3.DatabaseError as error:
         if result_code(error) in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
             raise

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -10,27 +11,34 @@ from alembic import command
 from alembic.config import Config
 from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import Connection, QueuePool, create_engine
 
-from umbo.clinic.records.disk import reporting
-from umbo.clinic.records.errors import StorageError
+from umbo.clinic.records.errors import StorageError, reporting
+from umbo.language import gettext
 
 DATABASE = "records.sqlite"
 _PATIENCE_S = 120
 _PRAGMAS = ("synchronous=FULL", "fullfsync=ON", "foreign_keys=ON", "secure_delete=ON", "trusted_schema=OFF")
 
 
+def connect(path: Path, patience_s: float = _PATIENCE_S) -> sqlite3.Connection:
+    """The one way to open a file of records, a backup's included. Transactions are the caller's to begin."""
+    connection = sqlite3.connect(path, timeout=patience_s, isolation_level=None, check_same_thread=False)
+    try:
+        for pragma in _PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+    except sqlite3.Error:
+        connection.close()
+        raise
+    return connection
+
+
 class Database:
     def __init__(self, path: Path) -> None:
         self._engine = create_engine(
-            URL.create("sqlite", database=str(path)),
-            connect_args={"timeout": _PATIENCE_S, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,
+            "sqlite://", creator=partial(connect, path), poolclass=QueuePool, max_overflow=-1, hide_parameters=True
         )
-        event.listen(self._engine, "connect", _configure)
         self._turn = Lock()  # SQLite's own waiting polls, and can starve a writer
-        self._is_flushed = True
         try:
             self._migrate()
         except BaseException:
@@ -55,32 +63,12 @@ class Database:
             yield connection
             connection.commit()
 
-    @contextmanager
-    def writing_together(self) -> Iterator[Connection]:
-        """As `writing`, but writers who come at once wait for the disk once, not each in turn."""
-        with self._turn, self._connection() as connection:
-            connection.exec_driver_sql("PRAGMA synchronous=NORMAL")
-            try:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-                yield connection
-                connection.commit()
-                self._is_flushed = False
-            finally:
-                connection.rollback()
-                connection.exec_driver_sql("PRAGMA synchronous=FULL")
-        with self._turn:  # behind the others who were waiting
-            if not self._is_flushed:
-                with self._connection() as connection:
-                    # A full commit flushes the whole log. This one rewrites the header, with a number nobody uses.
-                    connection.exec_driver_sql("PRAGMA user_version=0")
-                self._is_flushed = True
-
     def scrub(self) -> None:
         """Rewrite the file and empty its log, where deleted text can linger."""
         with self._turn, self._connection() as connection:
             connection.exec_driver_sql("VACUUM")
             if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise StorageError("Another program is reading the database.")
+                raise StorageError(gettext("Another program is reading the database."))
 
     @contextmanager
     def _connection(self) -> Iterator[Connection]:
@@ -94,7 +82,7 @@ class Database:
         with self._connection() as connection:
             found = MigrationContext.configure(connection).get_current_revision()
             if found is not None and found not in history:
-                raise StorageError("These records were written by a newer Umbo. Upgrade Umbo to open them.")
+                raise StorageError(gettext("These records were written by a newer Umbo. Upgrade Umbo to open them."))
             connection.exec_driver_sql("PRAGMA journal_mode=WAL")
             if found != history[0]:
                 # A migration copies a table and drops the old one, which must not cascade.
@@ -104,8 +92,3 @@ class Database:
                 command.upgrade(config, "head")
                 connection.commit()
                 connection.exec_driver_sql("PRAGMA foreign_keys=ON")
-
-
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in _PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")

@@ -6,8 +6,22 @@ from pydantic import AfterValidator, Field, model_validator
 
 from umbo.clinic.records.patient import Line, Prose
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
+from umbo.language import gettext
 from umbo.values import Value
-from umbo.vocabulary import Colour, Condition, Mobility, Position, RedFlag, Side, Symptom, Translucency, diagnosis_title
+from umbo.vocabulary import (
+    NO,
+    YES,
+    Colour,
+    Condition,
+    Mobility,
+    Position,
+    RedFlag,
+    Side,
+    Symptom,
+    Translucency,
+    diagnosis_title,
+    title_of,
+)
 
 T = TypeVar("T")
 Ticked = Annotated[tuple[T, ...], AfterValidator(lambda ticked: tuple(dict.fromkeys(ticked)))]
@@ -35,7 +49,7 @@ class Findings(Editable):
     @model_validator(mode="after")
     def _normal_stands_alone(self) -> Self:
         if Condition.NORMAL in self.conditions and (self.drum_not_seen or len(self.conditions) > 1):
-            raise ValueError('"Normal" goes with no other condition, and needs a drum that was seen.')
+            raise ValueError(gettext('"Normal" goes with no other condition, and needs a drum that was seen.'))
         return self
 
     @property
@@ -45,21 +59,21 @@ class Findings(Editable):
     @property
     def diagnosis(self) -> str:
         """Such as "wax, drum not seen". Empty until answered."""
-        return ", ".join([*map(diagnosis_title, self.conditions), *["drum not seen"] * self.drum_not_seen])
+        return ", ".join([*map(diagnosis_title, self.conditions), *[gettext("drum not seen")] * self.drum_not_seen])
 
     @property
     def features(self) -> dict[str, str]:
         """Those recorded, such as {"position": "bulging", "air-fluid level": "no"}."""
         recorded = {
-            "position": self.position,
-            "colour": self.colour,
-            "translucency": self.translucency,
-            "distinct erythema": self.distinct_erythema,
-            "air-fluid level": self.air_fluid_level,
-            "mobility": self.mobility,
+            gettext("position"): self.position,
+            gettext("colour"): self.colour,
+            gettext("translucency"): self.translucency,
+            gettext("distinct erythema"): self.distinct_erythema,
+            gettext("air-fluid level"): self.air_fluid_level,
+            gettext("mobility"): self.mobility,
         }
         return {
-            name: ("yes" if value else "no") if isinstance(value, bool) else value.words
+            name: title_of(YES if value else NO) if isinstance(value, bool) else value.words
             for name, value in recorded.items()
             if value is not None
         }

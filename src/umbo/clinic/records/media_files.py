@@ -9,10 +9,11 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, insert, select
 
 from umbo.clinic.records.database import Database
-from umbo.clinic.records.disk import reporting, write_new
-from umbo.clinic.records.errors import StorageError
+from umbo.clinic.records.errors import StorageError, reporting
 from umbo.clinic.records.patient import new_id
 from umbo.clinic.records.schema import loose_media
+from umbo.io.files import write_private_file
+from umbo.language import gettext
 
 MEDIA = "media"
 _SUFFIX = r"\.[a-z0-9]{1,5}"
@@ -20,33 +21,25 @@ _NAME = re.compile(rf"[0-9a-f]{{32}}({_SUFFIX})?")
 _LONGEST_WRITE_S = 3600
 
 
-def media_path(root: Path, name: str) -> Path:
-    """Names are checked, since the database may have come from someone else's backup."""
-    if not _NAME.fullmatch(name):
-        raise StorageError("The database names a file outside its media folder. Restore another backup.")
-    return root / MEDIA / name[:2] / name
-
-
-def suffix_of(file_name: str) -> str:
-    found = re.search(rf"{_SUFFIX}\Z", file_name.lower())
-    return found[0] if found else ""
-
-
 class MediaFiles:
     def __init__(self, root: Path, database: Database) -> None:
         self._root = root
         self._database = database
 
+    def path(self, name: str) -> Path:
+        """Of the file that a row names."""
+        return media_path(self._root, name)
+
     @contextmanager
     def written(self, files: Sequence[tuple[Path | bytes, str]]) -> Iterator[list[Path]]:
         """Write contents with their suffixes. Those that the block does not `claim` are deleted again."""
-        paths = [media_path(self._root, new_id() + suffix) for _, suffix in files]
+        paths = [self.path(new_id() + suffix) for _, suffix in files]
         with self._database.writing() as connection:
             release(connection, paths, after_s=time.time() + _LONGEST_WRITE_S)
         try:
             with reporting():
                 for path, (content, _) in zip(paths, files, strict=True):
-                    write_new(path, content)
+                    write_private_file(path, content)
             yield paths
         finally:
             with suppress(StorageError):  # a later sweep finds them
@@ -62,7 +55,7 @@ class MediaFiles:
         with self._database.writing() as connection:
             for name in connection.scalars(select(loose_media.c.name).where(due)):
                 try:
-                    (path := media_path(self._root, name)).unlink(missing_ok=True)
+                    (path := self.path(name)).unlink(missing_ok=True)
                 except PermissionError:
                     held.append(path)
             connection.execute(delete(loose_media).where(due))
@@ -74,10 +67,22 @@ def claim(connection: Connection, paths: Sequence[Path]) -> None:
     """Keep these files, if the transaction commits."""
     claimed = connection.execute(delete(loose_media).where(loose_media.c.name.in_([path.name for path in paths])))
     if claimed.rowcount != len(paths) or not all(path.is_file() for path in paths):
-        raise StorageError("Writing the capture took too long, so it was not stored. Try again.")
+        raise StorageError(gettext("Writing the capture took too long, so it was not stored. Try again."))
 
 
 def release(connection: Connection, paths: Sequence[Path], after_s: float = 0.0) -> None:
     """Leave these files to the next sweep, if the transaction commits."""
     if paths:
         connection.execute(insert(loose_media), [{"name": path.name, "delete_after_s": after_s} for path in paths])
+
+
+def media_path(root: Path, name: str) -> Path:
+    """Names are checked, since the database may have come from someone else's backup."""
+    if not _NAME.fullmatch(name):
+        raise StorageError(gettext("The database names a file outside its media folder. Restore another backup."))
+    return root / MEDIA / name[:2] / name
+
+
+def suffix_of(file_name: str) -> str:
+    found = re.search(rf"{_SUFFIX}\Z", file_name.lower())
+    return found[0] if found else ""

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints, model_validator
 
+from umbo.language import gettext
 from umbo.values import Value
 from umbo.vocabulary import Sex
 
@@ -54,7 +55,7 @@ class Person(Value):
     @model_validator(mode="after")
     def _can_be_told_apart(self) -> Self:
         if not (self.name or self.identifier):
-            raise ValueError("A patient needs a name or an identifier.")
+            raise ValueError(gettext("A patient needs a name or an identifier."))
         return self
 
     @property

@@ -1,27 +1,28 @@
 """The clinic's patients."""
 
 from collections.abc import Callable
-from pathlib import Path
 
 from sqlalchemy import Connection, delete, select
 
 from umbo.clinic.records import rows, schema
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.errors import ConflictError, RecordError, StorageError
+from umbo.clinic.records.media_files import MediaFiles
 from umbo.clinic.records.patient import Patient, Person, as_line, new_id, now
 from umbo.clinic.records.rules import person_changes, replaced
-from umbo.clinic.records.search import fold, matching
+from umbo.clinic.records.search import fold, keys_of, matching
 from umbo.clinic.records.visit import Amendment, Visit
 from umbo.clinic.records.visits import commit
+from umbo.language import gettext
 
 NEEDS_SCRUB = "needs_scrub"
 _OLDEST_YEARS = 125
 
 
 class Patients:
-    def __init__(self, root: Path, database: Database, clean_up: Callable[[], None]) -> None:
-        self._root = root
+    def __init__(self, database: Database, media: MediaFiles, clean_up: Callable[[], None]) -> None:
         self._database = database
+        self._media = media
         self._clean_up = clean_up
 
     def add(self, person: Person) -> Patient:
@@ -36,8 +37,10 @@ class Patients:
             alike = self.search(f"{person.birth_date} {person.name}")
             if any((p.birth_date, _name_key(p)) == (person.birth_date, _name_key(person)) for p in alike):
                 raise RecordError(
-                    "A patient with this name and birth date exists. Choose them under the name, "
-                    "or give this one a patient number."
+                    gettext(
+                        "A patient with this name and birth date exists. "
+                        "Choose them under the name, or give this one a patient number."
+                    )
                 )
         return self.add(person)
 
@@ -59,7 +62,9 @@ class Patients:
         with self._database.writing() as connection:
             before = rows.load_patient(connection, patient_id)
             if before.version != version:
-                raise ConflictError("This patient was changed in another window. Reload and make the change again.")
+                raise ConflictError(
+                    gettext("This patient was changed in another window. Reload and make the change again.")
+                )
             if not (changes := person_changes(before, person)):
                 return before
             visits = self._visits(connection, patient_id) if person.birth_date != before.birth_date else []
@@ -68,9 +73,8 @@ class Patients:
             amendment = Amendment(made_at=now(), by=by, reason=as_line(reason), changes=changes)
             rows.write_amendment(connection, amendment, before)
             for visit in visits:
-                commit(
-                    connection, visit, replaced(visit, patient=after), by=by or "Umbo", reason="Birth date corrected"
-                )
+                corrected = replaced(visit, patient=after)
+                commit(connection, visit, corrected, by=by or "Umbo", reason=gettext("Birth date corrected"))
             return after
 
     def amendments(self, patient_id: str) -> list[Amendment]:
@@ -90,13 +94,15 @@ class Patients:
             self._clean_up()
         except StorageError as error:
             raise StorageError(
-                "The patient is deleted, but traces stay on the disk, which may be full or busy. "
-                "They are removed when Umbo next starts."
+                gettext(
+                    "The patient is deleted, but traces stay on the disk, which may be full or busy. "
+                    "They are removed when Umbo next starts."
+                )
             ) from error
 
     def _visits(self, connection: Connection, patient_id: str) -> list[Visit]:
         ids = connection.scalars(select(schema.visits.c.id).where(schema.visits.c.patient_id == patient_id)).all()
-        return [rows.load_visit(connection, self._root, visit_id) for visit_id in ids]
+        return [rows.load_visit(connection, self._media, visit_id) for visit_id in ids]
 
 
 def _name_key(person: Person) -> list[str]:
@@ -106,13 +112,17 @@ def _name_key(person: Person) -> list[str]:
 def _details(person: Person) -> dict[str, object]:
     today = now().date()
     if (born := person.birth_date) and not (today.year - _OLDEST_YEARS <= born.year and born <= today):
-        raise RecordError(f"The birth date is in the future, or over {_OLDEST_YEARS} years ago. Check the year.")
+        raise RecordError(
+            gettext(
+                "The birth date is in the future, or over %(years)s years ago. Check the year.", years=_OLDEST_YEARS
+            )
+        )
     return person.model_dump(include=set(Person.model_fields))
 
 
 def _write(connection: Connection, patient: Patient) -> None:
-    row, table = rows.patient_row(patient), schema.patients
+    row, table = patient.model_dump() | keys_of(patient), schema.patients
     namesake = select(table.c.id).where(table.c.identifier_key == row["identifier_key"], table.c.id != patient.id)
     if patient.identifier and connection.scalar(namesake):
-        raise RecordError("Another patient has this identifier. Search for it and choose that patient.")
+        raise RecordError(gettext("Another patient has this identifier. Search for it and choose that patient."))
     rows.put(connection, table, row)

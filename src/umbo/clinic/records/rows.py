@@ -10,39 +10,27 @@ from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 from umbo.clinic.records import schema
 from umbo.clinic.records.entries import Entries
 from umbo.clinic.records.errors import NotFoundError
-from umbo.clinic.records.media_files import media_path, release
+from umbo.clinic.records.media_files import MediaFiles, release
 from umbo.clinic.records.patient import Patient
 from umbo.clinic.records.schema import study_cases
-from umbo.clinic.records.search import keys_of
 from umbo.clinic.records.visit import Amendment, Capture, Stage, Visit, VisitSummary
+from umbo.language import N_, gettext
 
-
-def delete_study_cases(connection: Connection, which: ColumnElement[bool]) -> None:
-    """Their files go with the next sweep."""
-    files = select(study_cases.c.picture, study_cases.c.clip, study_cases.c.outlined).where(which)
-    if names := [name for row in connection.execute(files) for name in row if name]:
-        release(connection, [Path(name) for name in names])
-        connection.execute(delete(study_cases).where(which))
-
-
-def withdraw_from_studies(connection: Connection, before: Visit, after: Visit) -> None:
-    """A consent is one patient's, and covers the captures that are still part of the visit."""
-    holds = after.entries.research_consent and after.entries.patient_id == before.entries.patient_id
-    if ids := [capture.id for capture in after.captures if capture.withdrawn or not holds]:
-        delete_study_cases(connection, study_cases.c.capture_id.in_(ids))
+_NO_PATIENT = N_("There is no such patient. The record may have been deleted.")
+_NO_VISIT = N_("There is no such visit. The record may have been deleted.")
 
 
 def load_patient(connection: Connection, patient_id: str) -> Patient:
-    return Patient.model_validate(dict(_one(connection, schema.patients, patient_id, "patient")))
+    return Patient.model_validate(dict(_one(connection, schema.patients, patient_id, _NO_PATIENT)))
 
 
-def load_visit(connection: Connection, root: Path, visit_id: str) -> Visit:
-    row = _one(connection, schema.visits, visit_id, "visit")
+def load_visit(connection: Connection, media: MediaFiles, visit_id: str) -> Visit:
+    row = _one(connection, schema.visits, visit_id, _NO_VISIT)
     captures = select(schema.captures).where(schema.captures.c.visit_id == visit_id).order_by("position")
     parts = {
         "entries": _entries(row),
         "patient": _patient_of(connection, row),
-        "captures": [_capture(root, capture) for capture in connection.execute(captures).mappings()],
+        "captures": [_capture(media, capture) for capture in connection.execute(captures).mappings()],
         "amendments": load_amendments(connection, schema.amendments.c.visit_id == visit_id),
     }
     return Visit.model_validate(dict(row) | parts)
@@ -71,10 +59,6 @@ def load_summaries(connection: Connection, which: ColumnElement[bool], limit: in
 
 def visit_holding(connection: Connection, capture_id: str) -> str | None:
     return connection.scalar(select(schema.captures.c.visit_id).where(schema.captures.c.id == capture_id))
-
-
-def patient_row(patient: Patient) -> dict[str, Any]:
-    return patient.model_dump() | keys_of(patient)
 
 
 def visit_row(visit: Visit) -> dict[str, Any]:
@@ -120,6 +104,21 @@ def delete_captures(connection: Connection, captures: Sequence[Capture]) -> None
         connection.execute(delete(schema.captures).where(schema.captures.c.id == capture.id))
 
 
+def delete_study_cases(connection: Connection, which: ColumnElement[bool]) -> None:
+    """Their files go with the next sweep."""
+    files = select(study_cases.c.picture, study_cases.c.clip, study_cases.c.outlined).where(which)
+    if names := [name for row in connection.execute(files) for name in row if name]:
+        release(connection, [Path(name) for name in names])
+        connection.execute(delete(study_cases).where(which))
+
+
+def withdraw_from_studies(connection: Connection, before: Visit, after: Visit) -> None:
+    """A consent is one patient's, and covers the captures that are still part of the visit."""
+    holds = after.entries.research_consent and after.entries.patient_id == before.entries.patient_id
+    if ids := [capture.id for capture in after.captures if capture.withdrawn or not holds]:
+        delete_study_cases(connection, study_cases.c.capture_id.in_(ids))
+
+
 def write_amendment(connection: Connection, amendment: Amendment, earlier: Visit | Patient) -> None:
     if isinstance(earlier, Visit):
         # Only the patient's id: the visit may have been moved to someone else when that patient is deleted.
@@ -139,10 +138,10 @@ def write_setting(connection: Connection, name: str, value: Any) -> None:
     put(connection, schema.settings, {"name": name, "value": value})
 
 
-def _one(connection: Connection, table: Table, wanted_id: str, kind: str) -> RowMapping:
+def _one(connection: Connection, table: Table, wanted_id: str, if_missing: str) -> RowMapping:
     found = wanted_id.isascii() and connection.execute(select(table).where(table.c.id == wanted_id)).mappings().first()
     if not found:
-        raise NotFoundError(f"There is no such {kind}. The record may have been deleted.")
+        raise NotFoundError(gettext(if_missing))
     return found
 
 
@@ -154,9 +153,9 @@ def _patient_of(connection: Connection, row: RowMapping) -> Patient | None:
     return load_patient(connection, row["patient_id"]) if row["patient_id"] else None
 
 
-def _capture(root: Path, row: RowMapping) -> Capture:
+def _capture(media: MediaFiles, row: RowMapping) -> Capture:
     files = {
-        "pictures": [media_path(root, name) for name in row["pictures"]],
-        "original": media_path(root, row["original"]) if row["original"] else None,
+        "pictures": [media.path(name) for name in row["pictures"]],
+        "original": media.path(row["original"]) if row["original"] else None,
     }
     return Capture.model_validate(dict(row) | files)

@@ -9,62 +9,35 @@ from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Vi
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading, reading_of
 from umbo.core.tympanometry.age import age_in_words
+from umbo.language import N_, gettext
 from umbo.values import Value
 from umbo.vocabulary import Side, spelling_key
 
-
-def visit_changes(before: Visit, after: Visit) -> tuple[FieldChange, ...]:
-    changes = _differences(_visit_in_words(before), _visit_in_words(after))
-    if before.entries.patient_id != after.entries.patient_id:
-        # No name: it would print on another patient's report.
-        return FieldChange(what="Patient", before="another patient", after="this patient"), *changes
-    return changes
-
-
-def person_changes(before: Person, after: Person) -> tuple[FieldChange, ...]:
-    return _differences(_person_in_words(before), _person_in_words(after))
-
-
-def _differences(before: dict[str, str], after: dict[str, str]) -> tuple[FieldChange, ...]:
-    pairs = {what: (before.get(what, ""), after.get(what, "")) for what in after | before}
-    return tuple(FieldChange(what=what, before=old, after=new) for what, (old, new) in pairs.items() if old != new)
-
-
-def _person_in_words(person: Person) -> dict[str, str]:
-    return {
-        "Name": person.name,
-        "Identifier": person.identifier,
-        "Birth date": str(person.birth_date or ""),
-        "Sex": person.sex or "",
-    }
-
-
-def _visit_in_words(visit: Visit) -> dict[str, str]:
-    entries = visit.entries
-    words = {
-        "Red flags": ", ".join(flag.words for flag in visit.red_flags),
-        "Age": "" if visit.age_months is None else age_in_words(visit.age_months),
-        "Symptoms": ", ".join(symptom.words for symptom in entries.symptoms),
-        "Note": entries.note,
-        "Research consent": "given" if entries.research_consent else "not given",
-        "Examined by": entries.examiner,
-        "Confirmed by": visit.confirmed_by or "",
-    }
-    numbers = {capture.id: number for number, capture in enumerate(visit.captures, 1)}
-    for ear in visit.ears:
-        said = {
-            "diagnosis": ear.findings.diagnosis,
-            **ear.findings.features,
-            "tympanogram": trace_in_words(ear.tympanogram) if ear.tympanogram else "",
-            "picture": f"capture {numbers[ear.capture.id]}" if ear.capture else "",
-            "model's suggestion": ear.capture.reading.headline if ear.capture and not ear.reading_hidden else "",
-        }
-        words |= {f"{ear.side.title()} ear, {what}": value for what, value in said.items()}
-    return words | {f"Capture {numbers[c.id]}": "withdrawn" if c.withdrawn else f"{c.side} ear" for c in visit.captures}
-
-
 V = TypeVar("V", bound=Value)
 OTHER = {Side.LEFT: Side.RIGHT, Side.RIGHT: Side.LEFT}
+_EAR = {Side.LEFT: N_("left ear"), Side.RIGHT: N_("right ear")}
+_OF_EAR = {Side.LEFT: N_("Left ear, %(what)s"), Side.RIGHT: N_("Right ear, %(what)s")}
+_NO_DIAGNOSIS = {
+    Side.LEFT: N_('The left ear has no diagnosis to confirm. Record one, or "drum not seen".'),
+    Side.RIGHT: N_('The right ear has no diagnosis to confirm. Record one, or "drum not seen".'),
+}
+
+
+def settle(before: Visit, after: Visit, *, by: str, reason: str, sides_swapped: bool = False) -> Visit:
+    """The next version, with all that follows from the change. A saved visit gains an amendment."""
+    after = _decided_again(before, after)
+    after = _with_blinding(swapped(before) if sides_swapped else before, after)
+    if after.saved_at:
+        _check_complete(after)
+    if before.saved_at and (before.entries, before.captures) != (after.entries, after.captures):
+        if not (by := as_line(by)):
+            raise RecordError(gettext("This visit is saved, so a change is an amendment. Say who makes it."))
+        stands = _vouched_for(before) == _vouched_for(after) or same_person(by, before.confirmed_by or "")
+        if before.confirmed_by and (not stands or _unconfirmable(after)):
+            after = replaced(after, confirmed_by=None, confirmed_at=None)
+        amendment = Amendment(made_at=now(), by=by, reason=as_line(reason), changes=visit_changes(before, after))
+        after = replaced(after, amendments=(*before.amendments, amendment))
+    return replaced(after, version=before.version + 1)
 
 
 def replaced(value: V, **changes: Any) -> V:
@@ -84,7 +57,7 @@ def capture_in(visit: Visit, capture_id: str) -> Capture:
     for capture in visit.captures:
         if capture.id == capture_id:
             return capture
-    raise NotFoundError("This visit has no such capture. It may have been removed.")
+    raise NotFoundError(gettext("This visit has no such capture. It may have been removed."))
 
 
 def with_capture(visit: Visit, capture_id: str, **changes: Any) -> Visit:
@@ -124,29 +97,12 @@ def saved(visit: Visit) -> Visit:
 
 def confirmed(visit: Visit, by: str) -> Visit:
     if not as_line(by):
-        raise RecordError("Say who confirms the diagnosis.")
+        raise RecordError(gettext("Say who confirms the diagnosis."))
     if visit.confirmed_by:
-        raise RecordError("This visit is already confirmed.")
+        raise RecordError(gettext("This visit is already confirmed."))
     if problem := _unconfirmable(visit):
         raise RecordError(problem)
     return replaced(saved(visit), confirmed_by=as_line(by), confirmed_at=now())
-
-
-def settle(before: Visit, after: Visit, *, by: str, reason: str, sides_swapped: bool = False) -> Visit:
-    """The next version, with all that follows from the change. A saved visit gains an amendment."""
-    after = _decided_again(before, after)
-    after = _with_blinding(swapped(before) if sides_swapped else before, after)
-    if after.saved_at:
-        _check_complete(after)
-    if before.saved_at and (before.entries, before.captures) != (after.entries, after.captures):
-        if not (by := as_line(by)):
-            raise RecordError("This visit is saved, so a change is an amendment. Say who makes it.")
-        stands = _vouched_for(before) == _vouched_for(after) or same_person(by, before.confirmed_by or "")
-        if before.confirmed_by and (not stands or _unconfirmable(after)):
-            after = replaced(after, confirmed_by=None, confirmed_at=None)
-        amendment = Amendment(made_at=now(), by=by, reason=as_line(reason), changes=visit_changes(before, after))
-        after = replaced(after, amendments=(*before.amendments, amendment))
-    return replaced(after, version=before.version + 1)
 
 
 def _decided_again(before: Visit, after: Visit) -> Visit:
@@ -177,19 +133,19 @@ def _with_blinding(before: Visit, after: Visit) -> Visit:
 
 def _check_complete(visit: Visit) -> None:
     if visit.patient is None:
-        raise RecordError("A saved visit needs a patient. Choose one, or add a new one.")
+        raise RecordError(gettext("A saved visit needs a patient. Choose one, or add a new one."))
     if not visit.entries.examiner:
-        raise RecordError("A saved visit says who examined. Enter the examiner's name.")
+        raise RecordError(gettext("A saved visit says who examined. Enter the examiner's name."))
     if (born := visit.patient.birth_date) and born > visit.started_at.date():
-        raise RecordError("The patient's birth date is after the visit. Check the patient and the date.")
+        raise RecordError(gettext("The patient's birth date is after the visit. Check the patient and the date."))
 
 
 def _unconfirmable(visit: Visit) -> str | None:
     for ear in visit.ears:
         if ear.captures and not ear.findings.answered:
-            return f'The {ear.side} ear has no diagnosis to confirm. Record one, or "drum not seen".'
+            return gettext(_NO_DIAGNOSIS[ear.side])
     if not any(ear.findings.answered for ear in visit.ears):
-        return 'There is no diagnosis to confirm. Record one, or "drum not seen".'
+        return gettext('There is no diagnosis to confirm. Record one, or "drum not seen".')
     return None
 
 
@@ -197,3 +153,60 @@ def _vouched_for(visit: Visit) -> object:
     """What a confirmation covers."""
     ears = [(ear.findings, ear.tympanogram, ear.capture and ear.capture.id) for ear in visit.ears]
     return visit.entries.patient_id, visit.red_flags, visit.entries.examiner, ears
+
+
+def visit_changes(before: Visit, after: Visit) -> tuple[FieldChange, ...]:
+    changes = _differences(_visit_in_words(before), _visit_in_words(after))
+    if before.entries.patient_id != after.entries.patient_id:
+        # No name: it would print on another patient's report.
+        return FieldChange(
+            what=gettext("Patient"), before=gettext("another patient"), after=gettext("this patient")
+        ), *changes
+    return changes
+
+
+def person_changes(before: Person, after: Person) -> tuple[FieldChange, ...]:
+    return _differences(_person_in_words(before), _person_in_words(after))
+
+
+def _differences(before: dict[str, str], after: dict[str, str]) -> tuple[FieldChange, ...]:
+    pairs = {what: (before.get(what, ""), after.get(what, "")) for what in after | before}
+    return tuple(FieldChange(what=what, before=old, after=new) for what, (old, new) in pairs.items() if old != new)
+
+
+def _person_in_words(person: Person) -> dict[str, str]:
+    return {
+        gettext("Name"): person.name,
+        gettext("Identifier"): person.identifier,
+        gettext("Birth date"): str(person.birth_date or ""),
+        gettext("Sex"): person.sex or "",
+    }
+
+
+def _visit_in_words(visit: Visit) -> dict[str, str]:
+    entries = visit.entries
+    words = {
+        gettext("Red flags"): ", ".join(flag.words for flag in visit.red_flags),
+        gettext("Age"): "" if visit.age_months is None else age_in_words(visit.age_months),
+        gettext("Symptoms"): ", ".join(symptom.words for symptom in entries.symptoms),
+        gettext("Note"): entries.note,
+        gettext("Research consent"): gettext("given") if entries.research_consent else gettext("not given"),
+        gettext("Examined by"): entries.examiner,
+        gettext("Confirmed by"): visit.confirmed_by or "",
+    }
+    numbers = {capture.id: number for number, capture in enumerate(visit.captures, 1)}
+    for ear in visit.ears:
+        said = {
+            gettext("diagnosis"): ear.findings.diagnosis,
+            **ear.findings.features,
+            gettext("tympanogram"): trace_in_words(ear.tympanogram) if ear.tympanogram else "",
+            gettext("picture"): gettext("capture %(number)s", number=numbers[ear.capture.id]) if ear.capture else "",
+            gettext("model's suggestion"): ear.capture.reading.headline
+            if ear.capture and not ear.reading_hidden
+            else "",
+        }
+        words |= {gettext(_OF_EAR[ear.side], what=what): value for what, value in said.items()}
+    for capture in visit.captures:
+        state = gettext("withdrawn") if capture.withdrawn else gettext(_EAR[capture.side])
+        words[gettext("Capture %(number)s", number=numbers[capture.id])] = state
+    return words

@@ -21,18 +21,8 @@ _PLAIN = str.maketrans(
 _DATE = re.compile(r"(\d{1,4})[-./](\d{1,2})[-./](\d{1,4})")
 _BARE_DATES = [re.compile(r"(\d{4})(\d\d)(\d\d)"), re.compile(r"(\d\d)(\d\d)(\d{4})")]
 _MONTHS = (
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
+    *("january", "february", "march", "april", "may", "june"),
+    *("july", "august", "september", "october", "november", "december"),
 )
 _MONTH_NUMBERS = {name[:letters]: number for number, name in enumerate(_MONTHS, 1) for letters in (3, None)} | {
     "sept": 9
@@ -44,20 +34,6 @@ _NAMED_DATES = [
 ]
 _SPACED_DATE = re.compile(r"\b(\d{1,2})\.? (\d{1,2})\.? (\d{4})\b|(\d{4})[年년] ?(\d{1,2})[月월] ?(\d{1,2})[日일]?")
 _MOST_WORDS = 12
-
-
-def fold(word: str) -> str:
-    """Without case, accents and punctuation, and with any script's digits as 0-9."""
-    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", word).casefold()).translate(_PLAIN)
-    kept = (str(unicodedata.decimal(letter, letter)) for letter in letters if letter.isalnum())
-    return unicodedata.normalize("NFC", "".join(kept))
-
-
-def keys_of(person: Person) -> dict[str, str | None]:
-    # Punctuation can tell two identifiers apart, as in 1-23 and 12-3.
-    identifier = "".join(unicodedata.normalize("NFKC", person.identifier).casefold().split())
-    words = " ".join(filter(None, map(fold, [*person.name.split(), person.identifier])))
-    return {"identifier_key": identifier or None, "search_key": f" {words} "}
 
 
 def matching(query: str) -> Select[Any]:
@@ -78,6 +54,20 @@ def matching(query: str) -> Select[Any]:
         found = found.where(matches)
         closeness += [func.instr(key, f" {folded} ") > 0, func.instr(key, f" {folded}") > 0]
     return found.order_by(desc(reduce(add, (cast(close, Integer) for close in closeness))), key)
+
+
+def keys_of(person: Person) -> dict[str, str | None]:
+    # Punctuation can tell two identifiers apart, as in 1-23 and 12-3.
+    identifier = "".join(unicodedata.normalize("NFKC", person.identifier).casefold().split())
+    words = " ".join(filter(None, map(fold, [*person.name.split(), person.identifier])))
+    return {"identifier_key": identifier or None, "search_key": f" {words} "}
+
+
+def fold(word: str) -> str:
+    """Without case, accents and punctuation, and with any script's digits as 0-9."""
+    letters = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", word).casefold()).translate(_PLAIN)
+    kept = (str(unicodedata.decimal(letter, letter)) for letter in letters if letter.isalnum())
+    return unicodedata.normalize("NFC", "".join(kept))
 
 
 def _dates_joined(query: str) -> str:

@@ -10,12 +10,18 @@ from umbo.clinic.records.patient import Patient, as_line
 from umbo.clinic.records.search import fold
 from umbo.clinic.records.visit import Visit
 from umbo.io.media.formats import HEAD_BYTES, OtherFormat, format_of
+from umbo.language import N_, gettext
+from umbo.vocabulary import Side
 
 _NOBODY = re.compile(r"anon|anonymous|anonymi[sz]ed|unknown|none")
+_NAMES_ANOTHER = {
+    Side.LEFT: N_("A DICOM file of the left ear names another patient: %(patient)s."),
+    Side.RIGHT: N_("A DICOM file of the right ear names another patient: %(patient)s."),
+}
 
 
 @dataclass(frozen=True, slots=True)
-class Stated:
+class StatedPatient:
     names: tuple[str, ...] = ()
     """One name, in each script that the file has."""
     identifier: str = ""
@@ -23,8 +29,8 @@ class Stated:
 
     @property
     def words(self) -> str:
-        number = self.identifier and f"number {self.identifier}"
-        born = f"born {self.birth_date}" if self.birth_date else ""
+        number = self.identifier and gettext("number %(identifier)s", identifier=self.identifier)
+        born = gettext("born %(birth_date)s", birth_date=self.birth_date) if self.birth_date else ""
         return ", ".join(filter(None, [*self.names[:1], number, born]))
 
     def differs_from(self, patient: Patient) -> bool:
@@ -43,13 +49,13 @@ def patient_doubt(visit: Visit) -> str | None:
         return None
     doubts = []
     for capture in visit.captures:
-        stated = patient_in(capture.original) if capture.original and not capture.withdrawn else Stated()
+        stated = patient_in(capture.original) if capture.original and not capture.withdrawn else StatedPatient()
         if stated.differs_from(visit.patient):
-            doubts.append(f"A DICOM file of the {capture.side} ear names another patient: {stated.words}.")
+            doubts.append(gettext(_NAMES_ANOTHER[capture.side], patient=stated.words))
     return " ".join(dict.fromkeys(doubts)) or None
 
 
-def patient_in(path: Path) -> Stated:
+def patient_in(path: Path) -> StatedPatient:
     """Of a file that has been decoded."""
     with suppress(FileNotFoundError), path.open("rb") as file:
         if format_of(file.read(HEAD_BYTES)) is OtherFormat.DICOM:
@@ -58,8 +64,8 @@ def patient_in(path: Path) -> Stated:
             file.seek(0)
             tags = dcmread(file, stop_before_pixels=True)
             name, number, born = (str(tags.get(tag) or "") for tag in ("PatientName", "PatientID", "PatientBirthDate"))
-            return Stated(tuple(filter(None, map(_known, name.split("=")))), _known(number), _day(born))
-    return Stated()
+            return StatedPatient(tuple(filter(None, map(_known, name.split("=")))), _known(number), _day(born))
+    return StatedPatient()
 
 
 def _known(text: str) -> str:

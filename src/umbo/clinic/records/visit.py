@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 from pathlib import Path
+from typing import NamedTuple
 
 from umbo.clinic.records.entries import Entries, Findings
 from umbo.clinic.records.patient import Patient
@@ -13,8 +14,11 @@ from umbo.core.pipeline.reading import Reading
 from umbo.core.pipeline.segments import Selection
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.io.media import Frame
+from umbo.language import gettext
 from umbo.values import Value
-from umbo.vocabulary import RedFlag, Side, Symptom, title_of
+from umbo.vocabulary import Condition, RedFlag, Side, Symptom, title_of
+
+_YOUNG_INFANT_MONTHS = 3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -50,8 +54,13 @@ class Capture(Value):
     @property
     def gist(self) -> str:
         """Such as "effusion with ventilation tube"."""
-        found = [title_of(name) for seen in self.prediction.segments[:1] for name in seen.conditions_found()]
-        return " with ".join(filter(None, [self.reading.headline.lower(), " and ".join(found)]))
+        found = [title_of(name) for segment in self.prediction.segments[:1] for name in segment.conditions_found()]
+        answer = self.reading.headline.lower()
+        return (
+            gettext("%(answer)s with %(findings)s", answer=answer, findings=gettext(" and ").join(found))
+            if found
+            else answer
+        )
 
     @property
     def shows_ear(self) -> bool:
@@ -62,16 +71,6 @@ class Capture(Value):
     def shows_one_ear(self) -> bool:
         """A clip that left the ear and entered again may have entered the other one."""
         return self.shows_ear and len(self.prediction.segments) == 1 and not self.prediction.segments_dropped
-
-
-def best_frames(selection: Selection) -> list[Frame]:
-    """The detector's best frames of the clearest segment, or the one that shows the obstacle."""
-    if not selection.segments:
-        return [selection.best.frame]
-    return [keyframe.scored.frame for keyframe in selection.clearest_first[0].keyframes]
-
-
-_YOUNG_INFANT_MONTHS = 3
 
 
 class Stage(StrEnum):
@@ -125,7 +124,7 @@ class EarRecord:
             return ""
         others = dict.fromkeys(capture.gist for capture in self.captures if capture.shows_ear)
         others.pop(self.capture.gist, None)
-        return f"Other captures of this ear read: {'; '.join(others)}." if others else ""
+        return gettext("Other captures of this ear read: %(readings)s.", readings="; ".join(others)) if others else ""
 
 
 class Visit(Value):
@@ -198,6 +197,27 @@ class VisitSummary:
     @property
     def red_flags(self) -> tuple[RedFlag, ...]:
         return _red_flags(self)
+
+
+class LabelledPicture(NamedTuple):
+    path: Path
+    label: str
+    patient: str | None
+
+
+def label_of(ear: EarRecord) -> Condition | None:
+    """The ear's one condition, if it has a good picture. A model's classes exclude each other."""
+    conditions = set(ear.findings.conditions)
+    if Condition.CHRONIC_OTITIS_MEDIA in conditions:
+        conditions.discard(Condition.PERFORATION)  # which is how it shows
+    return conditions.pop() if len(conditions) == 1 and ear.capture and ear.capture.shows_one_ear else None
+
+
+def best_frames(selection: Selection) -> list[Frame]:
+    """The detector's best frames of the clearest segment, or the one that shows the obstacle."""
+    if not selection.segments:
+        return [selection.best.frame]
+    return [keyframe.scored.frame for keyframe in selection.clearest_first[0].keyframes]
 
 
 def _age_months(visit: Visit | VisitSummary) -> float | None:

@@ -10,17 +10,29 @@ from umbo.clinic.records import rows, rules, schema
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.entries import Entries
 from umbo.clinic.records.errors import ConflictError, NotFoundError, RecordError
-from umbo.clinic.records.learning import MAY_BE_INDEPENDENT, LabelledPicture, independent_cases
 from umbo.clinic.records.media_files import MediaFiles, claim, suffix_of
 from umbo.clinic.records.patient import as_line, new_id, now
-from umbo.clinic.records.rows import withdraw_from_studies
 from umbo.clinic.records.rules import replaced
-from umbo.clinic.records.visit import Capture, EarRecord, NewCapture, Stage, Visit, VisitSummary
+from umbo.clinic.records.visit import (
+    Capture,
+    EarRecord,
+    LabelledPicture,
+    NewCapture,
+    Stage,
+    Visit,
+    VisitSummary,
+    label_of,
+)
 from umbo.io.media.encoding import as_jpeg
+from umbo.language import gettext
 from umbo.vocabulary import Side
 
 _PICTURE_SIDE = 2048
 _PICTURE_QUALITY = 95
+_MAY_BE_INDEPENDENT = (func.json_array_length(schema.visits.c.blind_sides) > 0) | (
+    schema.visits.c.confirmed_by != schema.visits.c.entries["examiner"].as_string()
+)
+"""Spares loading the visits that cannot yield a case."""
 
 
 class Visits:
@@ -30,8 +42,7 @@ class Visits:
     amends the patient, the findings, the red flags or the picture, the visit waits to be confirmed again.
     """
 
-    def __init__(self, root: Path, database: Database, media: MediaFiles) -> None:
-        self._root = root
+    def __init__(self, database: Database, media: MediaFiles) -> None:
         self._database = database
         self._media = media
 
@@ -44,7 +55,7 @@ class Visits:
 
     def get(self, visit_id: str) -> Visit:
         with self._database.reading() as connection:
-            return rows.load_visit(connection, self._root, visit_id)
+            return rows.load_visit(connection, self._media, visit_id)
 
     def find(
         self, *stages: Stage, patient_id: str | None = None, limit: int = 50, offset: int = 0
@@ -62,9 +73,12 @@ class Visits:
         return self._each(_among(stages, patient_id), schema.visits.c.started_s)
 
     def independent_cases(self) -> Iterator[LabelledPicture]:
-        """Newest first: see `Store.learning_cases`."""
-        for visit in self._each(_among((), None) & MAY_BE_INDEPENDENT, schema.visits.c.started_s.desc()):
-            yield from independent_cases(visit)
+        """Newest first. A diagnosis that may only echo the model would teach it its own mistakes."""
+        for visit in self._each(_among((), None) & _MAY_BE_INDEPENDENT, schema.visits.c.started_s.desc()):
+            second_person = visit.confirmed_by and not rules.same_person(visit.confirmed_by, visit.entries.examiner)
+            for ear in visit.ears:
+                if (label := label_of(ear)) and ear.capture and (ear.blind or second_person):
+                    yield LabelledPicture(ear.capture.pictures[0], label.value, patient=visit.entries.patient_id)
 
     def history(self, patient_id: str, side: Side) -> list[EarRecord]:
         """One ear over time, oldest first: the saved visits at which it was examined."""
@@ -96,7 +110,7 @@ class Visits:
         with self._database.writing() as connection:
             visit = self._current(connection, visit_id, version)
             if visit.stage is not Stage.DRAFT:
-                raise RecordError("A saved visit cannot be discarded. Amend it, or delete the patient.")
+                raise RecordError(gettext("A saved visit cannot be discarded. Amend it, or delete the patient."))
             rows.delete_captures(connection, visit.captures)
             connection.execute(delete(schema.visits).where(schema.visits.c.id == visit_id))
         self._media.sweep()
@@ -108,14 +122,14 @@ class Visits:
         After a `ConflictError` the visit may be of someone else: keep the capture in a new draft.
         """
         if not re.fullmatch(r"[A-Za-z0-9_-]{8,64}", new.id) or not new.frames:
-            raise RecordError('A capture needs a frame, and an id of 8 to 64 letters, digits, "-" or "_".')
+            raise RecordError(gettext('A capture needs a frame, and an id of 8 to 64 letters, digits, "-" or "_".'))
         side, name = Side(new.side), as_line(new.original_name)
         files: list[tuple[Path | bytes, str]]
         files = [(as_jpeg(frame.rgb(_PICTURE_SIDE), _PICTURE_QUALITY), ".jpg") for frame in new.frames]
         files += [] if new.original is None else [(new.original, suffix_of(name))]
         with self._media.written(files) as paths, self._database.writing() as connection:
             if holder := rows.visit_holding(connection, new.id):
-                return rows.load_visit(connection, self._root, holder)
+                return rows.load_visit(connection, self._media, holder)
             before = self._current(connection, visit_id, version)
             capture = Capture(
                 id=new.id,
@@ -196,16 +210,18 @@ class Visits:
             return commit(connection, before, change(before), by=by, reason=reason)
 
     def _current(self, connection: Connection, visit_id: str, version: int) -> Visit:
-        visit = rows.load_visit(connection, self._root, visit_id)
+        visit = rows.load_visit(connection, self._media, visit_id)
         if visit.version != version:
-            raise ConflictError("This visit was changed in another window. Reload it and make the change again.")
+            raise ConflictError(
+                gettext("This visit was changed in another window. Reload it and make the change again.")
+            )
         return visit
 
     def _holding(self, connection: Connection, capture_id: str) -> Visit:
         visit_id = capture_id.isascii() and rows.visit_holding(connection, capture_id)
         if not visit_id:
-            raise NotFoundError("There is no such capture. It may have been removed.")
-        return rows.load_visit(connection, self._root, visit_id)
+            raise NotFoundError(gettext("There is no such capture. It may have been removed."))
+        return rows.load_visit(connection, self._media, visit_id)
 
 
 def commit(
@@ -213,7 +229,7 @@ def commit(
 ) -> Visit:
     after = rules.settle(before, after, by=by, reason=reason, sides_swapped=sides_swapped)
     rows.write_visit(connection, after, before.captures)
-    withdraw_from_studies(connection, before, after)
+    rows.withdraw_from_studies(connection, before, after)
     if len(after.amendments) > len(before.amendments):
         rows.write_amendment(connection, after.amendments[-1], before)
     return after

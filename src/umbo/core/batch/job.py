@@ -10,7 +10,6 @@ import numpy as np
 from umbo import __version__
 from umbo.arrays import Rgb
 from umbo.core.batch.layout import PICTURES, picture_name
-from umbo.core.batch.private import private_file
 from umbo.core.batch.watchdog import watched
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import load_model
@@ -21,6 +20,7 @@ from umbo.core.pipeline.predictor import Predictor, name_of
 from umbo.core.pipeline.reading import Reading
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.errors import UmboError
+from umbo.io.files import private_file
 from umbo.io.media import Frame
 from umbo.io.media.encoding import as_jpeg
 from umbo.progress import Progress, silently

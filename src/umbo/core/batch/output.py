@@ -11,7 +11,6 @@ from filelock import FileLock, Timeout
 from umbo.core.batch.job import BatchJob, has_its_pictures
 from umbo.core.batch.layout import CONTACT_SHEET, LOCK, LOG, PICTURES, TABLE
 from umbo.core.batch.log import Log, LoggedReading, fingerprint_of, place_of
-from umbo.core.batch.private import FILE_MODE, FOLDER_MODE, private_file, private_folder
 from umbo.core.batch.report import write_contact_sheet, write_readings_table
 from umbo.core.batch.spool import Spool
 from umbo.core.pipeline.decision import Status
@@ -19,7 +18,7 @@ from umbo.core.pipeline.ear import Ear
 from umbo.core.pipeline.predictor import name_of
 from umbo.core.pipeline.reading import Reading
 from umbo.errors import UmboError
-from umbo.io.files import claim_folder
+from umbo.io.files import FILE_MODE, FOLDER_MODE, claim_folder, private_file, private_folder
 from umbo.io.media.folders import OWN_PICTURES_MARK
 from umbo.progress import Progress
 

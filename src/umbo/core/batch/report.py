@@ -8,9 +8,9 @@ from pathlib import Path
 
 from umbo.core.batch.layout import CONTACT_SHEET, MORE_SHEETS, TABLE
 from umbo.core.batch.log import Log, LoggedReading
-from umbo.core.batch.private import private_file, private_folder
 from umbo.core.pipeline.decision import Status
 from umbo.core.pipeline.reading import Reading
+from umbo.io.files import private_file, private_folder
 from umbo.io.pages import write_page
 from umbo.io.tables import write_table
 from umbo.io.tables.header import extra_columns

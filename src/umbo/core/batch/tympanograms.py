@@ -7,13 +7,13 @@ from pathlib import Path
 
 from umbo.core.batch.ears import problem_in, unused_columns
 from umbo.core.batch.layout import picture_name
-from umbo.core.batch.private import FOLDER_MODE, private_file
 from umbo.core.pipeline.stated_side import curve_refusal
 from umbo.core.tympanometry.age import months_in
 from umbo.core.tympanometry.loading import load_one_or_table, tympanogram_in
 from umbo.core.tympanometry.meaning import Meaning, interpret
 from umbo.core.tympanometry.tympanogram import Cutoffs, Tympanogram
 from umbo.errors import UmboError
+from umbo.io.files import FOLDER_MODE, private_file
 from umbo.io.tables import Row
 from umbo.vocabulary import Side, side_of
 

@@ -12,10 +12,10 @@ from umbo.arrays import Floats, Integers, Rgb
 from umbo.clinic.export.burnt_in_text import BurntInTextError, clip_without_text, without_text
 from umbo.clinic.export.research import unfit_for_research
 from umbo.clinic.records import Store, rows
-from umbo.clinic.records.disk import reporting
-from umbo.clinic.records.learning import label_of
+from umbo.clinic.records.errors import reporting
 from umbo.clinic.records.media_files import MEDIA, claim
 from umbo.clinic.records.patient import as_line, new_id, now
+from umbo.clinic.records.visit import label_of
 from umbo.core.imaging.crop import crop_view
 from umbo.core.model.runtime import on_all_cores
 from umbo.core.pipeline.decision import decide

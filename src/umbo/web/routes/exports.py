@@ -9,7 +9,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, PlainTextResponse, StreamingResponse
 
 from umbo.clinic.records import NotFoundError
-from umbo.clinic.records.disk import reporting
+from umbo.clinic.records.errors import reporting
 from umbo.clinic.records.rules import capture_in
 from umbo.core.pipeline.outline import draw_outline
 from umbo.io.media import decode_picture

@@ -20,17 +20,17 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from cryptography.x509.oid import ExtendedKeyUsageOID
 from starlette.requests import HTTPConnection
 
-from umbo.clinic.records.disk import make_folder, write_new
 from umbo.clinic.records.store import KEYS
 from umbo.errors import UmboError
+from umbo.io.files import private_folder, write_private_file
 from umbo.web.access import EVERYTHING, Invitation, Invitations, sign_in_link
 
 _SECRET_BYTES = 32
 
 
 def key_folder(data: Path) -> Path:
-    make_folder(data)
-    make_folder(data / KEYS)
+    private_folder(data)
+    private_folder(data / KEYS)
     return data / KEYS
 
 
@@ -45,7 +45,7 @@ def session_secret(folder: Path) -> bytes:
 def write_secret(path: Path, content: bytes) -> None:
     """Whole or not at all, and at no moment readable by others."""
     draft = path.with_suffix(f".{secrets.token_hex(4)}")
-    write_new(draft, content)
+    write_private_file(draft, content)
     draft.replace(path)
 
 

@@ -21,7 +21,7 @@ class Practising:
 
     def answer(self, seat: Seat, reply: Reply) -> Step:
         answer = seat.project.question.checked(reply.answer)
-        with seat.store.database.writing_together() as connection:
+        with seat.store.database.writing() as connection:
             earlier = _standing(connection, seat)
             if not take_answer(connection, earlier, reply.ticket, answer):
                 return _present(connection, seat, earlier)
@@ -35,7 +35,7 @@ class Practising:
         if action not in (_NEXT, _TEST):
             with seat.store.database.reading() as connection:
                 return _progress(seat, _standing(connection, seat))
-        with seat.store.database.writing_together() as connection:
+        with seat.store.database.writing() as connection:
             standing = _standing(connection, seat)
             begins_test = action == _TEST and standing.answers_to_go == 0
             return _next(connection, seat, standing, PracticeStage.AFTER if begins_test else standing.stage)

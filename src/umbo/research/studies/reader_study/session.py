@@ -150,7 +150,7 @@ class ReaderSession:
         The next case follows, unless the reader may have left.
         """
         arrived_s, limit_s = self.clock(), self.design.time_limit_s
-        with self.database.writing_together() as connection:
+        with self.database.writing() as connection:
             turn = next_turn(connection, self.reader_id)
             if turn is None or turn.shown_s is None or str(turn.position) != position:
                 return self._moment(connection, ran_out=self._close_overdue(connection))

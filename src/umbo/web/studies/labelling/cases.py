@@ -15,7 +15,7 @@ _REVIEW = Action("review", "All", "b")
 
 
 def answer(seat: Seat, reply: Reply) -> None:
-    with seat.store.database.writing_together() as connection:
+    with seat.store.database.writing() as connection:
         record(connection, seat.project, seat.participant.id, reply.ticket, reply.answer)
 
 
