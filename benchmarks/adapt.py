@@ -18,7 +18,7 @@ from umbo.core.model.detector import Detector
 from umbo.core.model.model import Model, load_model
 from umbo.core.pipeline.predictor import Predictor, classified
 from umbo.progress import silently
-from umbo.research.adaptation import adapt_to, count_readings, read_examples
+from umbo.research.adaptation import adapt_to, count_readings, read_samples
 from umbo.research.datasets.cases import read_cases
 
 PHOTOS = 80
@@ -64,7 +64,7 @@ def over_seeds(base, examples, without=None):
 
 def main(work):
     base, cases = load_model(work / "without-chile.umbo"), read_cases(DATA / "chile")
-    examples, set_aside = read_examples(cases, Predictor(base, Detector(base)), silently)
+    examples, set_aside = read_samples(cases, Predictor(base, Detector(base)), silently)
     print(f"{len(examples)} photos in {len({e.group for e in examples})} ear groups; set aside: {dict(set_aside)}")
     header("Mean of five seeds (range)", "Before", "After")
     names = ("Top-1", "`read`", "Right, of those", "Diseased, `read` as normal")

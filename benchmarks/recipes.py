@@ -21,7 +21,8 @@ from umbo.core.pipeline.predictor import Predictor
 from umbo.io.tables import write_table
 from umbo.research.datasets.audit import audit_cases
 from umbo.research.datasets.cases import Split, read_cases
-from umbo.research.evaluation.run import evaluate_cases
+from umbo.research.evaluation.from_model import evaluation_of_model
+from umbo.research.evaluation.results import results_of
 from umbo.research.training.recipes import NAMES
 from umbo.research.training.workspace import remembered
 
@@ -55,7 +56,7 @@ def measured(name, training, scored_on, minutes):
     taken = f"{(time.monotonic() - started) / 60:.1f}" + " after resuming" * was_started
     predictor, scores = Predictor(load_model(out)), []
     for cases in scored_on:
-        found = evaluate_cases(cases, predictor, control=False, progress=progress).diagnosis
+        found = results_of(evaluation_of_model(cases, predictor, data="cases", control=False, progress=progress))
         scores += [shown(found.accuracy), shown(found.macro_auroc)]
     [seconds] = side_by_side(
         lambda: [predictor.predict(predictor.select(case.path)) for case in scored_on[0][:EARS_TIMED]], repeats=1

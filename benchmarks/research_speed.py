@@ -11,10 +11,7 @@ from tests.clinic.records.clinic import saved_visit
 from tests.pictures import load
 from umbo.core.model.runtime import on_all_cores
 from umbo.core.pipeline.predictor import Predictor
-from umbo.research.adaptation import adapt
-from umbo.research.datasets.audit import audit_cases
 from umbo.research.datasets.cases import read_cases
-from umbo.research.evaluation.run import evaluate_cases, evaluate_predictions
 from umbo.research.studies.importing import from_files, import_set
 
 PHOTOS = 600 if LARGE else 40
@@ -40,18 +37,18 @@ def labelled_photos():
         heading(f"{PHOTOS} labelled photos")
         beside_reading(
             "Audit",
-            python=lambda: audit_cases(cases),
+            python=lambda: umbo.audit(data),
             shell=umbo_command("audit", data, "--json"),
             shell_beside=umbo_command("analyze", data, "--json"),
         )
         beside_reading(
             "Evaluate, with the control and the report",
-            python=lambda: evaluate_cases(cases, predictor, out=new()),
+            python=lambda: umbo.evaluate(data, out=new()),
             shell=umbo_command("evaluate", data, "--out", new),
         )
         beside_reading(
             "Adapt",
-            python=lambda: adapt(cases, predictor),
+            python=lambda: umbo.adapt(data, out=new(".umbo")),
             http=partial(_learn, client),
             shell=umbo_command("adapt", data, "--out", partial(new, ".umbo")),
         )
@@ -80,8 +77,8 @@ def predictions():
         compare(
             f"Report on {PREDICTIONS:,}",
             "its figures with no charts or page; as a process, importing SciPy and Matplotlib",
-            python=lambda: evaluate_predictions(table, out=new()),
-            beside=lambda: evaluate_predictions(table),
+            python=lambda: umbo.evaluate(predictions=table, out=new()),
+            beside=lambda: umbo.evaluate(predictions=table),
             shell=umbo_command("evaluate", "--predictions", table, "--out", new),
             shell_beside=python_command("-c", "import scipy.special, matplotlib.figure"),
         )

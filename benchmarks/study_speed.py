@@ -15,7 +15,7 @@ from benchmarks.study import Reader
 from tests.research.studies.sets import CLASSES, says, synthetic_set
 from tests.web.practice import Course
 from tests.web.reader_studies import links_on, new_trial, reply
-from umbo.research.studies.report.run import report_study
+from umbo.research.studies.report.run import study_report
 
 READERS, CASES = 4, 40
 _TURNS = 15
@@ -58,7 +58,7 @@ def report():
         compare(
             f"{READERS} readers x {CASES} cases",
             "pandas and statsmodels, with no charts or page",
-            python=lambda: report_study(table, out=new()),
+            python=lambda: study_report(table, out=new()),
             beside=with_pandas,
             http=download,
             shell=umbo_command("study", "report", table, "--out", new),

@@ -9,16 +9,44 @@ if TYPE_CHECKING:
     from umbo.core.pipeline.ear import analyze
     from umbo.core.pipeline.reading import Reading
     from umbo.errors import UmboError
+    from umbo.research.adaptation import AdaptationResults, adapt
+    from umbo.research.datasets.audit import AuditResults, audit
+    from umbo.research.evaluation.results import EvaluationResults
+    from umbo.research.evaluation.run import evaluate
+    from umbo.research.studies.report.results import StudyResults
+    from umbo.research.studies.report.run import study_report
 
 __version__ = "0.2.0"
-__all__ = ["Reading", "Status", "UmboError", "analyze", "analyze_many"]
+__all__ = [
+    "AdaptationResults",
+    "AuditResults",
+    "EvaluationResults",
+    "Reading",
+    "Status",
+    "StudyResults",
+    "UmboError",
+    "adapt",
+    "analyze",
+    "analyze_many",
+    "audit",
+    "evaluate",
+    "study_report",
+]
 
 _HOMES = {
+    "AdaptationResults": "umbo.research.adaptation",
+    "AuditResults": "umbo.research.datasets.audit",
+    "EvaluationResults": "umbo.research.evaluation.results",
     "Reading": "umbo.core.pipeline.reading",
     "Status": "umbo.core.pipeline.decision",
+    "StudyResults": "umbo.research.studies.report.results",
     "UmboError": "umbo.errors",
+    "adapt": "umbo.research.adaptation",
     "analyze": "umbo.core.pipeline.ear",
     "analyze_many": "umbo.core.batch.run",
+    "audit": "umbo.research.datasets.audit",
+    "evaluate": "umbo.research.evaluation.run",
+    "study_report": "umbo.research.studies.report.run",
 }
 
 

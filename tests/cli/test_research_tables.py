@@ -10,7 +10,7 @@ from umbo.clinic.records import Store
 from umbo.errors import UmboError
 from umbo.io.tables import write_table
 from umbo.research.datasets.cases import read_cases
-from umbo.research.evaluation.run import evaluate_predictions
+from umbo.research.evaluation.run import evaluate
 from umbo.research.studies.importing import from_files
 
 
@@ -64,9 +64,9 @@ def test_analyzes_own_table_needs_a_label_and_then_scores_as_the_files_do(cli, e
 def test_a_table_of_readings_that_was_cut_down(tmp_path, trace, reference):
     rows = [{name: row[name] for name in ("diagnosis", *trace)} for row in READINGS]
     with pytest.raises(UmboError, match="no reference"):
-        evaluate_predictions(saved(tmp_path / "cut.csv", rows))
+        evaluate(predictions=saved(tmp_path / "cut.csv", rows))
     labelled = [row | {reference: label} for row, label in zip(rows, ("wax", "normal"), strict=True)]
-    assert evaluate_predictions(saved(tmp_path / "cut.csv", labelled), draws=100).diagnosis.correct == 1
+    assert evaluate(predictions=saved(tmp_path / "cut.csv", labelled), draws=100).correct == 1
 
 
 def test_nothing_learns_from_readings(cli, pictures):
@@ -81,7 +81,7 @@ def test_nothing_learns_from_readings(cli, pictures):
 def test_a_clinicians_diagnosis_is_still_a_label(pictures):
     assert read_cases(typed(pictures / "t.csv", "file,Diagnosis,status", "a.jpg,OME,seen"))[0].label == "effusion"
     table = typed(pictures / "t.csv", "diagnosis,predicted,prob_wax,prob_normal", "wax,normal,0.4,0.6", "wax,wax,1,0")
-    assert evaluate_predictions(table, draws=100).diagnosis.correct == 1
+    assert evaluate(predictions=table, draws=100).correct == 1
 
 
 def test_audit_names_and_copies_other_columns(cli, pictures):
@@ -116,9 +116,9 @@ def test_a_tympanogram_in_columns_of_its_own_is_fused_and_written_back(tmp_path)
         "perforation,0.4,0.6,B,3.5,8y",
         "normal,0.1,0.9,,,",
     )
-    results = evaluate_predictions(table, out=tmp_path / "out", draws=100)
+    results = evaluate(predictions=table, out=tmp_path / "out", draws=100)
     assert (results.unused_columns, results.fusion.n, results.fusion.tympanogram_only.accuracy.value) == ([], 1, 1)
-    assert evaluate_predictions(tmp_path / "out/predictions.csv", draws=100).fusion == results.fusion
+    assert evaluate(predictions=tmp_path / "out/predictions.csv", draws=100).fusion == results.fusion
 
 
 def test_adapt_names_other_columns(cli, pictures):

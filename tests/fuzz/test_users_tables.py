@@ -19,8 +19,8 @@ from umbo.io.tables import read_table
 from umbo.io.tables.table import parse_number
 from umbo.research.datasets.cases import read_cases
 from umbo.research.datasets.clusters import read_cluster_labels
-from umbo.research.evaluation.from_table import read_trial
-from umbo.research.studies.report.run import report_study
+from umbo.research.evaluation.from_table import evaluation_of_table
+from umbo.research.studies.report.run import study_report
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -44,8 +44,8 @@ READERS = {
     "labels": (LABELS, read_cases),
     "clusters": (CLUSTERS, read_cluster_labels),
     "curve": (CURVE, lambda path: interpret(load_tympanogram(path), 48).model_dump_json()),
-    "predictions": (PREDICTIONS, read_trial),
-    "answers": (ANSWERS, lambda path: report_study(path, draws=20).to_json()),
+    "predictions": (PREDICTIONS, evaluation_of_table),
+    "answers": (ANSWERS, lambda path: study_report(path, draws=100).to_json()),
 }
 
 

@@ -10,7 +10,7 @@ from umbo.core.model.card import Card, Output, Thresholds
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import BUNDLED, Model, load_model
 from umbo.errors import UmboError
-from umbo.research.adaptation import AdaptationCase, adapt_to
+from umbo.research.adaptation import AdaptationSample, adapt_to
 
 CLASSES = ("normal", "wax", "effusion")
 WIDTH = 40
@@ -32,7 +32,7 @@ BASE = ModelFile(
 def synthetic(labels, count, *, shift=NEW_CAMERA, seed=0):
     rng = np.random.default_rng(seed)
     return [
-        AdaptationCase(
+        AdaptationSample(
             label, at, MEANS[label] + shift + rng.normal(0, 0.6, (1, WIDTH)), prediction(segment()), bytes([at]) * 32
         )
         for at, label in enumerate(labels * count)

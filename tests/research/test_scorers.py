@@ -8,10 +8,10 @@ from umbo.core.pipeline.prediction import Prediction
 from umbo.io.tables import write_table
 from umbo.research import adaptation
 from umbo.research.calibration import HeldOutLogits
-from umbo.research.evaluation.run import evaluate_predictions
+from umbo.research.evaluation.run import evaluate
 from umbo.research.studies.practice.decks import DeckCase, Mark, Role, mark
 from umbo.research.studies.practice.progress import Attempt
-from umbo.research.studies.report.run import report_study
+from umbo.research.studies.report.run import study_report
 from umbo.research.studies.sets import ModelAnswer
 from umbo.vocabulary import right_answer
 
@@ -45,7 +45,7 @@ def evaluated(folder, classes, cases, **options):
         for answer, label, *_ in cases
     ]
     write_table(folder / "predictions.csv", list(rows[0]), rows)
-    return evaluate_predictions(folder / "predictions.csv", draws=100, **options)
+    return evaluate(predictions=folder / "predictions.csv", draws=100, **options)
 
 
 def reported(folder, cases):
@@ -56,13 +56,13 @@ def reported(folder, cases):
         for name, answer in zip(("unaided", "aided"), answers, strict=True)
     ]
     write_table(folder / "answers.csv", list(rows[0]), rows)
-    return report_study(folder / "answers.csv", draws=100)
+    return study_report(folder / "answers.csv", draws=100)
 
 
 @each_study
 def test_evaluate_and_study_report(tmp_path, classes, cases):
     right = sum(is_right for *_, is_right in cases)
-    assert evaluated(tmp_path, classes, cases).diagnosis.correct == right
+    assert evaluated(tmp_path, classes, cases).correct == right
     study = reported(tmp_path, [(answer, answer, answer, label) for answer, label, _ in cases])
     assert study.diagnosis.model.accuracy.value == pytest.approx(right / len(cases))
     assert study.diagnosis.groups[0].aided.accuracy.value == pytest.approx(right / len(cases))
@@ -94,18 +94,19 @@ def test_trainings_figures(classes, cases):
 def test_a_broad_label_is_ranked_by_its_classes_together_and_hides_no_missed_ear(tmp_path):
     cases = [("normal", "no_aom"), ("wax", "no_aom"), ("normal", AOM), (AOM, AOM)]
     results = evaluated(tmp_path, FINE, cases, out=tmp_path / "out")
-    assert set(results.diagnosis.auroc) == {AOM, "no_aom"}
-    assert results.diagnosis.auroc[AOM].value == pytest.approx(0.75)
-    assert results.diagnosis.classes["no_aom"].fp == 1
+    assert set(results.auroc) == {AOM, "no_aom"}
+    assert results.auroc[AOM].value == pytest.approx(0.75)
+    assert results.classes["no_aom"].fp == 1
     assert (results.called_normal.diseased, results.called_normal.n) == (2, 1)
     assert (results.unknown_classes, results.worst_mistakes[0].predicted) == ({}, "normal")
 
 
 def test_readers_disagree_with_the_model_by_the_same_rule(tmp_path):
     cases = [("perforation", "perforation", COM, "normal"), ("effusion", AOM, AOM, FLUID), (AOM, AOM, AOM, AOM)]
-    assert reported(tmp_path, cases).counts == {"disagreements": 1, "accepted": 1, "corrected": 0, "spoiled": 0}
+    study = reported(tmp_path, cases)
+    assert (study.disagreements, study.accepted, study.corrected, study.spoiled) == (1, 1, 0, 0)
 
 
 def test_an_unknown_answer_is_not_taken_for_no_aom(tmp_path):
     cases = [("otitis", "wax", "no_aom", "no_aom"), (AOM, AOM, AOM, AOM)]
-    assert reported(tmp_path, cases).counts["corrected"] == 1
+    assert reported(tmp_path, cases).corrected == 1

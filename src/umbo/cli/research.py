@@ -1,17 +1,23 @@
-"""`umbo audit`, `evaluate`, `adapt` and `study`"""
+"""`umbo audit`, `evaluate`, `adapt` and `study`, and their summaries for the terminal."""
 
-import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import umbo
 from umbo.cli.terminal import Json, ModelPath, OutFolder, OutModel, console, plain, progress, tell
-from umbo.errors import UsageError
-from umbo.io.files import claim_folder, refuse_if_edited, written_for_editing
+from umbo.research.reports import FEWEST_DRAWS, MOST_DRAWS, NOTHING, count_of, in_words, p_value, words
 
 if TYPE_CHECKING:
-    from umbo.research.datasets.audit import Audit
+    from umbo import AdaptationResults, AuditResults, EvaluationResults, StudyResults
+    from umbo.research.studies.report.analysis import Analysis
+
+Draws = Annotated[int, typer.Option(min=FEWEST_DRAWS, max=MOST_DRAWS, help="Bootstrap draws.")]
+Seed = Annotated[int, typer.Option(min=0, help="The bootstrap's seed.")]
+
+study = typer.Typer(no_args_is_help=True, help="Reader studies: what the model does for those who use it.")
 
 
 def audit(
@@ -28,57 +34,34 @@ def audit(
 ) -> None:
     """Find repeated ears, leaks and conflicting labels in a data set, and split it without leaks."""
     from umbo.io.media.frame import interruptible
-    from umbo.research.datasets.audit import audit_cases
-    from umbo.research.datasets.cases import headers_of, name_unused, read_collection, unused_cells
-    from umbo.research.datasets.report import (
-        FINDINGS,
-        MANIFEST,
-        PAGE,
-        findings_of,
-        other_cells,
-        write_manifest,
-        write_report,
-    )
+    from umbo.research.datasets.audit import MANIFEST, PAGE
 
-    collection = read_collection(data)
-    if out:
-        # Whatever can stop the results from being written is found before the long part.
-        others = other_cells(collection)
-        claim_folder(out, (MANIFEST, PAGE), mark=FINDINGS, inputs=data)
-        refuse_if_edited(out / MANIFEST)
-    name_unused(headers_of(unused_cells(collection.cases)), tell, out and out / MANIFEST)
     with interruptible():
-        result = audit_cases(collection.cases, seed=seed, progress=progress)
-    findings = json.dumps(findings_of(result))
-    print(findings if as_json else plain("\n".join(_summary(result))))
-    for entry in result.unreadable:
-        tell(f"{entry.case.path}: {entry.error}")
+        results = umbo.audit(data, out=out, seed=seed, progress=progress, tell=tell)
+    print(results.to_json() if as_json else plain(_audit_summary(results)), flush=True)
     if out:
-        with written_for_editing(out / MANIFEST):
-            (out / FINDINGS).write_text(findings + "\n", encoding="utf-8")
-            write_manifest(out / MANIFEST, result, others)
-        write_report(out / PAGE, result, collection.sources)
         tell(f"Pictures and findings: {out / PAGE}\nLeak-free split: {out / MANIFEST}")
     elif not as_json:
         tell("Add --out DIR for the pictures and a leak-free split.")
-    if result.unreadable:
+    if results.unreadable:
         raise typer.Exit(1)
 
 
-def _summary(result: "Audit") -> list[str]:
-    leaked = f" (test files affected: {result.leaked_tests})" if result.leaked_tests else ""
-    confounds = ", ".join(f"{confound.label} ({confound.site})" for confound in result.confounds)
+def _audit_summary(results: "AuditResults") -> str:
+    leaked = f" (test files affected: {results.leaked_tests})" if results.leaked_tests else ""
+    confounds = ", ".join(f"{confound.label} ({confound.site})" for confound in results.confounded)
+    has_sites = len({count.site for count in results.counts} - {None}) > 1
     figures = {
-        "Files": len(result.entries),
-        "Unlabelled": len(result.unlabelled),
-        "Unreadable": len(result.unreadable),
-        "Poor": len(result.poor),
-        "Ears in several files": len(result.repeated),
-        "Leaks between splits": f"{len(result.leaks)}{leaked}" if result.has_splits else "no splits given",
-        "Conflicting labels": len(result.conflicts),
-        "Classes tied to a site": confounds or (0 if result.has_sites else "no sites to compare"),
+        "Files": results.files,
+        "Unlabelled": results.unlabelled,
+        "Unreadable": len(results.unreadable),
+        "Poor": len(results.poor),
+        "Ears in several files": len(results.groups),
+        "Leaks between splits": "no splits given" if results.leaked_tests is None else f"{len(results.leaks)}{leaked}",
+        "Conflicting labels": len(results.conflicts),
+        "Classes tied to a site": confounds or (0 if has_sites else "no sites to compare"),
     }
-    return [*(f"{name:<24}{figure}" for name, figure in figures.items()), *result.cautions]
+    return "\n".join([_aligned([(name, str(figure)) for name, figure in figures.items()]), *results.cautions])
 
 
 def evaluate(
@@ -97,59 +80,71 @@ def evaluate(
     as_json: Json = False,
     out: OutFolder = None,
     control: Annotated[bool, typer.Option(help="Also score the model with the centre of the view blanked.")] = True,
-    draws: Annotated[int, typer.Option(min=100, max=20_000, help="Bootstrap draws.")] = 2000,
-    seed: Annotated[int, typer.Option(min=0, help="The bootstrap's seed.")] = 0,
+    draws: Draws = 2000,
+    seed: Seed = 0,
 ) -> None:
     """Measure a model on labelled ears, with intervals. --out writes the full report."""
-    if data and predictions:
-        raise UsageError("Give DATA or --predictions, not both.")
-    if predictions and model:
-        raise UsageError("--model does not go with --predictions: the table already holds a model's answers.")
-
-    from umbo.core.model.model import load_model
-    from umbo.core.pipeline.predictor import Predictor
     from umbo.io.media.frame import interruptible
-    from umbo.research.datasets.cases import name_unused, read_cases
-    from umbo.research.evaluation.output import PREDICTIONS, REPORT, prepare
-    from umbo.research.evaluation.run import evaluate_cases, evaluate_predictions
-    from umbo.research.evaluation.wording import caveats, summary_of
+    from umbo.research.evaluation.output import REPORT
 
-    if predictions:
-        results = evaluate_predictions(predictions, compare=compare, out=out, draws=draws, seed=seed)
-    elif data:
-        cases = read_cases(data)
-        if out:
-            prepare(out, data)
-        with interruptible():
-            results = evaluate_cases(
-                cases,
-                Predictor(load_model(model)),
-                name=data.resolve().name,
-                compare=load_model(compare) if compare else None,
-                control=control,
-                out=out,
-                draws=draws,
-                seed=seed,
-                progress=progress,
-            )
-    else:
-        raise UsageError("Give labelled DATA for a model to read, or --predictions TABLE.")
-
-    print(results.to_json() if as_json else plain(summary_of(results)), flush=True)
-    for caveat in caveats(results) if as_json else ():
+    with interruptible():
+        results = umbo.evaluate(
+            data,
+            predictions=predictions,
+            model=model,
+            compare=compare,
+            out=out,
+            control=control,
+            draws=draws,
+            seed=seed,
+            progress=progress,
+            tell=tell,
+        )
+    print(results.to_json() if as_json else plain(_evaluation_summary(results)), flush=True)
+    for caveat in results.caveats if as_json else ():
         tell(caveat.text)
-    name_unused(results.unused_columns, tell, out and out / PREDICTIONS)
-    unopened = results.unreadable if data else []
-    for case, reason in unopened:
-        tell(f"{case}: {reason}")
     if out or not as_json:
         tell(f"Report: {out / REPORT}" if out else "Add --out DIR for the full report.")
-    if unopened:
+    if data and results.unreadable:
         raise typer.Exit(1)
 
 
-if TYPE_CHECKING:
-    from umbo.research.adaptation import AdaptationResults
+def _evaluation_summary(results: "EvaluationResults") -> str:
+    cases, groups = count_of(results.n, "case"), count_of(results.method.groups, "group")
+    source = results.data if results.trained_on is None else f"{results.model} on {results.data}"
+    heading = f"{source}: {cases}{f' in {groups}' if results.method.clustered else ''}, with 95% intervals"
+    blocks = [heading, _aligned(list(_headline_rows(results))), _aligned(list(_class_rows(results)))]
+    return "\n\n".join([*blocks, "\n".join(f"{'!' if c.grave else '-'} {c.text}" for c in results.caveats)])
+
+
+def _headline_rows(results: "EvaluationResults") -> Iterator[tuple[str, ...]]:
+    answered = results.answered
+    yield "Accuracy", in_words(results.accuracy)
+    yield "Balanced accuracy", in_words(results.balanced_accuracy)
+    if results.macro_auroc:
+        yield "Macro AUC", in_words(results.macro_auroc, "number")
+    if answered.n < results.n:
+        right = f", with accuracy {in_words(answered.accuracy)}" if answered.n else ""
+        yield "Answered", f"{answered.n} of {results.n}{right}"
+    if (missed := results.called_normal) and missed.diseased:
+        firmly = f", {missed.firmly} of them as a firm answer" if missed.firmly < missed.n else ""
+        yield "Diseased, called normal", f"{missed.n} of {missed.diseased}{firmly}"
+    if test := results.symmetry.bowker:
+        yield "Bowker's p", p_value(test.p)
+    if other := results.comparison:
+        gain = in_words(other.accuracy_difference, "points")
+        yield f"Accuracy of {other.model}", f"{in_words(other.performance.accuracy)}; in points {gain}"
+    for rule, fused in results.fusion.fused.items() if results.fusion else ():
+        gain = in_words(fused.gain, "points")
+        yield f"Fused by the {rule} rule", f"{in_words(fused.result.accuracy)}; in points {gain}"
+
+
+def _class_rows(results: "EvaluationResults") -> Iterator[tuple[str, ...]]:
+    areas = results.auroc or {}
+    yield "Class", "Cases", "Sensitivity", "Specificity", "AUC"
+    for name, one in results.classes.items():
+        rates = in_words(one.rates.sensitivity), in_words(one.rates.specificity), in_words(areas.get(name), "number")
+        yield words(name), str(one.n), *rates
 
 
 def adapt(
@@ -159,57 +154,40 @@ def adapt(
     as_json: Json = False,
 ) -> None:
     """Fit a model to your own camera and confirmed cases."""
-    from umbo.core.model.model import BUNDLED, load_model
-    from umbo.core.pipeline.predictor import Predictor
-    from umbo.research.adaptation import adapt as fit
-    from umbo.research.datasets.cases import headers_of, name_unused, read_cases, unused_cells
+    from umbo.io.media.frame import interruptible
 
-    if out.resolve() == (model or BUNDLED).resolve():
-        raise UsageError("--out would overwrite the model that it starts from, and leave no way back. Name a new file.")
-    cases = read_cases(data)
-    unused = headers_of(unused_cells(cases))
-    name_unused(unused, tell)
-    adaptation = fit(cases, Predictor(load_model(model)), progress)
-    adaptation.model.save(out)
-    outcome = adaptation.outcome
-    if as_json:
-        said = {"overlap": outcome.overlap, "warnings": outcome.warnings, "unused_columns": unused}
-        print(json.dumps(outcome.model_dump() | said | {"model": adaptation.model.identity}))
-    else:
-        print(plain("\n".join([*_lines(outcome), f"Wrote {out}. Use it with --model."])))
+    with interruptible():
+        results = umbo.adapt(data, out=out, model=model, progress=progress, tell=tell)
+    print(results.to_json() if as_json else plain(f"{_adaptation_summary(results)}\nWrote {out}. Use it with --model."))
 
 
-def _lines(outcome: "AdaptationResults") -> list[str]:
-    return [
-        f"{outcome.cases} cases of {outcome.ears} ears: " + ", ".join(f"{c} {n}" for c, n in outcome.counts.items()),
-        *(f"Set aside, {reason}: {count}" for reason, count in outcome.set_aside.items()),
-        *(f"New class: {label}" for label in outcome.new_classes),
+def _adaptation_summary(results: "AdaptationResults") -> str:
+    counts = ", ".join(f"{label} {count}" for label, count in results.counts.items())
+    lines = [
+        f"{results.cases} cases of {results.ears} ears: {counts}",
+        *results.set_aside_in_words,
+        *(f"New class: {label}" for label in results.new_classes),
         "",
-        *(_comparison(outcome) if outcome.tested else ()),
-        *dict.fromkeys([outcome.overlap, *outcome.warnings]),
+        *(_before_and_after(results) if results.tested else ()),
+        *dict.fromkeys([results.overlap, *results.warnings]),
     ]
+    return "\n".join(lines)
 
 
-def _comparison(outcome: "AdaptationResults") -> list[str]:
+def _before_and_after(results: "AdaptationResults") -> list[str]:
     def share(part: int, whole: int) -> str:
         return f"{part / whole:.0%}" if whole else "-"
 
-    scores = (outcome.before, outcome.after)
+    scores = (results.before, results.after)
     table = {
         "": ["Before", "After"],
-        "Likeliest answer is right": [share(s.likeliest_right, outcome.tested) for s in scores],
-        "Read": [share(s.read, outcome.tested) for s in scores],
+        "Likeliest answer is right": [share(s.likeliest_right, results.tested) for s in scores],
+        "Read": [share(s.read, results.tested) for s in scores],
         "Right, of those read": [share(s.read_right, s.read) for s in scores],
         "Diseased ears read as normal": [str(s.diseased_read_as_normal) for s in scores],
     }
     rows = [f"{name:<30}{before:>7}{after:>7}" for name, (before, after) in table.items()]
     return [*rows, "\nAfter is cross-validated by ear."]
-
-
-if TYPE_CHECKING:
-    from umbo.research.studies.report.results import StudyResults
-
-study = typer.Typer(no_args_is_help=True, help="Reader studies: what the model does for those who use it.")
 
 
 @study.command()
@@ -220,33 +198,50 @@ def report(
     ],
     as_json: Json = False,
     out: OutFolder = None,
-    draws: Annotated[int, typer.Option(min=100, max=20_000, help="Bootstrap draws.")] = 2000,
-    seed: Annotated[int, typer.Option(min=0, help="The bootstrap's seed.")] = 0,
+    draws: Draws = 2000,
+    seed: Seed = 0,
 ) -> None:
     """Compare readers' unaided and aided answers. --out writes the full report, as HTML and CSV."""
-    from umbo.research.datasets.cases import name_unused
-    from umbo.research.studies.report.run import OTHER_COLUMNS, REPORT, report_study
+    from umbo.research.studies.report.run import REPORT
 
-    results = report_study(answers, out=out, draws=draws, seed=seed)
+    results = umbo.study_report(answers, out=out, draws=draws, seed=seed, tell=tell)
     if as_json:
         print(results.to_json(), flush=True)
     else:
-        _print_summary(results)
-    for note in results.notes:
-        tell(note)
-    name_unused(results.unused_columns, tell, out and out / OTHER_COLUMNS)
+        _print_study(results)
     if out or not as_json:
         tell(f"Report: {out / REPORT}" if out else "Add --out DIR for the full report.")
 
 
-def _print_summary(results: "StudyResults") -> None:
+def _print_study(results: "StudyResults") -> None:
     from rich.table import Column, Table
 
-    from umbo.research.studies.report.run import HEADS, accuracy_rows, heading_of, sentences_of
+    from umbo.research.studies.report.results import EVERYONE
 
-    table = Table(*(Column(head, overflow="fold") for head in HEADS), box=None, pad_edge=False)
-    for row in accuracy_rows(results):
-        table.add_row(*map(plain, row))
-    heading = plain(f"{results.study}: {heading_of(results)}, with 95% intervals over images")
-    for block in (heading, "", table, "", *sentences_of(results)):
+    heads = ("Accuracy", "Unaided", "Aided", "GEE p")
+    table = Table(*(Column(head, overflow="fold") for head in heads), box=None, pad_edge=False)
+    for one in results.for_display(results.diagnosis.groups):
+        table.add_row(plain(one.group or EVERYONE), *_accuracies(results.diagnosis, one.group))
+    for name, analysis in results.findings.items():
+        table.add_row(plain(f"finding: {words(name)}"), *_accuracies(analysis, None))
+    blocks = [plain(f"{results.study}: {results.heading}, with 95% intervals over images"), "", table, ""]
+    if model := results.diagnosis.model:
+        blocks.append(f"The model alone: {in_words(model.accuracy)}.")
+    if results.disagreements is not None:
+        disagreements = count_of(results.disagreements, "disagreement")
+        blocks.append(f"Its advice was accepted in {results.accepted:,} of {disagreements}.")
+    if results.corrected is not None:
+        blocks.append(f"Wrong to right: {results.corrected:,}. Right to wrong: {results.spoiled:,}.")
+    for block in blocks:
         console().print(block, soft_wrap=isinstance(block, str))
+
+
+def _accuracies(analysis: "Analysis", group: str | None) -> tuple[str, ...]:
+    [found] = [one for one in analysis.groups if one.group == group]
+    p = next((one.gee.p for one in analysis.between_rounds if one.group == group and one.gee), None)
+    return *(in_words(one.accuracy) if one else NOTHING for one in (found.unaided, found.aided)), p_value(p)
+
+
+def _aligned(rows: list[tuple[str, ...]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

@@ -1,6 +1,6 @@
 import pytest
 
-from umbo.research.evaluation.run import evaluate_predictions
+from umbo.research.evaluation.run import evaluate
 
 
 @pytest.fixture
@@ -16,4 +16,4 @@ def table(tmp_path):
 
 @pytest.fixture
 def evaluated(table):
-    return lambda *lines, **options: evaluate_predictions(table(*lines), **options)
+    return lambda *lines, **options: evaluate(predictions=table(*lines), **options)

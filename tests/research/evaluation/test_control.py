@@ -10,7 +10,8 @@ from umbo.core.pipeline.prediction import Obstacle
 from umbo.core.pipeline.segments import Selection
 from umbo.io.media import Frame
 from umbo.research.evaluation.cases import Predicted, PredictedColumn, score
-from umbo.research.evaluation.control import control_of, whole_and_blanked
+from umbo.research.evaluation.comparison import control_of
+from umbo.research.evaluation.from_model import whole_and_blanked
 from umbo.research.stats.intervals import Bootstrap
 
 

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -9,11 +9,10 @@ from umbo.core.imaging.fingerprint import TRAINING_HASHES, hash_array, perceptua
 from umbo.core.model.card import Output
 from umbo.core.model.model import Model, head_names, load_model
 from umbo.core.pipeline.keyframes import ScoredFrame
-from umbo.core.pipeline.predictor import Predictor
 from umbo.io.media import Frame
 from umbo.io.tables import read_table
-from umbo.research.datasets.cases import read_cases
-from umbo.research.evaluation.run import evaluate_cases, evaluate_predictions
+from umbo.research.evaluation.performance import Performance
+from umbo.research.evaluation.run import evaluate
 
 MANIFEST = """path,label,site,hole,tympanogram,age
 learned.jpg,wax,a,yes,,
@@ -55,12 +54,14 @@ def folder(tmp_path_factory, ears):
 
 @pytest.fixture(scope="module")
 def results(folder):
-    predictor = Predictor(load_model(folder / "wax.umbo"))
-    return evaluate_cases(read_cases(folder / "labels.csv"), predictor, compare=always("normal"), out=folder / "out")
+    always("normal").file.save(folder / "normal.umbo")
+    return evaluate(
+        folder / "labels.csv", model=folder / "wax.umbo", compare=folder / "normal.umbo", out=folder / "out"
+    )
 
 
 def test_every_case_is_accounted_for(results):
-    assert (results.diagnosis.n, results.diagnosis.correct, results.left_out.unlabelled) == (6, 2, 1)
+    assert (results.n, results.correct, results.left_out.unlabelled) == (6, 2, 1)
     assert results.answered.statuses == {"read": 2, "uncertain": 2, "not_an_ear": 1, "error": 1}
     assert [case for case, _ in results.unreadable] == ["broken.jpg"]
     assert results.unknown_classes == {"cholesteatoma": ["clip.mp4"]}
@@ -102,7 +103,14 @@ def test_the_report_shows_the_mistakes_and_states_the_overlap(results, folder):
 
 
 def test_the_per_case_tables_give_the_same_results_again(results, folder):
-    again = evaluate_predictions(folder / "out/predictions.csv", compare=folder / "out/predictions-compared.csv")
-    for part in ("diagnosis", "answered", "calibration", "findings", "subgroups", "fusion"):
+    again = evaluate(predictions=folder / "out/predictions.csv", compare=folder / "out/predictions-compared.csv")
+    for part in (
+        *(field.name for field in fields(Performance)),
+        "answered",
+        "calibration",
+        "findings",
+        "subgroups",
+        "fusion",
+    ):
         assert getattr(again, part) == getattr(results, part)
     assert again.comparison.auroc == results.comparison.auroc

@@ -3,7 +3,7 @@ import re
 import pytest
 
 from umbo.errors import UmboError
-from umbo.research.evaluation.run import evaluate_predictions
+from umbo.research.evaluation.run import evaluate
 
 HEADER = "label,prob_normal,prob_csom"
 
@@ -13,17 +13,17 @@ def test_refusals_and_lacking_classes_are_wrong_and_unlabelled_rows_are_apart(ev
         f"case,{HEADER}",
         *("a,Normal,.9,.1", "b,perforation,.2,.8", "c,normal,,", "d,None,.7,.3", "e,,.5,.5", "f,NA,.5,.5"),
     )
-    assert (results.diagnosis.n, results.diagnosis.correct, results.left_out.unlabelled) == (4, 2, 2)
+    assert (results.n, results.correct, results.left_out.unlabelled) == (4, 2, 2)
     assert results.unknown_classes == {"none": ["d"]}
-    assert results.diagnosis.confusion.no_answer == [1, 0, 0]
-    assert results.diagnosis.auroc["normal"].value == 0.5  # the refused normal ear ranks last
+    assert results.confusion.no_answer == [1, 0, 0]
+    assert results.auroc["normal"].value == 0.5  # the refused normal ear ranks last
     assert results.macro_auroc_without_refusals.value == 1
     assert results.symmetry.n == results.calibration.n == 3
 
 
 def test_only_the_test_split_counts(evaluated):
     results = evaluated("label,predicted,Set", "wax,wax,train", "wax,normal,Test", "wax,wax,")
-    assert (results.diagnosis.n, results.diagnosis.correct, results.left_out.other_splits) == (1, 0, 2)
+    assert (results.n, results.correct, results.left_out.other_splits) == (1, 0, 2)
 
 
 def test_an_uncertain_case_scores_by_its_top_class_but_is_no_firm_answer(evaluated):
@@ -32,23 +32,23 @@ def test_an_uncertain_case_scores_by_its_top_class_but_is_no_firm_answer(evaluat
         *("normal,.6,.4,uncertain,", "csom,.6,.4,,uncertain", "csom,.9,.1,,read", "normal,,,retake,"),
         "csom,.6,.4,csom,",
     )
-    assert (results.diagnosis.correct, results.answered.n, results.answered.statuses["retake"]) == (2, 2, 1)
+    assert (results.correct, results.answered.n, results.answered.statuses["retake"]) == (2, 2, 1)
     assert (results.called_normal.diseased, results.called_normal.n, results.called_normal.firmly) == (3, 2, 1)
     assert [mistake.case for mistake in results.worst_mistakes] == ["row 4", "row 3"]
 
 
 def test_a_model_without_normal_misses_nothing_as_normal(evaluated):
     results = evaluated("label,prob_aom,prob_no_aom", "AOM,.2,.8", "No AOM,.1,.9")
-    assert (results.diagnosis.correct, results.called_normal) == (1, None)
+    assert (results.correct, results.called_normal) == (1, None)
 
 
 def test_one_patients_ears_are_one_group(evaluated):
     rows = [f"wax,{'wax' if patient < 10 else 'normal'},P{patient}" for patient in range(20)]
     once, repeated = (evaluated("label,predicted,patient", *rows * count) for count in (1, 10))
-    assert (repeated.diagnosis.n, repeated.method.groups) == (200, 20)
-    assert repeated.diagnosis.accuracy.low == pytest.approx(once.diagnosis.accuracy.low, abs=0.05)
+    assert (repeated.n, repeated.method.groups) == (200, 20)
+    assert repeated.accuracy.low == pytest.approx(once.accuracy.low, abs=0.05)
     uneven = evaluated("label,predicted,patient", *rows, *rows[:10] * 8)
-    assert (uneven.diagnosis.accuracy.value, uneven.one_ear_per_patient.mean) == (0.9, 0.5)
+    assert (uneven.accuracy.value, uneven.one_ear_per_patient.mean) == (0.9, 0.5)
 
 
 def test_subgroups(evaluated):
@@ -79,7 +79,7 @@ def test_findings_and_features_are_scored_where_they_are_labelled(evaluated):
 
 def test_scores_that_do_not_sum_to_one_rank_but_have_no_calibration(evaluated):
     results = evaluated(HEADER, "normal,.9,.6", "csom,.2,.7")
-    assert (results.diagnosis.macro_auroc.value, results.calibration) == (1, None)
+    assert (results.macro_auroc.value, results.calibration) == (1, None)
 
 
 def test_a_second_table_is_matched_by_case(table):
@@ -89,7 +89,7 @@ def test_a_second_table_is_matched_by_case(table):
         *("d,csom,.9,.1", "c,csom,.8,.2", "b,normal,.3,.7", "a,normal,.2,.8"),
         name="second.csv",
     )
-    found = evaluate_predictions(first, compare=second).comparison
+    found = evaluate(predictions=first, compare=second).comparison
     assert (found.only_first_right, found.only_second_right, found.accuracy_difference.value) == (0, 2, 0.5)
     area = found.auroc["chronic_otitis_media"]
     # By hand: placements differ by 0 and 1/2 on each side, so the variance is 1/8 and z is 0.7071.
@@ -108,7 +108,7 @@ def test_a_second_table_is_matched_by_case(table):
 def test_tables_of_other_cases_are_not_compared(table, second, message):
     first = table("case,label,predicted", "a,wax,wax", "b,normal,wax")
     with pytest.raises(UmboError, match=message):
-        evaluate_predictions(first, compare=table("case,label,predicted", *second, name="second.csv"))
+        evaluate(predictions=first, compare=table("case,label,predicted", *second, name="second.csv"))
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ ROWS = (
 def test_picture_trace_and_both_are_compared_on_the_paired_cases(evaluated):
     results = evaluated(*ROWS)
     fusion = results.fusion
-    assert (results.diagnosis.correct, fusion.n, fusion.without_tympanogram, fusion.unusable_traces) == (3, 4, 1, 1)
+    assert (results.correct, fusion.n, fusion.without_tympanogram, fusion.unusable_traces) == (3, 4, 1, 1)
     assert (fusion.picture_only.accuracy.value, fusion.tympanogram_only.accuracy.value) == (0.75, 0.5)
     changes = {rule: (one.corrected, one.spoiled, one.gain.value) for rule, one in fusion.fused.items()}
     assert changes == {"safe": (1, 0, 0.25), "lu-2026": (1, 1, 0)}

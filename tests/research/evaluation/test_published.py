@@ -5,7 +5,7 @@ from dataclasses import astuple
 
 import pytest
 
-from umbo.research.evaluation.run import evaluate_predictions
+from umbo.research.evaluation.run import evaluate
 
 
 @pytest.fixture(scope="module")
@@ -19,20 +19,20 @@ def results(real_data, tmp_path_factory):
     (folder / "image.csv").write_text((source / "video_probs.csv").read_text().replace("y_true_name", "label"))
     hybrid = (source / "cnn_hybrid_predictions_table.csv").read_text().replace("Hybrid Predict", "predicted")
     (folder / "hybrid.csv").write_text(hybrid)
-    return evaluate_predictions(folder / "image.csv", compare=folder / "hybrid.csv")
+    return evaluate(predictions=folder / "image.csv", compare=folder / "hybrid.csv")
 
 
 def test_accuracy_and_bowkers_test(results):
-    assert results.diagnosis.n == 104
-    assert astuple(results.diagnosis.accuracy) == pytest.approx((0.6346, 0.5388, 0.7208), abs=5e-5)
+    assert results.n == 104
+    assert astuple(results.accuracy) == pytest.approx((0.6346, 0.5388, 0.7208), abs=5e-5)
     assert (results.symmetry.bowker.df, round(results.symmetry.bowker.p, 4)) == (15, 0.0052)
 
 
 def test_the_per_class_table(results, published):
     rows = [row for row in published("per_class_metrics_3methods_with_95CI.csv") if row["Method"] == "CNN"]
-    assert {row["Class"] for row in rows} == results.diagnosis.classes.keys()
+    assert {row["Class"] for row in rows} == results.classes.keys()
     for row in rows:
-        ours = results.diagnosis.classes[row["Class"]]
+        ours = results.classes[row["Class"]]
         assert [ours.tp, ours.tn, ours.fp, ours.fn] == [int(row[count]) for count in ("TP", "TN", "FP", "FN")]
         rates = ours.rates
         wilsons = {"Sensitivity": rates.sensitivity, "Specificity": rates.specificity}
@@ -44,8 +44,8 @@ def test_the_per_class_table(results, published):
 
 def test_the_image_models_areas(results, published):
     rows = {row["Class"]: row for row in published("auroc_with_95CI.csv")}
-    assert rows.keys() == results.diagnosis.auroc.keys()
-    for name, ours in results.diagnosis.auroc.items():
+    assert rows.keys() == results.auroc.keys()
+    for name, ours in results.auroc.items():
         value, *limits = (float(rows[name][f"CNN_AUROC{end}"]) for end in ("", "_95CI_low", "_95CI_high"))
         assert ours.value == pytest.approx(value)
         assert [ours.low, ours.high] == pytest.approx(limits, abs=0.04)  # other draws

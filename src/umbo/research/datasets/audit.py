@@ -1,19 +1,45 @@
-"""What is wrong with a data set: repeated ears, leaks, conflicting labels, confounded sites and unusable files."""
+"""`umbo.audit`: find repeated ears, leaks, conflicting labels and unusable files, and write a split without leaks."""
 
+import hashlib
+import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, takewhile, zip_longest
+from pathlib import Path
 from typing import TypeAlias
 
 from umbo.core.pipeline.prediction import Obstacle
+from umbo.core.tympanometry.loading import tympanogram_columns
+from umbo.errors import UsageError
+from umbo.io.files import claim_folder, refuse_if_edited, written_for_editing
+from umbo.io.media.encoding import data_url
+from umbo.io.tables import Row, write_table
+from umbo.io.tables.header import extra_columns
 from umbo.progress import Progress, silently
-from umbo.research.datasets.cases import Case, Split
+from umbo.research.datasets.cases import (
+    COLUMNS,
+    Case,
+    Collection,
+    Split,
+    headers_of,
+    name_unused,
+    read_collection,
+    seen_from,
+    unused_cells,
+)
 from umbo.research.datasets.groups import join_ears, match_ears, sign_cases
 from umbo.research.datasets.signature import Signature
 from umbo.research.datasets.splitting import split_by_group
+from umbo.research.reports import JsonResults, Pathlike, Tell, log_warning, write_report_page
+
+PAGE, MANIFEST, RESULTS = "audit.html", "manifest.csv", "audit.json"
 
 _SHARES = {Split.TRAIN: 0.7, Split.TEST: 0.2, Split.VALIDATION: 0.1}
+_ADDED = ("given_split", "problem")
 _TELLING_GAP = 0.4
+_OVERSIZED_SHARE = 0.2  # a group this large does not fit in the test split
+_OVERSIZED_FILES = 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,23 +52,69 @@ class Confound:
     """The same for all the other classes together."""
 
 
-def find_confounds(cases: Iterable[Case]) -> list[Confound]:
-    """A class with one site, a site with one class, or a site that gives far more of one class than of the rest."""
-    counts = Counter((case.label, case.site) for case in cases if case.label and case.site)
-    labels = Counter(label for label, _ in counts.elements())
-    sites = Counter(site for _, site in counts.elements())
-    if len(labels) < 2 or len(sites) < 2:
-        return []
-    found = []
-    for (label, site), count in sorted(counts.items()):
-        share, share_of_others = count / labels[label], (sites[site] - count) / (labels.total() - labels[label])
-        if count in (labels[label], sites[site]) or share - share_of_others >= _TELLING_GAP:
-            found.append(Confound(label, site, share, share_of_others))
-    return found
+@dataclass(frozen=True, slots=True)
+class FileFault:
+    path: str
+    reason: str
 
 
-_OVERSIZED_SHARE = 0.2  # a group this large does not fit in the test split
-_OVERSIZED_FILES = 20
+@dataclass(frozen=True, slots=True)
+class ClassCount:
+    label: str | None
+    site: str | None
+    files: int
+
+
+@dataclass(frozen=True, slots=True)
+class AuditResults(JsonResults):
+    files: int
+    groups: list[list[str]]
+    """The paths of each ear that has several files."""
+    leaks: list[list[str]]
+    leaked_tests: int | None
+    """The test files that share an ear, a patient or a group with another split. None without splits."""
+    conflicts: list[list[str]]
+    unreadable: list[FileFault]
+    poor: list[FileFault]
+    unlabelled: int
+    counts: list[ClassCount]
+    confounded: list[Confound]
+    cautions: list[str]
+
+
+def audit(
+    data: Pathlike | Iterable[Pathlike],
+    *,
+    out: Pathlike | None = None,
+    seed: int = 0,
+    progress: Progress = silently,
+    tell: Tell = log_warning,
+) -> AuditResults:
+    """Check class folders or tables as `umbo audit` does. Of several, each is a site.
+
+    With `out`, also write a page, and a manifest with a new split that `train`, `adapt` and `evaluate` take.
+
+        print(umbo.audit("ears/", out="audit/").leaks)
+    """
+    sources = [Path(path) for path in ([data] if isinstance(data, str | os.PathLike) else data)]
+    if not sources:
+        raise UsageError("There is no data to audit. Give a folder of class folders, or a table.")
+    collection, folder = read_collection(sources), Path(out) if out else None
+    if folder:  # whatever can stop the results from being written is found before the long part
+        others = _other_cells(collection)
+        claim_folder(folder, (MANIFEST, PAGE), mark=RESULTS, inputs=sources)
+        refuse_if_edited(folder / MANIFEST)
+    name_unused(headers_of(unused_cells(collection.cases)), tell, folder and folder / MANIFEST)
+    found = audit_cases(collection.cases, seed=seed, progress=progress)
+    results = _results_of(found)
+    for file in results.unreadable:
+        tell(f"{file.path}: {file.reason}")
+    if folder:
+        with written_for_editing(folder / MANIFEST):
+            results.save(folder / RESULTS)
+            _write_manifest(folder / MANIFEST, found, others)
+        _write_page(folder / PAGE, found, sources)
+    return results
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -89,10 +161,6 @@ class Audit:
     @property
     def has_sites(self) -> bool:
         return _several(entry.case.site for entry in self.entries)
-
-    @property
-    def unlabelled(self) -> list[AuditedFile]:
-        return [entry for entry in self.entries if entry.case.label is None]
 
     @property
     def unreadable(self) -> list[AuditedFile]:
@@ -168,3 +236,137 @@ def _sharing(entries: Entries, key: Callable[[AuditedFile], Hashable | None]) ->
 
 def _several(values: Iterable[str | None]) -> bool:
     return len(set(values) - {None}) > 1
+
+
+def find_confounds(cases: Iterable[Case]) -> list[Confound]:
+    """A class with one site, a site with one class, or a site that gives far more of one class than of the rest."""
+    counts = Counter((case.label, case.site) for case in cases if case.label and case.site)
+    labels = Counter(label for label, _ in counts.elements())
+    sites = Counter(site for _, site in counts.elements())
+    if len(labels) < 2 or len(sites) < 2:
+        return []
+    found = []
+    for (label, site), count in sorted(counts.items()):
+        share, share_of_others = count / labels[label], (sites[site] - count) / (labels.total() - labels[label])
+        if count in (labels[label], sites[site]) or share - share_of_others >= _TELLING_GAP:
+            found.append(Confound(label, site, share, share_of_others))
+    return found
+
+
+def _results_of(audit: Audit) -> AuditResults:
+    counts = Counter((entry.case.label, entry.case.site) for entry in audit.entries)
+    return AuditResults(
+        files=len(audit.entries),
+        groups=[_paths(ear) for ear in audit.repeated],
+        leaks=[_paths(leak.entries) for leak in audit.leaks],
+        leaked_tests=audit.leaked_tests if audit.has_splits else None,
+        conflicts=[_paths(ear) for ear in audit.conflicts],
+        unreadable=[FileFault(str(entry.case.path), entry.error) for entry in audit.entries if entry.error],
+        poor=[FileFault(str(entry.case.path), entry.obstacle) for entry in audit.entries if entry.obstacle],
+        unlabelled=sum(entry.case.label is None for entry in audit.entries),
+        counts=[ClassCount(*key, files) for key, files in counts.items()],
+        confounded=audit.confounds,
+        cautions=audit.cautions,
+    )
+
+
+def _paths(entries: Entries) -> list[str]:
+    return [str(entry.case.path) for entry in entries]
+
+
+def _other_cells(collection: Collection) -> list[dict[str, str]]:
+    """Each case's further columns, under names that several tables share. Raises when one occurs twice in a table."""
+    unheaded = unused_cells(collection.cases, lambda table: table.columns)
+    found = [_named_cells(case.row) | rest for case, rest in zip(collection.cases, unheaded, strict=True)]
+    names = extra_columns(headers_of(found), (*COLUMNS, *_ADDED))
+    return [{name: cells.get(header, "") for header, name in names.items()} for cells in found]
+
+
+def _named_cells(row: Row | None) -> dict[str, str]:
+    """What an earlier audit added is made anew."""
+    if row is None:
+        return {}
+    own = (*COLUMNS, *_ADDED) if set(_ADDED) <= set(row.table.columns) else COLUMNS
+    return {column: row.text(column) for column in row.table.columns if column not in own}
+
+
+def _write_manifest(path: Path, audit: Audit, others: Sequence[dict[str, str]]) -> None:
+    """Files that cannot be opened are left out."""
+    folder = path.parent.resolve()
+    conflicting = {entry for ear in audit.conflicts for entry in ear}
+    names: dict[int, str] = {}
+    rows = []
+    for entry, cells in zip(audit.entries, others, strict=True):
+        if entry.signature is None:
+            continue
+        case, file = entry.case, seen_from(folder, entry.case.path)
+        group = names.setdefault(entry.group, _group_name(file, entry.signature.digest, entry.group))
+        problem = " ".join(filter(None, [entry.obstacle, "conflict" if entry in conflicting else None]))
+        own = (file, case.label, case.patient, case.site, group, entry.new_split, case.split, problem)
+        rows.append(cells | _moved_tympanogram(case, folder) | dict(zip((*COLUMNS, *_ADDED), own, strict=True)))
+    write_table(path, [*COLUMNS, *_ADDED, *others[0]], rows)
+
+
+def _group_name(file: str, digest: bytes, number: int) -> str:
+    """Names differ between manifests, so that several can be used together."""
+    return f"g{number + 1}-{hashlib.sha256(os.fsencode(file) + digest).hexdigest()[:6]}"
+
+
+def _moved_tympanogram(case: Case, folder: Path) -> dict[str, str]:
+    if not (row := case.row):
+        return {}
+    files = {one.name: row.path(one.name) for one in tympanogram_columns(row.table) if row.text(one.name)}
+    return {column: seen_from(folder, file) for column, file in files.items() if os.path.isfile(file)}  # noqa: PTH113
+
+
+@dataclass(frozen=True, slots=True)
+class _CrossTable:
+    """Files by class and by something else."""
+
+    columns: list[str]
+    rows: dict[str, Counter[str]]
+
+
+def _write_page(path: Path, audit: Audit, sources: Sequence[Path]) -> None:
+    entries = audit.entries
+    one_of_each_ear = {(entry.ear, entry.case.label): entry for entry in entries if entry.signature}.values()
+    write_report_page(
+        path,
+        "audit.html",
+        audit=audit,
+        sources=sources,
+        manifest=MANIFEST,
+        findings=RESULTS,
+        tests=sum(entry.case.split is Split.TEST for entry in entries),
+        by_site=_counts(entries, lambda entry: entry.case.site or "no site"),
+        by_split=_counts(entries, lambda entry: entry.new_split or "left out", order=list(Split)),
+        ears=Counter(entry.case.label or "" for entry in one_of_each_ear),
+        contrasting=_contrasting,
+        picture=data_url,
+        name=_namer(entries),
+    )
+
+
+def _counts(
+    entries: Iterable[AuditedFile], column_of: Callable[[AuditedFile], str], order: Sequence[str] = ()
+) -> _CrossTable:
+    rows: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for entry in entries:
+        rows[entry.case.label or ""][column_of(entry)] += 1
+    columns = list(dict.fromkeys([*order, *sorted(set(chain(*rows.values())))]))
+    return _CrossTable(columns, dict(sorted(rows.items(), key=lambda row: (not row[0], row[0]))))
+
+
+def _contrasting(entries: Entries) -> list[AuditedFile]:
+    """Splits and labels take turns, so that the first few pictures show what is wrong."""
+    kinds = defaultdict(list)
+    for entry in entries:
+        kinds[entry.case.split, entry.case.label].append(entry)
+    return [entry for turn in zip_longest(*kinds.values()) for entry in turn if entry]
+
+
+def _namer(entries: Entries) -> Callable[[AuditedFile], str]:
+    """Names a file without the folders that all of them share."""
+    levels = zip(*(entry.case.path.parent.parts for entry in entries), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
+    return lambda entry: "/".join(entry.case.path.parts[shared:])

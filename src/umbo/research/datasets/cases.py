@@ -16,6 +16,9 @@ from umbo.io.tables.table import unless_blank
 from umbo.vocabulary import condition_of, identifier_key, spelling_key
 
 COLUMNS = ("path", "label", "patient", "site", "group", "split")
+STATUSES = {spelling_key(status): status for status in Status}
+
+_OF_A_READING = frozenset({"candidates", "not_assessed", "frames_used", "picture_status", "fusion_rule"})
 
 
 class Split(StrEnum):
@@ -29,8 +32,6 @@ _SPLITS = {
     **dict.fromkeys(("val", "valid", "validation", "dev", "validationset"), Split.VALIDATION),
     **dict.fromkeys(("test", "testing", "testset", "holdout"), Split.TEST),
 }
-STATUSES = {spelling_key(status): status for status in Status}
-_OF_A_READING = frozenset({"candidates", "not_assessed", "frames_used", "picture_status", "fusion_rule"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +52,34 @@ class Case:
     def person(self) -> tuple[str | None, str] | None:
         """Sites number their patients independently."""
         return (self.site, identifier_key(self.patient)) if self.patient else None
+
+
+@dataclass(frozen=True, slots=True)
+class Collection:
+    cases: tuple[Case, ...]
+    columns: tuple[str, ...]
+    """Of all the tables among the sources."""
+
+
+def read_collection(sources: Sequence[Path]) -> Collection:
+    """With several sources, a case that names no site takes its source's name."""
+    if len({source.resolve() for source in sources}) < len(sources):
+        raise UsageError("The same data is given twice. Name each folder or table once.")
+    cases = [
+        replace(case, site=case.site or name, group=case.group and f"{name}/{case.group}") if len(sources) > 1 else case
+        for source, name in zip(sources, _names(sources), strict=True)
+        for case in read_cases(source)
+    ]
+    columns = (column for source in sources if not source.is_dir() for column in read_labels(source).columns)
+    return Collection(tuple(cases), tuple(dict.fromkeys(columns)))
+
+
+def _names(sources: Sequence[Path]) -> list[str]:
+    """The shortest names that differ: the sources' own, their folders', or else their paths."""
+    whole = [source.resolve() for source in sources]
+    own = [path.name if path.is_dir() else path.stem for path in whole]
+    choices = (own, [path.parent.name for path in whole], [str(source) for source in sources])
+    return next(names for names in choices if len(set(names)) == len(names))
 
 
 def read_cases(data: Path) -> list[Case]:
@@ -105,6 +134,10 @@ def cases_in(table: Table, *, need_files: bool = True) -> Iterator[Case]:
         )
 
 
+def _label(text: str) -> str | None:
+    return condition_of(text) if unless_blank(text) else None
+
+
 def holds_readings(table: Table) -> bool:
     """Whether a `diagnosis` in it is a model's. Users cut the table of `umbo analyze` down, so any trace counts."""
     if not _OF_A_READING.isdisjoint(table.columns):
@@ -117,39 +150,6 @@ def holds_readings(table: Table) -> bool:
 def has_statuses(table: Table) -> bool:
     """A column `status` that holds no status of Umbo's is about something else."""
     return not table.has_twice("status") and any(spelling_key(row.text("status")) in STATUSES for row in table.rows)
-
-
-def _label(text: str) -> str | None:
-    return condition_of(text) if unless_blank(text) else None
-
-
-@dataclass(frozen=True, slots=True)
-class Collection:
-    sources: tuple[Path, ...]
-    cases: tuple[Case, ...]
-    columns: tuple[str, ...]
-    """Of all the tables among the sources."""
-
-
-def read_collection(sources: Sequence[Path]) -> Collection:
-    """With several sources, a case that names no site takes its source's name."""
-    if len({source.resolve() for source in sources}) < len(sources):
-        raise UsageError("The same data is given twice. Name each folder or table once.")
-    cases = [
-        replace(case, site=case.site or name, group=case.group and f"{name}/{case.group}") if len(sources) > 1 else case
-        for source, name in zip(sources, _names(sources), strict=True)
-        for case in read_cases(source)
-    ]
-    columns = (column for source in sources if not source.is_dir() for column in read_labels(source).columns)
-    return Collection(tuple(sources), tuple(cases), tuple(dict.fromkeys(columns)))
-
-
-def _names(sources: Sequence[Path]) -> list[str]:
-    """The shortest names that differ: the sources' own, their folders', or else their paths."""
-    whole = [source.resolve() for source in sources]
-    own = [path.name if path.is_dir() else path.stem for path in whole]
-    choices = (own, [path.parent.name for path in whole], [str(source) for source in sources])
-    return next(names for names in choices if len(set(names)) == len(names))
 
 
 def seen_from(folder: Path, file: Path) -> str:

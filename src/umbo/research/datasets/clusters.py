@@ -32,6 +32,13 @@ _FRAMES_A_CLUSTER = 5
 _COMPONENTS = 50
 _LONGEST_SIDE = 640
 
+_COLUMNS = ("path", "time_s", "cluster", "x", "y", "verdict")
+_WORDS = {True: "accept", False: "reject", None: None}
+_VERDICTS = {
+    **dict.fromkeys(("accept", "accepted", "good", "keep"), True),
+    **dict.fromkeys(("reject", "rejected", "bad", "discard"), False),
+}
+
 Onlooker = Callable[[Path, float, View], None]
 """Is shown each frame with its time, on several threads, so that nobody need decode it again."""
 
@@ -44,17 +51,6 @@ class MappedFrame:
     x: float
     y: float
     """On the map, from 0 to 1. Frames that look alike lie close together."""
-
-
-def timed_views(recording: Path, size: int) -> Iterator[tuple[float, View]]:
-    """The frames of a recording that go on the map, each with its time in seconds."""
-    try:
-        with open_media(recording) as media:
-            for frame in media.frames(FRAMES_A_SECOND):
-                pixels = frame.rgb(max(_LONGEST_SIDE, size))
-                yield round(frame.time_s, 2), crop_view(pixels, find_field(pixels), size)
-    except MediaError as error:
-        raise MediaError(f'"{recording}": {error}') from error
 
 
 def map_frames(
@@ -86,6 +82,17 @@ def map_frames(
     ]
 
 
+def timed_views(recording: Path, size: int) -> Iterator[tuple[float, View]]:
+    """The frames of a recording that go on the map, each with its time in seconds."""
+    try:
+        with open_media(recording) as media:
+            for frame in media.frames(FRAMES_A_SECOND):
+                pixels = frame.rgb(max(_LONGEST_SIDE, size))
+                yield round(frame.time_s, 2), crop_view(pixels, find_field(pixels), size)
+    except MediaError as error:
+        raise MediaError(f'"{recording}": {error}') from error
+
+
 def shown_for(frames: Sequence[MappedFrame], cluster: int, count: int = FRAMES_SHOWN) -> list[MappedFrame]:
     """The frames by which a cluster is judged: evenly from its middle to its edge, so that strays show too."""
     members = [frame for frame in frames if frame.cluster == cluster]
@@ -106,7 +113,7 @@ def _describe(onlooker: Onlooker | None, recording: Path) -> list[tuple[float, F
 
 
 def _laid_out(textures: Floats, qualities: Floats, seed: int) -> Floats:
-    """Texture and pixel quality count alike. By texture alone, frames gather by ear however blurred they are."""
+    """Texture and pixel quality count alike. By texture alone, frames cluster by ear however blurred they are."""
     from sklearn.decomposition import PCA
     from sklearn.manifold import TSNE
     from sklearn.preprocessing import minmax_scale, scale
@@ -130,14 +137,6 @@ def _clustered(places: Floats, count: int, seed: int) -> list[int]:
         _, nearest = min((float(np.linalg.norm(centre - here)), label) for label, centre in centres.items())
         numbers[nearest], here = len(numbers) + 1, centres.pop(nearest)
     return [numbers[label] for label in found.labels_.tolist()]
-
-
-_COLUMNS = ("path", "time_s", "cluster", "x", "y", "verdict")
-_WORDS = {True: "accept", False: "reject", None: None}
-_VERDICTS = {
-    **dict.fromkeys(("accept", "accepted", "good", "keep"), True),
-    **dict.fromkeys(("reject", "rejected", "bad", "discard"), False),
-}
 
 
 @dataclass(frozen=True, slots=True)

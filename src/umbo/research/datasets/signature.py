@@ -24,6 +24,10 @@ from umbo.io.media.encoding import as_jpeg
 SIDE = 144
 """Landmarks lie in a square of this many pixels."""
 
+_PICTURE_SIDE = 176
+_SHORTEST_SLOT_S = 0.4
+_MOST_FRAMES = 96
+
 _INSIDE_THE_RIM = 0.9  # of the diameter: a speculum's edge looks the same in every ear
 _FINE, _COARSE, _NEIGHBOURHOOD = 0.9, 3.5, 6.0  # in pixels
 _NOISE = 0.004  # as relative brightness
@@ -44,6 +48,61 @@ class Landmarks:
     def mirrored(self) -> "Landmarks":
         points = self.points * np.array([-1, 1, 1, -1], np.float32) + np.array([SIDE - 1, 0, 0, np.pi], np.float32)
         return Landmarks(points, self.descriptors[:, _MIRRORED])
+
+
+@dataclass(frozen=True, slots=True)
+class Print:
+    """One frame. `embedding` finds candidates, and `landmarks` decide."""
+
+    embedding: Floats
+    landmarks: Landmarks
+
+
+@dataclass(frozen=True, slots=True)
+class Signature:
+    prints: tuple[Print, ...]
+    """Empty for a blank file."""
+    digest: bytes
+    """Of the best frame's pixels."""
+    picture: bytes
+    """The best frame as a small JPEG."""
+    obstacle: Obstacle | None
+
+
+def signature_of(selection: Selection, detector: Detector | None = None) -> Signature:
+    """From the frames that were chosen for reading. For a clip, `select_and_sign` keeps many more."""
+    seen = [(keyframe.scored.view, keyframe.detection.embedding) for keyframe in selection.keyframes]
+    if not seen:
+        view = selection.best.view
+        seen = [(view, (detector or Detector(load_model())).detect(view.pixels).embedding)]
+    return _signature(selection, seen)
+
+
+def select_and_sign(path: Path, detector: Detector, spec: InputSpec | None = None) -> tuple[Selection, Signature]:
+    """Both from one decoding. The selection is what a model with that spec reads. Raises `MediaError`."""
+    views: Spread[View] = Spread(_MOST_FRAMES, _SHORTEST_SLOT_S)
+
+    def keep(scored: ScoredFrame) -> None:
+        views.offer(scored.frame.time_s, scored.quality.score, lambda: scored.view)
+
+    with open_media(path) as media:
+        selection = select_frames(media, detector, spec, on_frame=keep)
+    if not views.kept:
+        return selection, signature_of(selection, detector)
+    detected = [(view, detector.detect(view.pixels)) for view in views.kept]
+    # The room and the title card are the same in every clip from a clinic.
+    in_the_ear = [(view, detection) for view, detection in detected if detection.is_ear]
+    return selection, _signature(selection, [(view, detection.embedding) for view, detection in in_the_ear or detected])
+
+
+def _signature(selection: Selection, seen: Sequence[tuple[View, Floats]]) -> Signature:
+    best = selection.best
+    return Signature(
+        prints=tuple(Print(embedding, found) for view, embedding in seen if (found := landmarks_of(view))),
+        digest=hashlib.sha256(best.pixels.tobytes()).digest(),
+        picture=as_jpeg(Frame.from_rgb(best.pixels).rgb(_PICTURE_SIDE), quality=80),
+        obstacle=selection.obstacle,
+    )
 
 
 def landmarks_of(view: View) -> Landmarks | None:
@@ -78,68 +137,3 @@ def _detail(grey: Floats, seen: Mask) -> Integers:
     band -= smoothed(band, _COARSE)
     contrast = np.sqrt(smoothed(band**2, _NEIGHBOURHOOD) + _NOISE**2)
     return np.rint(128 + _LEVELS_PER_DEVIATION * weights * band / contrast).clip(0, 255).astype(np.uint8)
-
-
-_PICTURE_SIDE = 176
-_SHORTEST_SLOT_S = 0.4
-_MOST_FRAMES = 96
-
-
-@dataclass(frozen=True, slots=True)
-class Print:
-    """One frame. `embedding` finds candidates, and `landmarks` decide."""
-
-    embedding: Floats
-    landmarks: Landmarks
-
-
-@dataclass(frozen=True, slots=True)
-class Signature:
-    prints: tuple[Print, ...]
-    """Empty for a blank file."""
-    digest: bytes
-    """Of the best frame's pixels."""
-    picture: bytes
-    """The best frame as a small JPEG."""
-    obstacle: Obstacle | None
-
-
-def signature_of(selection: Selection, detector: Detector | None = None) -> Signature:
-    """From the frames that were chosen for reading. For a clip, `signature_of_file` keeps many more."""
-    seen = [(keyframe.scored.view, keyframe.detection.embedding) for keyframe in selection.keyframes]
-    if not seen:
-        view = selection.best.view
-        seen = [(view, (detector or Detector(load_model())).detect(view.pixels).embedding)]
-    return _signature(selection, seen)
-
-
-def signature_of_file(path: Path, detector: Detector) -> Signature:
-    """Raises `MediaError` when the file cannot be opened."""
-    return select_and_sign(path, detector)[1]
-
-
-def select_and_sign(path: Path, detector: Detector, spec: InputSpec | None = None) -> tuple[Selection, Signature]:
-    """Both from one decoding. The selection is what a model with that spec reads from."""
-    views: Spread[View] = Spread(_MOST_FRAMES, _SHORTEST_SLOT_S)
-
-    def keep(scored: ScoredFrame) -> None:
-        views.offer(scored.frame.time_s, scored.quality.score, lambda: scored.view)
-
-    with open_media(path) as media:
-        selection = select_frames(media, detector, spec, on_frame=keep)
-    if not views.kept:
-        return selection, signature_of(selection, detector)
-    detected = [(view, detector.detect(view.pixels)) for view in views.kept]
-    # The room and the title card are the same in every clip from a clinic.
-    in_the_ear = [(view, detection) for view, detection in detected if detection.is_ear]
-    return selection, _signature(selection, [(view, detection.embedding) for view, detection in in_the_ear or detected])
-
-
-def _signature(selection: Selection, seen: Sequence[tuple[View, Floats]]) -> Signature:
-    best = selection.best
-    return Signature(
-        prints=tuple(Print(embedding, found) for view, embedding in seen if (found := landmarks_of(view))),
-        digest=hashlib.sha256(best.pixels.tobytes()).digest(),
-        picture=as_jpeg(Frame.from_rgb(best.pixels).rgb(_PICTURE_SIDE), quality=80),
-        obstacle=selection.obstacle,
-    )

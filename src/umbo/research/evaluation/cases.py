@@ -17,19 +17,26 @@ from umbo.research.datasets.cases import Case, Split
 from umbo.research.stats.classification import NO_ANSWER
 from umbo.vocabulary import agrees, finding_class, includes, right_answer, spelling_key
 
+MOST_CLASSES = 100
+
 _BLANKS = frozenset({"-", "na", "n/a", "#n/a", "nan", "null"})  # not "none", which is a class
 _NOT_KNOWN = ("", "?", "unknown")
 
 
-def filled(row: Row | None, column: str) -> str:
-    """A cell's text; empty too where R, pandas or Excel marked it as missing."""
-    text = row.text(column) if row else ""
-    return "" if text.casefold() in _BLANKS else text
+@dataclass(frozen=True, slots=True)
+class LabelledCase:
+    """A labelled case, with what is known of its file."""
 
-
-def finding_in(row: Row | None, column: str) -> str | None:
-    text = filled(row, column)
-    return None if text.casefold() in _NOT_KNOWN else finding_class(text) or None
+    name: str
+    case: Case
+    findings: Mapping[str, str | None]
+    trace: Meaning | None = None
+    size: tuple[int, int] | None = None
+    duration_s: float | None = None
+    """0 for a photo."""
+    best_frame_s: float = 0.0
+    training_distance: int | None = None
+    """The bits by which its hash differs from that of the nearest training picture."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,7 +51,7 @@ class Predicted:
     """To decide again with a tympanogram, so only a case with one keeps it."""
 
     @classmethod
-    def of(cls, prediction: Prediction, case: "LabelledCase") -> "Predicted":
+    def of(cls, prediction: Prediction, case: LabelledCase) -> "Predicted":
         """As `analyze` reads the picture alone."""
         reading = reading_of(prediction, source=case.name)
         kept = prediction if case.trace and prediction.segments else None
@@ -81,22 +88,6 @@ class ModelAnswers:
 
 
 @dataclass(frozen=True, slots=True)
-class LabelledCase:
-    """A labelled case, with what is known of its file."""
-
-    name: str
-    case: Case
-    findings: Mapping[str, str | None]
-    trace: Meaning | None = None
-    size: tuple[int, int] | None = None
-    duration_s: float | None = None
-    """0 for a photo."""
-    best_frame_s: float = 0.0
-    training_distance: int | None = None
-    """The bits by which its hash differs from that of the nearest training picture."""
-
-
-@dataclass(frozen=True, slots=True)
 class LeftOut:
     unlabelled: int
     other_splits: int
@@ -107,7 +98,7 @@ class LeftOut:
 @dataclass(frozen=True, slots=True)
 class Evaluation:
     data: str
-    subjects: Sequence[LabelledCase]
+    cases: Sequence[LabelledCase]
     groups: Sequence[int]
     left_out: LeftOut
     first: ModelAnswers
@@ -129,7 +120,15 @@ def choose_cases(cases: Sequence[Case], data: str) -> tuple[list[Case], LeftOut]
     return labelled, LeftOut(len(in_split) - len(labelled), len(cases) - len(in_split), split)
 
 
-MOST_CLASSES = 100
+def filled(row: Row | None, column: str) -> str:
+    """A cell's text; empty too where R, pandas or Excel marked it as missing."""
+    text = row.text(column) if row else ""
+    return "" if text.casefold() in _BLANKS else text
+
+
+def finding_in(row: Row | None, column: str) -> str | None:
+    text = filled(row, column)
+    return None if text.casefold() in _NOT_KNOWN else finding_class(text) or None
 
 
 @dataclass(frozen=True, slots=True)
@@ -184,6 +183,11 @@ class Scored:
         return Scored(self.names, self.truth[chosen], *answers)
 
 
+def score_diagnosis(evaluation: Evaluation, answers: PredictedColumn | None = None) -> Scored:
+    """The first model's, unless other answers are given."""
+    return score([one.case.label for one in evaluation.cases], answers or evaluation.first.diagnosis)
+
+
 def score(labels: Sequence[str | None], answers: PredictedColumn) -> Scored:
     """An unlabelled case's truth is -1. Leave such cases out with `among`."""
     said = {answer.predicted for answer in answers.each if answer.predicted}
@@ -226,8 +230,3 @@ def _check_few(classes: Sequence[str]) -> None:
             f"The labels and predictions name {len(classes)} classes, and the limit is {MOST_CLASSES}. "
             "Check that these columns hold classes, not free text."
         )
-
-
-def score_diagnosis(trial: Evaluation, answers: PredictedColumn | None = None) -> Scored:
-    """The first model's, unless other answers are given."""
-    return score([subject.case.label for subject in trial.subjects], answers or trial.first.diagnosis)

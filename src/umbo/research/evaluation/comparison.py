@@ -1,4 +1,4 @@
-"""Paired comparisons: two models, errors that lean one way, and one ear of each patient."""
+"""Paired comparisons: two models, labels and answers, one ear of each patient, and the view without its centre."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from umbo.arrays import Floats
 from umbo.research.evaluation.cases import Scored
-from umbo.research.evaluation.performance import Performance, macro_area, performance_of
+from umbo.research.evaluation.performance import Performance, areas_of, macro_area, performance_of
 from umbo.research.evaluation.trust import CalledNormal, called_normal_of
 from umbo.research.stats.classification import auc, balanced_accuracy, confusion
 from umbo.research.stats.intervals import Bootstrap, Estimate, percentile
@@ -15,11 +15,12 @@ from umbo.vocabulary import as_known_to
 
 
 @dataclass(frozen=True, slots=True)
-class Symmetry:
-    n: int
-    """The cases that have a prediction."""
-    bowker: ChiSquare | None
-    stuart_maxwell: ChiSquare | None
+class AreaDifference:
+    first: float
+    second: float
+    difference: Estimate | None
+    delong_p: float | None
+    bonferroni_p: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,25 +33,12 @@ class OneEar:
     high: float
 
 
-def symmetry_of(scored: Scored) -> Symmetry:
-    square = confusion(scored.truth, scored.predicted, len(scored.names))[:, :-1]
-    return Symmetry(int(square.sum()), bowker(square), stuart_maxwell(square))
-
-
-def one_ear_of(values: Floats, bootstrap: Bootstrap) -> OneEar | None:
-    if not bootstrap.is_clustered:
-        return None
-    means = bootstrap.one_of_each(values)
-    return OneEar(bootstrap.group_count, float(means.mean()), *np.quantile(means, [0.025, 0.975]).tolist())
-
-
 @dataclass(frozen=True, slots=True)
-class AreaDifference:
-    first: float
-    second: float
-    difference: Estimate | None
-    delong_p: float | None
-    bonferroni_p: float | None
+class Symmetry:
+    n: int
+    """The cases that have a prediction."""
+    bowker: ChiSquare | None
+    stuart_maxwell: ChiSquare | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,4 +84,58 @@ def compare(first: Scored, second: Scored, model: str, bootstrap: Bootstrap) -> 
         one_ear_difference=one_ear_of(gains, bootstrap),
         auroc=areas,
         macro_auroc_difference=macro_area({name: after - before for name, (before, after) in samples.items()}),
+    )
+
+
+def symmetry_of(scored: Scored) -> Symmetry:
+    square = confusion(scored.truth, scored.predicted, len(scored.names))[:, :-1]
+    return Symmetry(int(square.sum()), bowker(square), stuart_maxwell(square))
+
+
+def one_ear_of(values: Floats, bootstrap: Bootstrap) -> OneEar | None:
+    if not bootstrap.is_clustered:
+        return None
+    means = bootstrap.one_of_each(values)
+    return OneEar(bootstrap.group_count, float(means.mean()), *np.quantile(means, [0.025, 0.975]).tolist())
+
+
+@dataclass(frozen=True, slots=True)
+class ControlScore:
+    accuracy: Estimate | None
+    balanced_accuracy: Estimate | None
+    macro_auroc: Estimate | None
+    auroc: dict[str, Estimate | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """The shortcut control: what the classifier still scores when the drum is hidden."""
+
+    whole: ControlScore
+    blanked: ControlScore
+    chance_accuracy: float
+    """From always answering the commonest class."""
+    chance_balanced_accuracy: float
+    above_chance: bool
+    """Whether the blanked view's macro AUC has its whole interval above 0.5."""
+
+
+def control_of(whole: Scored, blanked: Scored, bootstrap: Bootstrap) -> Control:
+    counts, hidden = np.unique(whole.truth, return_counts=True)[1], _control_score(blanked, bootstrap)
+    return Control(
+        whole=_control_score(whole, bootstrap),
+        blanked=hidden,
+        chance_accuracy=float(counts.max() / counts.sum()),
+        chance_balanced_accuracy=1 / len(counts),
+        above_chance=hidden.macro_auroc is not None and hidden.macro_auroc.low > 0.5,
+    )
+
+
+def _control_score(scored: Scored, bootstrap: Bootstrap) -> ControlScore:
+    areas = areas_of(scored, bootstrap)
+    return ControlScore(
+        bootstrap.share(scored.right),
+        percentile(balanced_accuracy(scored.truth, scored.right, bootstrap)),
+        macro_area(areas),
+        {name: percentile(samples) for name, samples in areas.items()},
     )

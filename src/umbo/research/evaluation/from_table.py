@@ -27,9 +27,140 @@ from umbo.research.evaluation.cases import (
 from umbo.research.evaluation.fusion import trace_columns, trace_in
 from umbo.vocabulary import NO, YES, condition_of, finding_class, spelling_key
 
+_ALIASES = {**ALIASES, "predicted": ("prediction", "predicted_label", "predicted_class")}
+_NAMING_COLUMNS = ("case", "case_id", "path", "video_id", "image_id", "id", "source")
 _OF_A_FINDING = re.compile(r"(.+?)_(?:predicted|prob(?:_.+)?)")
 _ANSWERED = (None, Status.READ, Status.UNCERTAIN)
 _SLACK = 1e-6  # float32 arithmetic may pass 1
+
+
+def evaluation_of_table(path: Path, compared: Path | None = None) -> Evaluation:
+    table, cases, left_out = _read(path)
+    rows = _rows(cases)
+    naming = _naming_column(table)
+    findings = finding_columns(table)
+    labelled_cases = [
+        LabelledCase(
+            name=row.text(naming) or f"row {row.number}",
+            case=case,
+            findings={name: finding_in(row, name) for name in findings},
+            trace=trace_in(row),
+            size=_size(row),
+            duration_s=_amount(row, "duration_s"),
+        )
+        for case, row in zip(cases, rows, strict=True)
+    ]
+    diagnosis = diagnoses_in(table, rows)
+    if diagnosis.classes and all(_is_code(case.label or "", diagnosis.classes) for case in cases):
+        raise rows[0].error(f'the label "{rows[0].text("label")}" is a number. Name the class as the prob_ columns do.')
+    each = [_with_prediction(one) if s.trace else one for one, s in zip(diagnosis.each, labelled_cases, strict=True)]
+    of_findings = {name: columns.answers(rows) for name, columns in findings.items()}
+    first = ModelAnswers(path.name, replace(diagnosis, each=each), of_findings, unused_cells(cases, _used_columns))
+    second = _paired(table, cases, compared) if compared else None
+    return Evaluation(path.name, labelled_cases, _groups(cases), left_out, first, second)
+
+
+def _read(path: Path) -> tuple[Table, list[Case], LeftOut]:
+    others = tuple(name for name in ALIASES["label"] if name != "diagnosis")
+    try:
+        table = read_table(path, required=["label"], aliases={**_ALIASES, "label": others})
+    except TableError:  # `diagnosis` may be the answer, so it is the reference only where nothing else is
+        table = read_table(path, required=["label"], aliases=_ALIASES)
+    return table, *choose_cases(list(cases_in(table, need_files=False)), path.name)
+
+
+def _rows(cases: list[Case]) -> list[Row]:
+    return [case.row for case in cases if case.row]
+
+
+def _groups(cases: list[Case]) -> list[int]:
+    """Rows that name one file show one ear."""
+    first: dict[Path, int] = {}
+    return join_ears(
+        cases, [first.setdefault(case.path, at) if case.path.name else at for at, case in enumerate(cases)]
+    )
+
+
+def _naming_column(table: Table) -> str:
+    return next(iter(_naming_columns(table)), "case")
+
+
+def _naming_columns(table: Table) -> list[str]:
+    """`source` names the file in a table of `umbo analyze`. Elsewhere it may name a data set."""
+    return [
+        name
+        for name in _NAMING_COLUMNS
+        if name in table.columns and (name != "source" or "candidates" in table.columns)
+    ]
+
+
+def _used_columns(table: Table) -> list[str]:
+    findings = finding_columns(table)
+    each = (diagnosis_columns(table), *findings.values())
+    answers = [name for columns in each for name in (columns.predicted, *columns.probabilities.values())]
+    size = ["width", "height"] if {"width", "height"} <= set(table.columns) else []
+    facts = [_naming_column(table), "duration_s", *size, *trace_columns(table)]
+    return [*facts, *answers, *findings, *_status_columns(table)]
+
+
+def _is_code(label: str, classes: tuple[str, ...]) -> bool:
+    return label.replace(".", "").isdecimal() and label not in classes
+
+
+def _size(row: Row) -> tuple[int, int] | None:
+    if not (row.text("width") and row.text("height")):  # a height alone may be the patient's
+        return None
+    width, height = _amount(row, "width"), _amount(row, "height")
+    return (round(width), round(height)) if width and height else None
+
+
+def _amount(row: Row, column: str) -> float | None:
+    if (value := row.number_in(column)) is not None and value < 0:
+        raise row.error(f'{column} "{row.text(column)}" is negative.')
+    return value
+
+
+def _with_prediction(answer: Predicted) -> Predicted:
+    """A table tells nothing of thresholds: they are the default ones, moved as far as its own status asks."""
+    if not (answer.probabilities and (likeliest := Predicted.likeliest(answer.probabilities).predicted)):
+        return answer
+    thresholds, share = Thresholds(), answer.probabilities[likeliest]
+    if answer.status is Status.READ:
+        thresholds = Thresholds(read=min(share, thresholds.read), normal=min(share, thresholds.normal))
+    elif answer.status:
+        thresholds = Thresholds(by_class={likeliest: math.nextafter(share, 1)})
+    return replace(answer, prediction=Prediction.from_probabilities(answer.probabilities, thresholds))
+
+
+def _paired(first: Table, cases: list[Case], path: Path) -> ModelAnswers:
+    """The second table's answers, matched by a column that names the cases in both, or else by order."""
+    table, others, _ = _read(path)
+    if len(others) != len(cases):
+        raise table.error(f"it has {len(others)} labelled cases, and {first.path.name} has {len(cases)}. Use the same.")
+    naming = next((column for column in _naming_columns(table) if column in first.columns), None)
+    pairs = list(zip(_rows(cases), _rows(others), strict=True))
+    if naming and any(ours.text(naming) != theirs.text(naming) for ours, theirs in pairs):
+        ours, theirs = _by_name(_rows(cases), naming), _by_name(_rows(others), naming)
+        if missing := next((row for name, row in ours.items() if name not in theirs), None):
+            raise missing.error(f'the {naming} "{missing.text(naming)}" is not among the cases of {path.name}.')
+        pairs = [(row, theirs[name]) for name, row in ours.items()]
+    for one, other in pairs:
+        if condition_of(one.text("label")) != condition_of(other.text("label")):
+            raise other.error(
+                f'the label is "{other.text("label")}", but "{one.text("label")}" in row {one.number} of '
+                f'{first.path.name}. Give both tables the same labels, and a "case" column to match rows by.'
+            )
+    name = path.name if path.name != first.path.name else f"{path.absolute().parent.name}/{path.name}"
+    rows, unused = [other for _, other in pairs], table.other_columns([*COLUMNS, *_used_columns(table)])
+    return ModelAnswers(name, diagnoses_in(table, rows), unused=[row.cells_at(unused) for row in rows])
+
+
+def _by_name(rows: list[Row], column: str) -> dict[str, Row]:
+    named: dict[str, Row] = {}
+    for row in rows:
+        if (earlier := named.setdefault(row.text(column), row)) is not row:
+            raise row.error(f'the {column} "{row.text(column)}" is also in row {earlier.number}. Give each its own.')
+    return named
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,14 +216,6 @@ def diagnoses_in(table: Table, rows: list[Row]) -> PredictedColumn:
     return PredictedColumn(columns.classes or None, [_with_status(columns.answer(row), row, statuses) for row in rows])
 
 
-def columns_of_answers(table: Table) -> list[str]:
-    """All that are read: the diagnosis's, each finding's with its reference, and the status."""
-    findings = finding_columns(table)
-    each = (diagnosis_columns(table), *findings.values())
-    names = [name for columns in each for name in (columns.predicted, *columns.probabilities.values())]
-    return [*names, *findings, *_status_columns(table)]
-
-
 def _status_columns(table: Table) -> list[str]:
     """The first that is filled counts. Probabilities are of the picture alone, and go with its own status."""
     if not has_statuses(table):
@@ -128,132 +251,3 @@ def _with_status(answer: Predicted, row: Row, columns: list[str]) -> Predicted:
     if in_place := STATUSES.get(spelling_key(answer.predicted or "")):
         answer, status = Predicted.likeliest(answer.probabilities), status or in_place
     return replace(answer, status=status) if status in _ANSWERED else Predicted(status=status)
-
-
-_ALIASES = {**ALIASES, "predicted": ("prediction", "predicted_label", "predicted_class")}
-_NAMING_COLUMNS = ("case", "case_id", "path", "video_id", "image_id", "id", "source")
-
-
-def read_trial(path: Path, compared: Path | None = None) -> Evaluation:
-    table, cases, left_out = _read(path)
-    rows = _rows(cases)
-    naming = _naming_column(table)
-    findings = finding_columns(table)
-    subjects = [
-        LabelledCase(
-            name=row.text(naming) or f"row {row.number}",
-            case=case,
-            findings={name: finding_in(row, name) for name in findings},
-            trace=trace_in(row),
-            size=_size(row),
-            duration_s=_amount(row, "duration_s"),
-        )
-        for case, row in zip(cases, rows, strict=True)
-    ]
-    diagnosis = diagnoses_in(table, rows)
-    if diagnosis.classes and all(_is_code(case.label or "", diagnosis.classes) for case in cases):
-        raise rows[0].error(f'the label "{rows[0].text("label")}" is a number. Name the class as the prob_ columns do.')
-    each = [_with_prediction(one) if s.trace else one for one, s in zip(diagnosis.each, subjects, strict=True)]
-    of_findings = {name: columns.answers(rows) for name, columns in findings.items()}
-    first = ModelAnswers(path.name, replace(diagnosis, each=each), of_findings, unused_cells(cases, _used_columns))
-    second = _paired(table, cases, compared) if compared else None
-    return Evaluation(path.name, subjects, _groups(cases), left_out, first, second)
-
-
-def _read(path: Path) -> tuple[Table, list[Case], LeftOut]:
-    others = tuple(name for name in ALIASES["label"] if name != "diagnosis")
-    try:
-        table = read_table(path, required=["label"], aliases={**_ALIASES, "label": others})
-    except TableError:  # `diagnosis` may be the answer, so it is the reference only where nothing else is
-        table = read_table(path, required=["label"], aliases=_ALIASES)
-    return table, *choose_cases(list(cases_in(table, need_files=False)), path.name)
-
-
-def _naming_column(table: Table) -> str:
-    return next(iter(_naming_columns(table)), "case")
-
-
-def _naming_columns(table: Table) -> list[str]:
-    """`source` names the file in a table of `umbo analyze`. Elsewhere it may name a data set."""
-    return [
-        name
-        for name in _NAMING_COLUMNS
-        if name in table.columns and (name != "source" or "candidates" in table.columns)
-    ]
-
-
-def _used_columns(table: Table) -> list[str]:
-    size = ["width", "height"] if {"width", "height"} <= set(table.columns) else []
-    return [_naming_column(table), "duration_s", *size, *columns_of_answers(table), *trace_columns(table)]
-
-
-def _groups(cases: list[Case]) -> list[int]:
-    """Rows that name one file show one ear."""
-    first: dict[Path, int] = {}
-    return join_ears(
-        cases, [first.setdefault(case.path, at) if case.path.name else at for at, case in enumerate(cases)]
-    )
-
-
-def _rows(cases: list[Case]) -> list[Row]:
-    return [case.row for case in cases if case.row]
-
-
-def _is_code(label: str, classes: tuple[str, ...]) -> bool:
-    return label.replace(".", "").isdecimal() and label not in classes
-
-
-def _amount(row: Row, column: str) -> float | None:
-    if (value := row.number_in(column)) is not None and value < 0:
-        raise row.error(f'{column} "{row.text(column)}" is negative.')
-    return value
-
-
-def _size(row: Row) -> tuple[int, int] | None:
-    if not (row.text("width") and row.text("height")):  # a height alone may be the patient's
-        return None
-    width, height = _amount(row, "width"), _amount(row, "height")
-    return (round(width), round(height)) if width and height else None
-
-
-def _with_prediction(answer: Predicted) -> Predicted:
-    """A table tells nothing of thresholds: they are the default ones, moved as far as its own status asks."""
-    if not (answer.probabilities and (likeliest := Predicted.likeliest(answer.probabilities).predicted)):
-        return answer
-    thresholds, share = Thresholds(), answer.probabilities[likeliest]
-    if answer.status is Status.READ:
-        thresholds = Thresholds(read=min(share, thresholds.read), normal=min(share, thresholds.normal))
-    elif answer.status:
-        thresholds = Thresholds(by_class={likeliest: math.nextafter(share, 1)})
-    return replace(answer, prediction=Prediction.from_probabilities(answer.probabilities, thresholds))
-
-
-def _paired(first: Table, cases: list[Case], path: Path) -> ModelAnswers:
-    """The second table's answers, matched by a column that names the cases in both, or else by order."""
-    table, others, _ = _read(path)
-    if len(others) != len(cases):
-        raise table.error(f"it has {len(others)} labelled cases, and {first.path.name} has {len(cases)}. Use the same.")
-    naming = next((column for column in _naming_columns(table) if column in first.columns), None)
-    pairs = list(zip(_rows(cases), _rows(others), strict=True))
-    if naming and any(ours.text(naming) != theirs.text(naming) for ours, theirs in pairs):
-        ours, theirs = _by_name(_rows(cases), naming), _by_name(_rows(others), naming)
-        if missing := next((row for name, row in ours.items() if name not in theirs), None):
-            raise missing.error(f'the {naming} "{missing.text(naming)}" is not among the cases of {path.name}.')
-        pairs = [(row, theirs[name]) for name, row in ours.items()]
-    for one, other in pairs:
-        if condition_of(one.text("label")) != condition_of(other.text("label")):
-            raise other.error(
-                f'the label is "{other.text("label")}", but "{one.text("label")}" in row {one.number} of '
-                f'{first.path.name}. Give both tables the same labels, and a "case" column to match rows by.'
-            )
-    name = path.name if path.name != first.path.name else f"{path.absolute().parent.name}/{path.name}"
-    rows, unused = [other for _, other in pairs], table.other_columns([*COLUMNS, *_used_columns(table)])
-    return ModelAnswers(name, diagnoses_in(table, rows), unused=[row.cells_at(unused) for row in rows])
-
-
-def _by_name(rows: list[Row], column: str) -> dict[str, Row]:
-    named: dict[str, Row] = {}
-    for row in rows:
-        if (earlier := named.setdefault(row.text(column), row)) is not row:
-            raise row.error(f'the {column} "{row.text(column)}" is also in row {earlier.number}. Give each its own.')
-    return named

@@ -48,38 +48,12 @@ class FusionResults:
     """By rule. Empty without probabilities, which both rules need."""
 
 
-def trace_columns(table: Table) -> list[str]:
-    """Those that `trace_in` reads. An age or a side serves only a tympanogram."""
-    if not (columns := tympanogram_columns(table)):
-        return []
-    return [*(column.name for column in columns), *age_columns(table), *["side"] * any(one.side for one in columns)]
-
-
-def trace_in(row: Row | None) -> Meaning | None:
-    if row is None:
-        return None
-    try:
-        tympanogram = tympanogram_in(row)
-        return interpret(tympanogram, months_in(row)) if tympanogram else None
-    except UmboError as error:
-        named = isinstance(error, TableError) and str(error).startswith(str(row.error("")))
-        raise error if named else row.error(str(error)) from None
-
-
-def fused_answer(answer: Predicted, trace: Meaning | None, rule: Rule, threshold: float = THRESHOLD) -> Predicted:
-    """The diagnosis after fusion or, where it is withheld, the first candidate."""
-    if answer.prediction is None:
-        return answer
-    decision = decide(answer.prediction, trace, rule=rule, confident=threshold)
-    return Predicted(decision.diagnosis or decision.candidates[0], status=decision.status)
-
-
-def fusion_of(trial: Evaluation, bootstrap: Bootstrap) -> FusionResults | None:
-    traces = {at: subject.trace for at, subject in enumerate(trial.subjects) if subject.trace}
+def fusion_of(evaluation: Evaluation, bootstrap: Bootstrap) -> FusionResults | None:
+    traces = {at: labelled.trace for at, labelled in enumerate(evaluation.cases) if labelled.trace}
     if not traces:
         return None
-    diagnosis, bootstrap = trial.first.diagnosis, bootstrap.among(np.array(list(traces)))
-    labels = [trial.subjects[at].case.label for at in traces]
+    diagnosis, bootstrap = evaluation.first.diagnosis, bootstrap.among(np.array(list(traces)))
+    labels = [evaluation.cases[at].case.label for at in traces]
 
     def scored(answers: list[Predicted]) -> Scored:
         return score(labels, PredictedColumn(diagnosis.classes, answers))
@@ -111,10 +85,36 @@ def fusion_of(trial: Evaluation, bootstrap: Bootstrap) -> FusionResults | None:
 
     return FusionResults(
         n=len(traces),
-        without_tympanogram=len(trial.subjects) - len(traces),
+        without_tympanogram=len(evaluation.cases) - len(traces),
         unusable_traces=sum(trace.pattern is Pattern.UNUSABLE for trace in traces.values()),
         threshold=THRESHOLD,
         picture_only=subgroup_of(picture, bootstrap),
         tympanogram_only=subgroup_of(scored([Predicted(tympanometry_decision(t)) for t in traces.values()]), bootstrap),
         fused={rule.value: by(rule) for rule in Rule} if diagnosis.classes else {},
     )
+
+
+def fused_answer(answer: Predicted, trace: Meaning | None, rule: Rule, threshold: float = THRESHOLD) -> Predicted:
+    """The diagnosis after fusion or, where it is withheld, the first candidate."""
+    if answer.prediction is None:
+        return answer
+    decision = decide(answer.prediction, trace, rule=rule, confident=threshold)
+    return Predicted(decision.diagnosis or decision.candidates[0], status=decision.status)
+
+
+def trace_in(row: Row | None) -> Meaning | None:
+    if row is None:
+        return None
+    try:
+        tympanogram = tympanogram_in(row)
+        return interpret(tympanogram, months_in(row)) if tympanogram else None
+    except UmboError as error:
+        named = isinstance(error, TableError) and str(error).startswith(str(row.error("")))
+        raise error if named else row.error(str(error)) from None
+
+
+def trace_columns(table: Table) -> list[str]:
+    """Those that `trace_in` reads. An age or a side serves only a tympanogram."""
+    if not (columns := tympanogram_columns(table)):
+        return []
+    return [*(column.name for column in columns), *age_columns(table), *["side"] * any(one.side for one in columns)]

@@ -12,22 +12,41 @@ from umbo.research.datasets.cases import headers_of
 from umbo.research.evaluation.cases import Evaluation, LabelledCase, ModelAnswers, PredictedColumn, score_diagnosis
 from umbo.research.evaluation.fusion import fused_answer
 from umbo.research.evaluation.overlap import is_near_copy
-from umbo.research.evaluation.results import Results
+from umbo.research.evaluation.results import EvaluationResults
+
+REPORT = "report.html"
+RESULTS = "evaluation.json"
+PREDICTIONS = "predictions.csv"
+COMPARED_PREDICTIONS = "predictions-compared.csv"
 
 
-def write_predictions(path: Path, trial: Evaluation, predictions: ModelAnswers) -> None:
-    right = score_diagnosis(trial, predictions.diagnosis).right.tolist()
+def prepare(out: Path, *inputs: Path | None) -> None:
+    claim_folder(out, (REPORT, PREDICTIONS, COMPARED_PREDICTIONS), mark=RESULTS, inputs=inputs)
+
+
+def write_files(out: Path, evaluation: Evaluation, results: EvaluationResults) -> None:
+    from umbo.research.evaluation.report import write_report  # Matplotlib is slow to import
+
+    results.save(out / RESULTS)
+    _write_predictions(out / PREDICTIONS, evaluation, evaluation.first)
+    if evaluation.second:
+        _write_predictions(out / COMPARED_PREDICTIONS, evaluation, evaluation.second)
+    write_report(out / REPORT, evaluation, results)
+
+
+def _write_predictions(path: Path, evaluation: Evaluation, predictions: ModelAnswers) -> None:
+    right = score_diagnosis(evaluation, predictions.diagnosis).right.tolist()
     rows = []
-    for at, subject in enumerate(trial.subjects):
+    for at, labelled in enumerate(evaluation.cases):
         answer = predictions.diagnosis.each[at]
-        row = {"case": subject.name, "label": subject.case.label, **_answer(predictions.diagnosis, at, "")}
-        row |= {"correct": right[at], "status": answer.status, "group": trial.groups[at] + 1, **_facts(subject)}
+        row = {"case": labelled.name, "label": labelled.case.label, **_answer(predictions.diagnosis, at, "")}
+        row |= {"correct": right[at], "status": answer.status, "group": evaluation.groups[at] + 1, **_facts(labelled)}
         for name, answers in predictions.findings.items():
-            row |= {name: subject.findings.get(name), **_answer(answers, at, f"{name}_")}
-        if predictions is trial.first:
-            row["near_training_picture"] = is_near_copy(subject.training_distance)
+            row |= {name: labelled.findings.get(name), **_answer(answers, at, f"{name}_")}
+        if predictions is evaluation.first:
+            row["near_training_picture"] = is_near_copy(labelled.training_distance)
         if answer.prediction:
-            row |= {f"fused_{rule}": fused_answer(answer, subject.trace, rule).predicted for rule in Rule}
+            row |= {f"fused_{rule}": fused_answer(answer, labelled.trace, rule).predicted for rule in Rule}
         rows.append(row | {"reason": answer.reason})
     columns = dict.fromkeys(column for row in rows for column in row)
     kept = [c for c in columns if c == "predicted" or any(row.get(c) is not None for row in rows)]
@@ -44,34 +63,14 @@ def _answer(answers: PredictedColumn, at: int, prefix: str) -> dict[str, object]
     return {f"{prefix}predicted": answer.predicted, **shares}
 
 
-def _facts(subject: LabelledCase) -> dict[str, object]:
-    case, (width, height) = subject.case, subject.size or (None, None)
+def _facts(labelled: LabelledCase) -> dict[str, object]:
+    case, (width, height) = labelled.case, labelled.size or (None, None)
     facts: dict[str, object] = {"patient": case.patient, "site": case.site, "width": width, "height": height}
-    facts |= {"duration_s": subject.duration_s, "path": case.path.absolute() if case.path.name else None}
-    if subject.trace and case.row:
+    facts |= {"duration_s": labelled.duration_s, "path": case.path.absolute() if case.path.name else None}
+    if labelled.trace and case.row:
         cells, months = cells_in(case.row), months_in(case.row)
         curve = next((case.row.path(column).absolute() for column, text in cells if is_table(text)), None)
         entry = ", ".join(dict.fromkeys(text for _, text in cells if not is_table(text))) or None
         facts |= {"tympanogram": curve or entry, "tympanogram_result": entry if curve else None}
         facts["age"] = None if months is None else f"{months:g}m"
     return facts
-
-
-REPORT = "report.html"
-RESULTS = "evaluation.json"
-PREDICTIONS = "predictions.csv"
-COMPARED_PREDICTIONS = "predictions-compared.csv"
-
-
-def prepare(out: Path, *inputs: Path | None) -> None:
-    claim_folder(out, (REPORT, PREDICTIONS, COMPARED_PREDICTIONS), mark=RESULTS, inputs=inputs)
-
-
-def write_files(out: Path, trial: Evaluation, results: Results) -> None:
-    from umbo.research.evaluation.report import write_report  # Matplotlib is slow to import
-
-    (out / RESULTS).write_text(results.to_json(indent=1) + "\n", encoding="utf-8")
-    write_predictions(out / PREDICTIONS, trial, trial.first)
-    if trial.second:
-        write_predictions(out / COMPARED_PREDICTIONS, trial, trial.second)
-    write_report(out / REPORT, trial, results)

@@ -10,6 +10,7 @@ from umbo.arrays import Integers, Mask, Rgb
 from umbo.core.imaging.fingerprint import TRAINING_HASHES, perceptual_hash
 from umbo.core.model.file import ModelError, ModelFile
 from umbo.core.pipeline.segments import Selection
+from umbo.language import gettext, ngettext
 from umbo.research.evaluation.cases import LabelledCase, Scored
 from umbo.research.evaluation.performance import Subgroup, subgroup_of
 from umbo.research.stats.intervals import Bootstrap
@@ -31,6 +32,22 @@ class Overlap:
     without_them: Subgroup | None
 
 
+def overlap_of(labelled_cases: Sequence[LabelledCase], scored: Scored, bootstrap: Bootstrap) -> Overlap | None:
+    """None when nothing could be checked."""
+    verdicts = [is_near_copy(labelled.training_distance) for labelled in labelled_cases]
+    if not (checked := sum(verdict is not None for verdict in verdicts)):
+        return None
+    copies = np.array(verdicts, bool)
+    clean = new_to_the_model(copies, bootstrap.groups)
+    rest = subgroup_of(scored.among(clean), bootstrap.among(clean)) if copies.any() and clean.any() else None
+    return Overlap(
+        checked,
+        [labelled_cases[at].name for at in np.flatnonzero(copies).tolist()],
+        int((~clean & ~copies).sum()),
+        rest,
+    )
+
+
 def training_hashes(file: ModelFile) -> Integers | None:
     """64-bit words x pictures, or None when the file keeps no hashes."""
     hashes = file.arrays.get(TRAINING_HASHES)
@@ -41,9 +58,9 @@ def training_hashes(file: ModelFile) -> Integers | None:
     return np.ascontiguousarray(hashes).view(np.uint64).T.copy()
 
 
-def thumbnail_of(view: Rgb) -> Rgb:
-    """As much of a view as `distance_to` needs."""
-    return cv2.resize(view, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
+def nearest_training_distance(selection: Selection, hashes: Integers) -> int:
+    scored_frames = [keyframe.scored for keyframe in selection.keyframes] or [selection.best]
+    return min(distance_to(hashes, scored.view.pixels) for scored in scored_frames)
 
 
 def distance_to(hashes: Integers, view: Rgb) -> int:
@@ -57,9 +74,9 @@ def distance_to(hashes: Integers, view: Rgb) -> int:
     return int(np.bitwise_count(words ^ hashes).sum(axis=1, dtype=np.uint16).min())
 
 
-def nearest_training_distance(selection: Selection, hashes: Integers) -> int:
-    scored_frames = [keyframe.scored for keyframe in selection.keyframes] or [selection.best]
-    return min(distance_to(hashes, scored.view.pixels) for scored in scored_frames)
+def thumbnail_of(view: Rgb) -> Rgb:
+    """As much of a view as `distance_to` needs."""
+    return cv2.resize(view, (_SIDE, _SIDE), interpolation=cv2.INTER_AREA)
 
 
 def is_near_copy(distance: int | None) -> bool | None:
@@ -71,28 +88,23 @@ def new_to_the_model(copies: Mask, groups: Integers) -> Mask:
     return ~np.isin(groups, groups[copies])
 
 
-def overlap_in_words(near_copies: int, checked: int) -> str:
-    cases = f"{checked:,} readable case{'s' * (checked != 1)}"
+def overlap_in_words(near_copies: int | None, checked: int) -> str:
+    """`near_copies` is None for a model that keeps no hashes."""
+    if near_copies is None:
+        return gettext("Overlap with the training pictures could not be checked: the model file has no hashes of them.")
+    counts = {"copies": f"{near_copies:,}", "cases": f"{checked:,}"}
     if near_copies:
-        return f"Near-copies of the model's training pictures: {near_copies:,} of {cases}."
-    return (
-        f"No near-copy of a training picture was found in {cases}. "
-        "The check does not find crops, or other pictures of the same ear."
-    )
-
-
-def unchecked_in_words(why: str = "the model file has no hashes of them") -> str:
-    return f"Overlap with the training pictures could not be checked: {why}."
-
-
-def overlap_of(subjects: Sequence[LabelledCase], scored: Scored, bootstrap: Bootstrap) -> Overlap | None:
-    """None when nothing could be checked."""
-    verdicts = [is_near_copy(subject.training_distance) for subject in subjects]
-    if not (checked := sum(verdict is not None for verdict in verdicts)):
-        return None
-    copies = np.array(verdicts, bool)
-    clean = new_to_the_model(copies, bootstrap.groups)
-    rest = subgroup_of(scored.among(clean), bootstrap.among(clean)) if copies.any() and clean.any() else None
-    return Overlap(
-        checked, [subjects[at].name for at in np.flatnonzero(copies).tolist()], int((~clean & ~copies).sum()), rest
+        return ngettext(
+            "Near-copies of the model's training pictures: %(copies)s of %(cases)s readable case.",
+            "Near-copies of the model's training pictures: %(copies)s of %(cases)s readable cases.",
+            checked,
+            **counts,
+        )
+    return ngettext(
+        "No near-copy of a training picture was found in %(cases)s readable case. "
+        "The check does not find crops, or other pictures of the same ear.",
+        "No near-copy of a training picture was found in %(cases)s readable cases. "
+        "The check does not find crops, or other pictures of the same ear.",
+        checked,
+        **counts,
     )

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +21,13 @@ from umbo.research.stats.classification import (
 from umbo.research.stats.intervals import Bootstrap, Estimate, macro_mean, percentile
 from umbo.research.stats.rates import Rates, rates
 from umbo.vocabulary import NO, YES
+
+Band = tuple[float, str]
+"""Its place in the order, and its name."""
+
+_UNKNOWN: Band = (np.inf, "unknown")
+_SHORTER_SIDES_PX = (240, 480, 720, 1080)
+_LENGTHS_S = (5, 15, 30, 60)
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,12 +121,12 @@ class Features:
     """The means over the findings that are present or absent."""
 
 
-def features_of(trial: Evaluation, bootstrap: Bootstrap) -> Features | None:
-    if not trial.first.findings:
+def features_of(evaluation: Evaluation, bootstrap: Bootstrap) -> Features | None:
+    if not evaluation.first.findings:
         return None
     each, unlabelled, present = {}, {}, {}
-    for name, answers in trial.first.findings.items():
-        scored = score([subject.findings.get(name) for subject in trial.subjects], answers)
+    for name, answers in evaluation.first.findings.items():
+        scored = score([one.findings.get(name) for one in evaluation.cases], answers)
         labelled = scored.truth >= 0
         unlabelled[name] = int((~labelled).sum())
         if labelled.any():
@@ -131,14 +138,6 @@ def features_of(trial: Evaluation, bootstrap: Bootstrap) -> Features | None:
         return Features(each, unlabelled, [], None)
     has, called, among = map(np.column_stack, zip(*present.values(), strict=True))
     return Features(each, unlabelled, list(present), rates(has, called, bootstrap, among)[1])
-
-
-Band = tuple[float, str]
-"""Its place in the order, and its name."""
-
-_UNKNOWN: Band = (np.inf, "unknown")
-_SHORTER_SIDES_PX = (240, 480, 720, 1080)
-_LENGTHS_S = (5, 15, 30, 60)
 
 
 @dataclass(frozen=True, slots=True)
@@ -153,14 +152,14 @@ class Subgroup:
 
 
 def subgroups_of(
-    subjects: Sequence[LabelledCase], scored: Scored, bootstrap: Bootstrap
+    labelled_cases: Sequence[LabelledCase], scored: Scored, bootstrap: Bootstrap
 ) -> dict[str, dict[str, Subgroup]]:
     """A kind is empty when the data says nothing about it."""
     found = {}
-    for kind, band_of in _KINDS.items():
+    for kind, band_of in {"site": _site, "resolution": _resolution, "clip_length": _clip_length}.items():
         members = defaultdict(list)
-        for at, subject in enumerate(subjects):
-            members[band_of(subject)].append(at)
+        for at, labelled in enumerate(labelled_cases):
+            members[band_of(labelled)].append(at)
         bands = sorted(members) if set(members) != {_UNKNOWN} else []
         chosen = {band[1]: np.array(members[band]) for band in bands}
         found[kind] = {name: subgroup_of(scored.among(at), bootstrap.among(at)) for name, at in chosen.items()}
@@ -180,19 +179,19 @@ def subgroup_of(scored: Scored, bootstrap: Bootstrap) -> Subgroup:
     )
 
 
-def _site(subject: LabelledCase) -> Band:
-    site = subject.case.site or _UNKNOWN[1]
+def _site(labelled: LabelledCase) -> Band:
+    site = labelled.case.site or _UNKNOWN[1]
     return _UNKNOWN if site == _UNKNOWN[1] else (0, site)
 
 
-def _resolution(subject: LabelledCase) -> Band:
-    return _band(min(subject.size), _SHORTER_SIDES_PX, "px") if subject.size else _UNKNOWN
+def _resolution(labelled: LabelledCase) -> Band:
+    return _band(min(labelled.size), _SHORTER_SIDES_PX, "px") if labelled.size else _UNKNOWN
 
 
-def _clip_length(subject: LabelledCase) -> Band:
-    if subject.duration_s is None:
+def _clip_length(labelled: LabelledCase) -> Band:
+    if labelled.duration_s is None:
         return _UNKNOWN
-    return _band(subject.duration_s, _LENGTHS_S, "s") if subject.duration_s else (-1, "photo")
+    return _band(labelled.duration_s, _LENGTHS_S, "s") if labelled.duration_s else (-1, "photo")
 
 
 def _band(value: float, edges: Sequence[int], unit: str) -> Band:
@@ -200,10 +199,3 @@ def _band(value: float, edges: Sequence[int], unit: str) -> Band:
     if at == len(edges):
         return at, f"{edges[-1]} {unit} or more"
     return at, f"{edges[at - 1]} to under {edges[at]} {unit}" if at else f"under {edges[0]} {unit}"
-
-
-_KINDS: dict[str, Callable[[LabelledCase], Band]] = {
-    "site": _site,
-    "resolution": _resolution,
-    "clip_length": _clip_length,
-}

@@ -1,7 +1,7 @@
 """The report: one HTML file, with its plots as inline SVG."""
 
 from collections.abc import Mapping
-from itertools import count, cycle, product
+from itertools import cycle, product
 from pathlib import Path
 
 import numpy as np
@@ -14,26 +14,72 @@ from umbo.arrays import Floats, Mask
 from umbo.core.pipeline.selection import frames_to_score
 from umbo.io.media import MediaError, open_media
 from umbo.io.media.encoding import as_jpeg, data_url
-from umbo.io.pages import write_page
-from umbo.io.pages.figures import ACCENT, ALERT, INK, MUTED, SERIES, as_svg, new_figure
+from umbo.io.pages.figures import ACCENT, ALERT, INK, MUTED, SERIES, new_figure
 from umbo.parallel import in_order
-from umbo.research.evaluation import wording
 from umbo.research.evaluation.cases import Evaluation, LabelledCase, Scored, score, score_diagnosis
-from umbo.research.evaluation.control import BLANKED_DIAMETER
+from umbo.research.evaluation.from_model import BLANKED_DIAMETER
 from umbo.research.evaluation.fusion import FusionResults
 from umbo.research.evaluation.overlap import NEAR_COPY_BITS
-from umbo.research.evaluation.results import Results
+from umbo.research.evaluation.results import EvaluationResults
 from umbo.research.evaluation.trust import Answered, Calibration
-from umbo.research.evaluation.wording import words
+from umbo.research.reports import chart_of, words, write_report_page
 from umbo.research.stats.classification import Roc, accuracy_by_coverage, macro_curve, roc_curve
 from umbo.vocabulary import YES
 
 _MOST_IN_A_LEGEND = 18
 _MOST_POINTS = 1000
 _LONGEST_LABEL = 22
+_PICTURE_SIDE = 420
 
 
-def roc_chart(curves: Mapping[str, Roc]) -> Markup:
+def write_report(path: Path, evaluation: Evaluation, results: EvaluationResults) -> None:
+    write_report_page(
+        path,
+        "evaluation/report.html",
+        results=results,
+        charts=_charts(evaluation, results),
+        pictures=list(in_order(_picture, [evaluation.cases[mistake.place] for mistake in results.worst_mistakes])),
+        blanked_diameter=BLANKED_DIAMETER,
+        near_copy_bits=NEAR_COPY_BITS,
+    )
+
+
+def _charts(evaluation: Evaluation, results: EvaluationResults) -> dict[str, Markup]:
+    scored = score_diagnosis(evaluation)
+    drawn: dict[str, Markup] = {}
+    for prefix, rankings in (("", scored.rankings()), ("findings_", _rankings_of_findings(evaluation, results))):
+        if curves := {name: roc_curve(*ranking) for name, ranking in rankings.items()}:
+            drawn |= {f"{prefix}roc": _roc_chart(curves), f"{prefix}youden": _youden_chart(curves)}
+    if results.calibration:
+        drawn["reliability"] = _reliability_chart(results.calibration)
+    if scored.has_probabilities.any():
+        drawn["coverage"] = _coverage_chart(scored, results.answered)
+    if results.fusion and results.fusion.fused:
+        drawn["sweep"] = _sweep_chart(results.fusion)
+    return drawn
+
+
+def _rankings_of_findings(evaluation: Evaluation, results: EvaluationResults) -> dict[str, tuple[Mask, Floats]]:
+    found = {}
+    for name in results.findings.yes_or_no if results.findings else ():
+        scored = score([labelled.findings[name] for labelled in evaluation.cases], evaluation.first.findings[name])
+        if ranking := scored.among(scored.truth >= 0).rankings().get(YES):
+            found[name] = ranking
+    return found
+
+
+def _picture(labelled: LabelledCase) -> str | None:
+    """The frame that was read, as a data address. A table's file may not be on this machine."""
+    try:
+        with open_media(labelled.case.path) as media:
+            frames = (frame for frame in frames_to_score(media) if frame.time_s >= labelled.best_frame_s)
+            jpeg = as_jpeg(next(frames).rgb(_PICTURE_SIDE), quality=85)
+    except (MediaError, StopIteration):
+        return None
+    return data_url(jpeg)
+
+
+def _roc_chart(curves: Mapping[str, Roc]) -> Markup:
     figure, axes = _unit_square("1 \N{MINUS SIGN} specificity", "Sensitivity")
     axes.plot([0, 1], [0, 1], color=MUTED, linestyle=":", linewidth=1)
     for (name, curve), (dashes, colour) in zip(curves.items(), _styles(), strict=False):
@@ -41,20 +87,20 @@ def roc_chart(curves: Mapping[str, Roc]) -> Markup:
         axes.plot(*points, color=colour, linestyle=dashes, linewidth=1.3, label=_label(name))
     if len(curves) > 1:
         axes.plot(*_thinned(*macro_curve(list(curves.values()))), color=INK, linewidth=2.4, label="macro mean")
-    return _finished(figure, axes, "ROC curves")
+    return _chart(figure, "ROC curves")
 
 
-def youden_chart(curves: Mapping[str, Roc]) -> Markup:
+def _youden_chart(curves: Mapping[str, Roc]) -> Markup:
     figure, axes = _unit_square("Threshold on the probability", "Youden's index")
     for (name, curve), (dashes, colour) in zip(curves.items(), _styles(), strict=False):
         across, up = _thinned(np.r_[curve.thresholds.clip(max=1), 0], np.r_[curve.youden, 0])
         axes.step(across, up, where="post", color=colour, linestyle=dashes, linewidth=1.3, label=_label(name))
         axes.plot(curve.thresholds[curve.best], curve.youden[curve.best], "o", color=colour, markersize=5)
     axes.set_ylim(bottom=min(curve.youden.min() for curve in curves.values()) - 0.02)
-    return _finished(figure, axes, "Youden's index against the threshold")
+    return _chart(figure, "Youden's index against the threshold")
 
 
-def reliability_chart(calibration: Calibration) -> Markup:
+def _reliability_chart(calibration: Calibration) -> Markup:
     figure, axes = _unit_square("Confidence in the top class", "Accuracy")
     axes.plot([0, 1], [0, 1], color=MUTED, linestyle=":", linewidth=1, label="perfect calibration")
     across, up, low, high = np.array(
@@ -64,20 +110,20 @@ def reliability_chart(calibration: Calibration) -> Markup:
     axes.plot(across, up, "o", color=ACCENT, label="bin, with its number of cases")
     for one, place in zip(calibration.bins, zip(across, up, strict=True), strict=True):
         axes.annotate(str(one.n), place, (-5, -3), textcoords="offset points", ha="right", fontsize=8, color=INK)
-    return _finished(figure, axes, "Accuracy against confidence")
+    return _chart(figure, "Accuracy against confidence")
 
 
-def coverage_chart(scored: Scored, answered: Answered) -> Markup:
+def _coverage_chart(scored: Scored, answered: Answered) -> Markup:
     figure, axes = _unit_square("Share of all cases answered", "Accuracy of the answers")
     kept = scored.among(scored.has_probabilities)
     across, up = _thinned(*accuracy_by_coverage(kept.right, kept.confidence, len(scored.truth)))
     axes.plot(np.r_[0, across], np.r_[up[0], up], color=ACCENT, label="most confident first")
     if answered.share and answered.accuracy:
         axes.plot(answered.share.value, answered.accuracy.value, "D", color=ALERT, label="the model's firm answers")
-    return _finished(figure, axes, "Accuracy against the share of cases answered")
+    return _chart(figure, "Accuracy against the share of cases answered")
 
 
-def sweep_chart(fusion: FusionResults) -> Markup:
+def _sweep_chart(fusion: FusionResults) -> Markup:
     figure, axes = new_figure(5.2, 4.0)
     axes.set(xlabel="Confidence below which the tympanogram may decide", ylabel="Gain in accuracy (points)")
     axes.yaxis.set_major_formatter(PercentFormatter(1, symbol=None))
@@ -87,7 +133,7 @@ def sweep_chart(fusion: FusionResults) -> Markup:
         across, up, low, high = np.array(points).T
         axes.fill_between(across, low, high, color=colour, alpha=0.15, linewidth=0)
         axes.plot(across, up, "o-", color=colour, markersize=4, label=f"{rule} rule")
-    return _finished(figure, axes, "The gain from fusion against its threshold")
+    return _chart(figure, "The gain from fusion against its threshold")
 
 
 def _unit_square(across: str, up: str) -> tuple[Figure, Axes]:
@@ -110,61 +156,5 @@ def _thinned(*columns: np.ndarray) -> list[np.ndarray]:
     return [column[kept] for column in columns]
 
 
-def _finished(figure: Figure, axes: Axes, description: str) -> Markup:
-    if 0 < len(axes.get_legend_handles_labels()[1]) <= _MOST_IN_A_LEGEND:
-        figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=8.5, columnspacing=1.2)
-    return as_svg(figure, description)
-
-
-_PICTURE_SIDE = 420
-
-
-def write_report(path: Path, trial: Evaluation, results: Results) -> None:
-    write_page(
-        path,
-        "umbo.research.evaluation",
-        "report.html",
-        results=results,
-        wording=wording,
-        charts=_charts(trial, results),
-        pictures=list(in_order(_picture, [trial.subjects[mistake.place] for mistake in results.worst_mistakes])),
-        next_table=count(1).__next__,
-        next_figure=count(1).__next__,
-        blanked_diameter=BLANKED_DIAMETER,
-        near_copy_bits=NEAR_COPY_BITS,
-    )
-
-
-def _charts(trial: Evaluation, results: Results) -> dict[str, Markup]:
-    scored = score_diagnosis(trial)
-    drawn: dict[str, Markup] = {}
-    for prefix, rankings in (("", scored.rankings()), ("findings_", _rankings_of_findings(trial, results))):
-        if curves := {name: roc_curve(*ranking) for name, ranking in rankings.items()}:
-            drawn |= {f"{prefix}roc": roc_chart(curves), f"{prefix}youden": youden_chart(curves)}
-    if results.calibration:
-        drawn["reliability"] = reliability_chart(results.calibration)
-    if scored.has_probabilities.any():
-        drawn["coverage"] = coverage_chart(scored, results.answered)
-    if results.fusion and results.fusion.fused:
-        drawn["sweep"] = sweep_chart(results.fusion)
-    return drawn
-
-
-def _rankings_of_findings(trial: Evaluation, results: Results) -> dict[str, tuple[Mask, Floats]]:
-    found = {}
-    for name in results.findings.yes_or_no if results.findings else ():
-        scored = score([subject.findings[name] for subject in trial.subjects], trial.first.findings[name])
-        if ranking := scored.among(scored.truth >= 0).rankings().get(YES):
-            found[name] = ranking
-    return found
-
-
-def _picture(subject: LabelledCase) -> str | None:
-    """The frame that was read, as a data address. A table's file may not be on this machine."""
-    try:
-        with open_media(subject.case.path) as media:
-            frames = (frame for frame in frames_to_score(media) if frame.time_s >= subject.best_frame_s)
-            jpeg = as_jpeg(next(frames).rgb(_PICTURE_SIDE), quality=85)
-    except (MediaError, StopIteration):
-        return None
-    return data_url(jpeg)
+def _chart(figure: Figure, description: str) -> Markup:
+    return chart_of(figure, description, most_in_legend=_MOST_IN_A_LEGEND)

@@ -1,55 +1,68 @@
-"""Evaluate a model on labelled files, or a table of predictions."""
+"""`umbo.evaluate`: measure a model on labelled files, or a table of any model's predictions."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from umbo.core.model.model import Model
+from umbo.core.model.model import load_model
 from umbo.core.pipeline.predictor import Predictor
+from umbo.errors import UsageError
 from umbo.progress import Progress, silently
-from umbo.research.datasets.cases import Case
-from umbo.research.evaluation.cases import Evaluation
-from umbo.research.evaluation.from_model import run_trial
-from umbo.research.evaluation.from_table import read_trial
-from umbo.research.evaluation.output import prepare, write_files
-from umbo.research.evaluation.results import Results, results_of
+from umbo.research.datasets.cases import name_unused, read_cases
+from umbo.research.evaluation.from_model import evaluation_of_model
+from umbo.research.evaluation.from_table import evaluation_of_table
+from umbo.research.evaluation.output import PREDICTIONS, prepare, write_files
+from umbo.research.evaluation.results import EvaluationResults, results_of
+from umbo.research.reports import Pathlike, Tell, check_bootstrap, log_warning
 from umbo.research.stats.intervals import DRAWS
 
 
-def evaluate_cases(
-    cases: Sequence[Case],
-    predictor: Predictor,
+def evaluate(
+    data: Pathlike | None = None,
     *,
-    name: str = "cases",
-    compare: Model | None = None,
+    predictions: Pathlike | None = None,
+    model: Pathlike | None = None,
+    compare: Pathlike | None = None,
+    out: Pathlike | None = None,
     control: bool = True,
-    out: Path | None = None,
     draws: int = DRAWS,
     seed: int = 0,
     progress: Progress = silently,
-) -> Results:
-    """Score the labelled cases, of the test split where there is one. `name` is the data's, for the report.
+    tell: Tell = log_warning,
+) -> EvaluationResults:
+    """Score the labelled cases, of the test split where there is one, as `umbo evaluate` does.
 
-    results = evaluate_cases(read_cases(Path("clinic.csv")), Reader(), out=Path("report"))
-    print(results.diagnosis.accuracy)
+    `compare` is a second model file or, with `predictions`, a second table. Read `caveats` before quoting a figure.
+
+        results = umbo.evaluate("clinic.csv", model="clinic.umbo", out="report/")
+        print(results.accuracy, results.caveats)
     """
-    if out:
-        prepare(out)
-    trial = run_trial(cases, predictor, data=name, compared=compare, control=control, progress=progress)
-    return _concluded(trial, out, draws, seed)
-
-
-def evaluate_predictions(
-    table: Path, *, compare: Path | None = None, out: Path | None = None, draws: int = DRAWS, seed: int = 0
-) -> Results:
-    """Score any model's predictions. `compare` is a second table of the same cases."""
-    trial = read_trial(table, compare)
-    if out:
-        prepare(out, table, compare)
-    return _concluded(trial, out, draws, seed)
-
-
-def _concluded(trial: Evaluation, out: Path | None, draws: int, seed: int) -> Results:
-    results = results_of(trial, draws=draws, seed=seed)
-    if out:
-        write_files(out, trial, results)
+    check_bootstrap(draws, seed)
+    if data and predictions:
+        raise UsageError("Give DATA or --predictions, not both.")
+    if predictions and model:
+        raise UsageError("--model does not go with --predictions: the table already holds a model's answers.")
+    folder, second = (Path(path) if path else None for path in (out, compare))
+    if predictions:
+        evaluation = evaluation_of_table(Path(predictions), second)
+        if folder:
+            prepare(folder, Path(predictions), second)
+    elif data:
+        cases = read_cases(Path(data))
+        if folder:
+            prepare(folder, Path(data))
+        evaluation = evaluation_of_model(
+            cases,
+            Predictor(load_model(model)),
+            data=Path(data).resolve().name,
+            compared=load_model(second) if second else None,
+            control=control,
+            progress=progress,
+        )
+    else:
+        raise UsageError("Give labelled DATA for a model to read, or --predictions TABLE.")
+    results = results_of(evaluation, draws=draws, seed=seed)
+    if folder:
+        write_files(folder, evaluation, results)
+    name_unused(results.unused_columns, tell, folder and folder / PREDICTIONS)
+    for case, reason in results.unreadable if data else ():
+        tell(f"{case}: {reason}")
     return results

@@ -12,6 +12,7 @@ from umbo.research.stats.intervals import Bootstrap, Estimate, percentile
 from umbo.vocabulary import Condition, agrees
 
 _ROUNDING = 0.005  # of one probability written with two decimals
+_MISTAKES_SHOWN = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,27 +21,6 @@ class Answered:
     n: int
     share: Estimate | None
     accuracy: Estimate | None
-
-
-@dataclass(frozen=True, slots=True)
-class CalledNormal:
-    diseased: int
-    n: int
-    share: Estimate | None
-    firmly: int
-    """Those among them that the model stood behind."""
-    firmly_share: Estimate | None
-    by_label: dict[str, int]
-
-
-@dataclass(frozen=True, slots=True)
-class Calibration:
-    n: int
-    expected_error: float
-    mean_confidence: float
-    accuracy: float
-    brier: Estimate | None
-    bins: list[Bin]
 
 
 def answered_of(answers: PredictedColumn, scored: Scored, bootstrap: Bootstrap) -> Answered:
@@ -53,11 +33,15 @@ def answered_of(answers: PredictedColumn, scored: Scored, bootstrap: Bootstrap) 
     )
 
 
-def diseased_and_missed(scored: Scored) -> tuple[Mask, Mask]:
-    """The cases whose label rules out a normal ear, and those of them whose top class is normal."""
-    normal = scored.names.index(Condition.NORMAL) if Condition.NORMAL in scored.names else len(scored.names)
-    diseased = ~np.array([agrees(Condition.NORMAL, name) for name in scored.names])[scored.truth]
-    return diseased, diseased & (scored.said == normal)
+@dataclass(frozen=True, slots=True)
+class CalledNormal:
+    diseased: int
+    n: int
+    share: Estimate | None
+    firmly: int
+    """Those among them that the model stood behind."""
+    firmly_share: Estimate | None
+    by_label: dict[str, int]
 
 
 def called_normal_of(scored: Scored, bootstrap: Bootstrap) -> CalledNormal | None:
@@ -75,14 +59,26 @@ def called_normal_of(scored: Scored, bootstrap: Bootstrap) -> CalledNormal | Non
     )
 
 
-def sums_to_one(scored: Scored) -> bool:
-    totals = scored.probabilities[scored.has_probabilities].sum(axis=1)
-    return bool(np.allclose(totals, 1, atol=_ROUNDING * scored.probabilities.shape[1]))
+def diseased_and_missed(scored: Scored) -> tuple[Mask, Mask]:
+    """The cases whose label rules out a normal ear, and those of them whose top class is normal."""
+    normal = scored.names.index(Condition.NORMAL) if Condition.NORMAL in scored.names else len(scored.names)
+    diseased = ~np.array([agrees(Condition.NORMAL, name) for name in scored.names])[scored.truth]
+    return diseased, diseased & (scored.said == normal)
+
+
+@dataclass(frozen=True, slots=True)
+class Calibration:
+    n: int
+    expected_error: float
+    mean_confidence: float
+    accuracy: float
+    brier: Estimate | None
+    bins: list[Bin]
 
 
 def calibration_of(scored: Scored, bootstrap: Bootstrap) -> Calibration | None:
     """Over the cases that have probabilities."""
-    if not (scored.has_probabilities.any() and sums_to_one(scored)):
+    if not (scored.has_probabilities.any() and _sums_to_one(scored)):
         return None
     if not scored.has_probabilities.all():
         scored, bootstrap = scored.among(scored.has_probabilities), bootstrap.among(scored.has_probabilities)
@@ -97,6 +93,11 @@ def calibration_of(scored: Scored, bootstrap: Bootstrap) -> Calibration | None:
     )
 
 
+def _sums_to_one(scored: Scored) -> bool:
+    totals = scored.probabilities[scored.has_probabilities].sum(axis=1)
+    return bool(np.allclose(totals, 1, atol=_ROUNDING * scored.probabilities.shape[1]))
+
+
 def _by_label(scored: Scored) -> Floats:
     """Cases x names. The probability of every class that agrees with a case's label goes to that label."""
     known = scored.probabilities.shape[1]
@@ -104,9 +105,6 @@ def _by_label(scored: Scored) -> Floats:
     shares = np.pad(scored.probabilities * ~agreeing, ((0, 0), (0, len(scored.names) - known)))
     shares[np.arange(len(shares)), scored.truth] = (scored.probabilities * agreeing).sum(axis=1)
     return shares
-
-
-_SHOWN = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,21 +118,21 @@ class Mistake:
     firm: bool
 
 
-def worst_mistakes(trial: Evaluation, scored: Scored) -> list[Mistake]:
+def worst_mistakes(evaluation: Evaluation, scored: Scored) -> list[Mistake]:
     """Diseased ears called normal first, then firm answers, then by confidence. One for each group."""
     confidence, wrong = scored.confidence, ~scored.right & (scored.predicted != NO_ANSWER)
     order = np.lexsort((-confidence, ~scored.firm, ~diseased_and_missed(scored)[1]))
     worst: dict[int, int] = {}
     for at in order[wrong[order]].tolist():
-        worst.setdefault(trial.groups[at], at)
+        worst.setdefault(evaluation.groups[at], at)
     return [
         Mistake(
             place=at,
-            case=trial.subjects[at].name,
+            case=evaluation.cases[at].name,
             label=scored.names[scored.truth[at]],
             predicted=scored.names[scored.said[at]],
             confidence=float(confidence[at]) or None,
             firm=bool(scored.firm[at]),
         )
-        for at in list(worst.values())[:_SHOWN]
+        for at in list(worst.values())[:_MISTAKES_SHOWN]
     ]

@@ -9,6 +9,7 @@ from umbo.arrays import Floats, Integers, Mask
 from umbo.research.stats.intervals import Bootstrap, Estimate, macro_mean, ratio
 
 NO_ANSWER = -1
+BINS = 10
 
 
 def confusion(truth: Integers, predicted: Integers, k: int) -> Integers:
@@ -82,9 +83,6 @@ def auc(positive: Mask, scores: Floats, bootstrap: Bootstrap) -> Floats:
         wins = (weights * (running.take(below, axis=1) + running.take(up_to, axis=1))).sum(axis=1) / 2
         areas.append(ratio(wins, weights.sum(axis=1) * running[:, -1]))
     return np.concatenate(areas)
-
-
-BINS = 10
 
 
 @dataclass(frozen=True, slots=True)

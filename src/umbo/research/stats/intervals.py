@@ -11,6 +11,10 @@ import numpy as np
 from umbo.arrays import Floats, Integers, Mask
 
 Z = NormalDist().inv_cdf(0.975)
+DRAWS = 2000
+
+_BLOCK_CELLS = 1 << 19  # small enough to stay in the processor's cache
+_FEWEST_IN_A_BLOCK = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,11 +66,6 @@ def macro_mean(samples: Floats) -> Floats:
     """
     values = np.where(np.isnan(samples), samples[0], samples)[:, np.isfinite(samples[0])]
     return values.mean(axis=1) if values.size else np.full(len(samples), np.nan)
-
-
-DRAWS = 2000
-_BLOCK_CELLS = 1 << 19  # small enough to stay in the processor's cache
-_FEWEST_IN_A_BLOCK = 32
 
 
 class Bootstrap:

@@ -1,4 +1,4 @@
-"""Intervals for readers crossed with cases."""
+"""Intervals and a test for readers crossed with cases."""
 
 import math
 from dataclasses import dataclass
@@ -11,6 +11,7 @@ from umbo.research.stats.intervals import DRAWS, Bootstrap, Estimate, Z, percent
 
 _ITEMS_AT_ONCE = 128  # their draws stay in the processor's cache
 _ROUNDING = 1e-9
+_NO_VARIANCE = 1e-20
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,9 +97,6 @@ def _interval(samples: Floats, cases: int, lowest: float) -> Estimate | None:
     # Draws that never vary, as at 100%, would claim certainty. Wilson bounds the share of cases that could differ.
     value, unseen = found.value, wilson(0, cases).high
     return Estimate(value, value - unseen * (value - lowest), value + unseen * (1 - value))
-
-
-_NO_VARIANCE = 1e-20
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,7 +19,7 @@ from umbo.progress import Progress, silently
 from umbo.research.datasets.cases import headers_of, name_unused
 from umbo.research.evaluation.fusion import trace_in
 from umbo.research.evaluation.output import PREDICTIONS, REPORT, RESULTS
-from umbo.research.evaluation.results import Results
+from umbo.research.evaluation.results import EvaluationResults
 from umbo.research.training.budget import Budget
 from umbo.research.training.calibration import calibrated
 from umbo.research.training.fitting import Fitter, views_in, with_hashes
@@ -69,9 +69,9 @@ def folds_for(plan: Plan, recipe: Recipe[Any], examples: Sequence[Example]) -> l
 @dataclass(frozen=True, slots=True)
 class Trained:
     model: ModelFile
-    left_out: Results | None
+    left_out: EvaluationResults | None
     """The folds' models on the ears that they left out."""
-    test: Results | None
+    test: EvaluationResults | None
     """The final model on the data's test split."""
 
 

@@ -23,7 +23,7 @@ from umbo.research.evaluation.from_model import findings_of, name_of_case
 from umbo.research.evaluation.fusion import trace_in
 from umbo.research.evaluation.output import prepare, write_files
 from umbo.research.evaluation.overlap import distance_to, training_hashes
-from umbo.research.evaluation.results import Results, results_of
+from umbo.research.evaluation.results import EvaluationResults, results_of
 from umbo.research.training.calibration import FoldScores
 from umbo.research.training.inputs.audit import Checked
 from umbo.research.training.inputs.cache import CacheEntry
@@ -109,7 +109,7 @@ class FoldPredictions:
 
 def write_report(
     folder: Path, folds: Sequence[FoldPredictions], final: ModelFile, *, model: str, data: str
-) -> Results | None:
+) -> EvaluationResults | None:
     """Each fold's weights with the final calibration. None without a labelled file.
 
     A file that was left out several times counts once, by its first prediction.
@@ -136,7 +136,7 @@ def write_report(
     }
     evaluation = Evaluation(
         data=data,
-        subjects=cases,
+        cases=cases,
         groups=np.unique([file.item.example.group for file in files], return_inverse=True)[1].tolist(),
         left_out=LeftOut(0, 0, None),
         first=ModelAnswers(model, PredictedColumn(card.classes, diagnoses), findings, [f.item.unused for f in files]),

@@ -26,12 +26,12 @@ def state(clinic: TheClinic) -> dict[str, str]:
 @router.post("")
 def start(clinic: TheClinic) -> dict[str, str]:
     def learn(progress: Progress) -> object:
-        from umbo.research.adaptation import adapt
+        from umbo.research.adaptation import adapt_to_cases
         from umbo.research.datasets.cases import Case
 
         cases = [Case(path, label, patient=patient) for path, label, patient in clinic.store.learning_cases()]
         # Always from the bundled model: one that has learned these ears could not be tested on them.
-        return adapt(cases, Predictor(), progress)
+        return adapt_to_cases(cases, Predictor(), progress)
 
     clinic.lesson.start(learn, "Finding the cases")
     return state(clinic)

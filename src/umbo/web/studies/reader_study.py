@@ -128,10 +128,10 @@ def _written(clinic: Clinic, project_id: str, *, with_report: bool = True) -> It
             project = load_project(connection, project_id, "trial")
             write_answers(connection, project, folder / _ANSWERS, time.time())
         if with_report:
-            from umbo.research.studies.report.run import report_study
+            from umbo.research.studies.report.run import study_report
 
             try:
-                report_study(folder / _ANSWERS, out=folder, name=project.name)
+                study_report(folder / _ANSWERS, out=folder, name=project.name, tell=lambda note: None)
             except UmboError as error:
                 raise UmboError(str(error).replace(str(folder / _ANSWERS), _ANSWERS)) from error
         yield folder

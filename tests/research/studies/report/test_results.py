@@ -10,7 +10,7 @@ from tests.research.studies.report.synthetic import at_random, row, with_the_pap
 def test_synthetic_answers_give_the_papers_counts(report):
     results = report(with_the_papers_counts())
     assert results.assessments == 1300
-    assert results.counts == {"disagreements": 499, "accepted": 395, "corrected": 384, "spoiled": 46}
+    assert (results.disagreements, results.accepted, results.corrected, results.spoiled) == (499, 395, 384, 46)
     everyone, *groups = results.diagnosis.advice
     assert (everyone.rejected, everyone.kept_own, everyone.spoiled_after_disagreeing) == (104, 90, 13)
     shares = everyone.acceptance, everyone.accuracy_when_accepted, everyone.accuracy_when_rejected

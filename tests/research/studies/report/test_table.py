@@ -15,6 +15,10 @@ CLEAN = [
 COUNTS = {"disagreements": 2, "accepted": 2, "corrected": 1, "spoiled": 1}
 
 
+def counts_of(results):
+    return {name: getattr(results, name) for name in COUNTS}
+
+
 def changed(at, **cells):
     return [one | cells if place == at else one for place, one in enumerate(CLEAN)]
 
@@ -41,7 +45,7 @@ def changed(at, **cells):
 )
 def test_other_spellings_change_nothing(report, at, cells):
     found = report(changed(at, **cells))
-    assert found.counts == COUNTS
+    assert counts_of(found) == COUNTS
     assert found == report(CLEAN)
 
 
@@ -78,7 +82,7 @@ def test_a_repeated_row_counts_once(report):
 def test_a_timed_out_answer_is_wrong_and_no_true_negative(report, answer):
     found = report(changed(5, answer=answer, seconds=60))
     aided = found.diagnosis.groups[0].aided
-    assert found.counts == COUNTS | {"spoiled": 2}
+    assert counts_of(found) == COUNTS | {"spoiled": 2}
     assert (aided.n, aided.accuracy.value, aided.classes["wax"].specificity.value) == (3, 1 / 3, 1 / 2)
     assert "Answers that are blank or timed out, scored as wrong: 1." in found.notes
 
@@ -87,7 +91,7 @@ def test_a_timed_out_answer_is_wrong_and_no_true_negative(report, answer):
 def test_a_reader_of_one_round_counts_in_that_round_and_in_no_change(report, laid_out):
     found = report([*CLEAN, row("Bo", 1, "unaided", "normal"), *laid_out])
     everyone = found.diagnosis.groups[0]
-    assert (found.counts, everyone.unaided.accuracy.value, everyone.aided.n) == (COUNTS, 2 / 4, 3)
+    assert (counts_of(found), everyone.unaided.accuracy.value, everyone.aided.n) == (COUNTS, 2 / 4, 3)
     assert found.diagnosis.between_rounds[0].difference.value == 0
     assert found.notes[0].startswith("Assessments made in one round only: 1, by Bo.")
 
@@ -99,32 +103,32 @@ def test_a_round_that_was_never_done_does_not_change_the_models_score(report):
 
 def test_one_round_alone_has_no_counts(report):
     found = report(CLEAN[::2])
-    assert found.counts == dict.fromkeys(COUNTS)
+    assert counts_of(found) == dict.fromkeys(COUNTS)
     assert (found.diagnosis.groups[0].unaided.n, found.diagnosis.groups[0].aided) == (3, None)
 
 
 def test_groups_may_each_number_their_readers(report):
     found = report([one | {"reader": 1, "group": group} for group in ("<5 years", ">5 years") for one in CLEAN])
     assert found.groups == {"<5 years": 1, ">5 years": 1}
-    assert found.counts == {name: 2 * count for name, count in COUNTS.items()}
+    assert counts_of(found) == {name: 2 * count for name, count in COUNTS.items()}
 
 
 def test_a_case_that_the_model_refused_is_its_error_and_no_disagreement(report):
     found = report([one | {"model": "uncertain"} if one["case"] == 1 else one for one in CLEAN])
-    assert found.counts == COUNTS | {"disagreements": 1, "accepted": 1}
+    assert counts_of(found) == COUNTS | {"disagreements": 1, "accepted": 1}
     assert found.diagnosis.model.accuracy.value == pytest.approx(1 / 3)
 
 
 def test_each_reader_is_compared_with_the_advice_that_they_saw(report):
     found = report([*CLEAN, *(row("Bo", 1, name, "normal", model="normal") for name in ("unaided", "aided"))])
-    assert found.counts == COUNTS
+    assert counts_of(found) == COUNTS
     assert found.diagnosis.model.accuracy.value == pytest.approx((0.5 + 0 + 1) / 3)
     assert any("Was the model changed" in note for note in found.notes)
 
 
 def test_a_case_without_a_label_is_left_out(report):
     found = report([*CLEAN, row("Ana", 4, "unaided", "normal", ""), row("Ana", 4, "aided", "wax", "")])
-    assert (found.counts, found.diagnosis.model.n) == (COUNTS, 3)
+    assert (counts_of(found), found.diagnosis.model.n) == (COUNTS, 3)
 
 
 @pytest.mark.parametrize("spelling", [{"yes": 1, "no": 0}, {"yes": "TRUE", "no": "False"}, {"yes": "x", "no": ""}])

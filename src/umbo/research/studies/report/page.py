@@ -1,7 +1,6 @@
 """The report: one HTML file, with its plots as inline SVG."""
 
-from functools import partial
-from itertools import count, cycle
+from itertools import cycle
 from pathlib import Path
 from textwrap import fill
 
@@ -12,21 +11,24 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from umbo.io.pages import templates_of, write_page
-from umbo.io.pages.figures import ACCENT, ALERT, GOOD, INK, LINE, MUTED, SERIES, as_svg, new_figure
-from umbo.research.evaluation import wording
-from umbo.research.evaluation.wording import words
+from umbo.io.pages.figures import ACCENT, ALERT, GOOD, INK, LINE, MUTED, SERIES, new_figure
+from umbo.research.reports import chart_of, words, write_report_page
 from umbo.research.stats.intervals import ratio
 from umbo.research.studies.report.analysis import METRICS, Analysis
-from umbo.research.studies.report.answers import ROUNDS
-from umbo.research.studies.report.results import StudyResults
-from umbo.research.studies.report.run import EVERYONE, MODEL_ALONE, for_display, heading_of
+from umbo.research.studies.report.layout import ROUNDS
+from umbo.research.studies.report.results import EVERYONE, MODEL_ALONE, StudyResults
 
-_LOOKS = (("unaided", -0.16, SERIES[1], "o"), ("aided", 0.16, ACCENT, "s"))
+_ROUND_STYLES = (("unaided", -0.16, SERIES[1], "o"), ("aided", 0.16, ACCENT, "s"))
 _LONGEST_LINE = 18
 
 
-def charts_of(results: StudyResults) -> dict[str, Markup]:
+def write_report(path: Path, results: StudyResults) -> None:
+    write_report_page(
+        path, "study/report.html", results=results, rounds=ROUNDS, metrics=METRICS, charts=_charts(results)
+    )
+
+
+def _charts(results: StudyResults) -> dict[str, Markup]:
     """A question's charts are named by its place: accuracy0 is the diagnosis's."""
     drawn = {"readers": _readers(results)}
     for at, (name, analysis) in enumerate(results.questions):
@@ -37,12 +39,12 @@ def charts_of(results: StudyResults) -> dict[str, Markup]:
 
 
 def _accuracy(results: StudyResults, name: str, analysis: Analysis) -> Markup:
-    groups = for_display(analysis.groups, results)
+    groups = results.for_display(analysis.groups)
     figure, axes = _rows([one.group for one in groups], "Accuracy")
     if analysis.model and (alone := analysis.model.accuracy):
         axes.axvspan(alone.low, alone.high, color=LINE, alpha=0.6, linewidth=0)
         axes.axvline(alone.value, color=INK, linestyle="--", linewidth=1, label=MODEL_ALONE)
-    for in_round, shift, colour, marker in _LOOKS:
+    for in_round, shift, colour, marker in _ROUND_STYLES:
         found = {at + shift: own.accuracy for at, one in enumerate(groups) if (own := getattr(one, in_round))}
         if found:
             ends = [(e.value, e.low, e.high, e.low_with_readers, e.high_with_readers) for e in found.values()]
@@ -53,11 +55,11 @@ def _accuracy(results: StudyResults, name: str, analysis: Analysis) -> Markup:
     axes.set_xlim(right=1.005)
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.locator_params(axis="x", steps=[1, 2, 5, 10], nbins=6)
-    return _finished(figure, f"Accuracy for {name}, by group and round")
+    return chart_of(figure, f"Accuracy for {name}, by group and round")
 
 
 def _changes(results: StudyResults, name: str, analysis: Analysis) -> Markup:
-    changes = for_display(analysis.between_rounds, results)
+    changes = results.for_display(analysis.between_rounds)
     figure, axes = _rows([one.group for one in changes], "Share of the assessments")
     for label, sign, colour, counts in (
         ("right to wrong", -1, ALERT, [one.spoiled for one in changes]),
@@ -70,11 +72,11 @@ def _changes(results: StudyResults, name: str, analysis: Analysis) -> Markup:
     axes.use_sticky_edges = False
     axes.margins(x=0.14)
     axes.xaxis.set_major_formatter(lambda share, _: f"{round(abs(100 * share), 2):g}%")
-    return _finished(figure, f"Answers for {name} that changed between the rounds")
+    return chart_of(figure, f"Answers for {name} that changed between the rounds")
 
 
 def _readers(results: StudyResults) -> Markup:
-    figure, axes = new_figure(5.2, _height(len(for_display(results.diagnosis.groups, results))))
+    figure, axes = new_figure(5.2, _height(len(results.for_display(results.diagnosis.groups))))
     for group, colour in zip(results.groups, cycle(SERIES)):
         own = [one for one in results.readers if one.group == group]
         counts = np.array([(one.unaided_right, one.aided_right, one.unaided_n, one.aided_n) for one in own])
@@ -86,21 +88,21 @@ def _readers(results: StudyResults) -> Markup:
     axes.set(xlim=(-0.15, 1.15), ylabel="Accuracy")
     axes.set_ylim(top=1.01)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return _finished(figure, "Each reader's accuracy in the two rounds")
+    return chart_of(figure, "Each reader's accuracy in the two rounds")
 
 
 def _times(results: StudyResults) -> Markup:
-    times = for_display(results.times, results)
+    times = results.for_display(results.times)
     groups = list(dict.fromkeys(one.group for one in times))
     figure, axes = _rows(groups, "Seconds for an answer")
-    for in_round, shift, colour, marker in _LOOKS:
+    for in_round, shift, colour, marker in _ROUND_STYLES:
         own = [(groups.index(t.group) + shift, t.median_s, t.q1_s, t.q3_s) for t in times if t.round == in_round]
         if own:
             places, median, low, high = np.array(own).T
             axes.hlines(places, low, high, color=colour, linewidth=3.5, alpha=0.55)
             axes.plot(median, places, marker, color=colour, label=in_round)
     axes.set_xlim(left=0)
-    return _finished(figure, "Median times with their interquartile ranges")
+    return chart_of(figure, "Median times with their interquartile ranges")
 
 
 def _rows(groups: list[str | None], across: str) -> tuple[Figure, Axes]:
@@ -119,28 +121,3 @@ def _height(rows: int) -> float:
 def _label(name: str) -> str:
     # Matplotlib leaves a label that starts with an underscore out of the legend.
     return fill(name.lstrip("_"), _LONGEST_LINE, max_lines=2, placeholder="…")
-
-
-def _finished(figure: Figure, description: str) -> Markup:
-    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=8.5, columnspacing=1.2)
-    return as_svg(figure, description)
-
-
-def write_report(path: Path, results: StudyResults) -> None:
-    shared = templates_of("umbo.research.evaluation")
-    write_page(
-        path,
-        "umbo.research.studies.report",
-        "study.html",
-        results=results,
-        heading=heading_of(results),
-        for_display=partial(for_display, results=results),
-        rounds=ROUNDS,
-        metrics=METRICS,
-        charts=charts_of(results),
-        wording=wording,
-        shared_parts=shared.get_template("parts.html"),
-        shared_style=shared.get_template("report.css"),
-        next_table=count(1).__next__,
-        next_figure=count(1).__next__,
-    )

@@ -1,18 +1,23 @@
 """Everything that a reader study's report holds."""
 
-import json
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from umbo import __version__
 from umbo.errors import UmboError
+from umbo.research.reports import JsonResults, count_of
 from umbo.research.stats.classification import NO_ANSWER
 from umbo.research.stats.readers import CrossedBootstrap
 from umbo.research.studies.report.analysis import Analysis, analyse
-from umbo.research.studies.report.answers import DIAGNOSIS, ROUNDS, Assessments
+from umbo.research.studies.report.answers import DIAGNOSIS, Assessments
+from umbo.research.studies.report.layout import ROUNDS
 
+T = TypeVar("T")
+
+EVERYONE, MODEL_ALONE = "all readers", "model alone"
 MOST_BYTES = 4_000_000_000
 
 
@@ -46,7 +51,13 @@ class StudyMethod:
 
 
 @dataclass(frozen=True, slots=True)
-class StudyResults:
+class StudyResults(JsonResults):
+    """The four counts are of the diagnosis, over all readers. They need both rounds, and the first two the model."""
+
+    disagreements: int | None
+    accepted: int | None
+    corrected: int | None
+    spoiled: int | None
     study: str
     cases: int
     assessments: int
@@ -65,25 +76,31 @@ class StudyResults:
         return [(DIAGNOSIS, self.diagnosis), *self.findings.items()]
 
     @property
-    def counts(self) -> dict[str, int | None]:
-        """For the diagnosis, over all readers. None without both rounds, or without the model's answers."""
-        advice, change = (next(iter(rows), None) for rows in (self.diagnosis.advice, self.diagnosis.between_rounds))
-        sources = {"disagreements": advice, "accepted": advice, "corrected": change, "spoiled": change}
-        return {name: getattr(source, name, None) for name, source in sources.items()}
+    def heading(self) -> str:
+        readers, cases = count_of(len(self.readers), "reader"), count_of(self.cases, "case")
+        return f"{readers}, {cases} and {count_of(self.assessments, 'assessment')}"
 
-    def to_json(self, indent: int | None = None) -> str:
-        return json.dumps(self.counts | asdict(self), indent=indent, allow_nan=False)
+    def for_display(self, rows: Iterable[T]) -> list[T]:
+        """The groups and then all readers, or all readers alone where there is one group."""
+        kept = [row for row in rows if len(self.groups) > 1 or getattr(row, "group", None) is None]
+        return sorted(kept, key=lambda row: getattr(row, "group", None) is None)
 
 
 def results_of(answers: Assessments, name: str, *, draws: int, seed: int) -> StudyResults:
     _check_size(answers, draws)
     bootstrap = CrossedBootstrap(answers.reader, answers.case, answers.group_of_reader, draws=draws, seed=seed)
+    diagnosis = analyse(answers, answers.diagnosis, bootstrap)
+    advice, change = next(iter(diagnosis.advice), None), next(iter(diagnosis.between_rounds), None)
     return StudyResults(
+        disagreements=advice.disagreements if advice else None,
+        accepted=advice.accepted if advice else None,
+        corrected=change.corrected if change else None,
+        spoiled=change.spoiled if change else None,
         study=name,
         cases=int(answers.case.max()) + 1,
         assessments=int(answers.shown.any(axis=0).sum()),
         groups=dict(zip(answers.groups, np.bincount(answers.group_of_reader).tolist(), strict=True)),
-        diagnosis=analyse(answers, answers.diagnosis, bootstrap),
+        diagnosis=diagnosis,
         findings={finding: analyse(answers, question, bootstrap) for finding, question in answers.findings.items()},
         times=list(_times(answers)),
         readers=_readers(answers),

@@ -1,25 +1,79 @@
-"""From a table of answers to its results and files."""
+"""`umbo.study_report`: from a reader study's table of answers to its results and files."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict, fields
 from pathlib import Path
-from typing import TypeAlias, TypeVar
+from typing import TypeAlias
 
 from umbo.io.files import claim_folder
 from umbo.io.tables import write_table
 from umbo.io.tables.header import extra_columns
-from umbo.research.evaluation.wording import NOTHING, counted, in_words, p_value, words
+from umbo.research.datasets.cases import name_unused
+from umbo.research.reports import Pathlike, Tell, check_bootstrap, log_warning
 from umbo.research.stats.intervals import DRAWS
 from umbo.research.stats.readers import CrossedEstimate
-from umbo.research.studies.report.analysis import METRICS, AdviceUse, Analysis, BetweenGroups, BetweenRounds, Metrics
-from umbo.research.studies.report.answers import ROUNDS, Assessments
-from umbo.research.studies.report.results import ReaderScore, StudyResults, Times, results_of
-from umbo.research.studies.report.table import read_answers
+from umbo.research.studies.report.analysis import METRICS, AdviceUse, BetweenGroups, BetweenRounds, Metrics
+from umbo.research.studies.report.answers import Assessments, read_answers
+from umbo.research.studies.report.layout import ROUNDS
+from umbo.research.studies.report.results import EVERYONE, MODEL_ALONE, ReaderScore, StudyResults, Times, results_of
 
-EVERYONE, MODEL_ALONE = "all readers", "model alone"
+REPORT, RESULTS, OTHER_COLUMNS = "report.html", "report.json", "other-columns.csv"
+
+_KEYS = ("reader", "case", "round")
 _CHANGES = ("assessments", "stayed_right", "corrected", "spoiled", "stayed_wrong")
+_SIDES = ("group", "round", "against_group", "against_round")
+_ODDS = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
+_ESTIMATE = tuple(field.name for field in fields(CrossedEstimate))
 
 Rows: TypeAlias = Iterator[dict[str, object]]
+
+
+def study_report(
+    answers: Pathlike,
+    *,
+    out: Pathlike | None = None,
+    name: str | None = None,
+    draws: int = DRAWS,
+    seed: int = 0,
+    tell: Tell = log_warning,
+) -> StudyResults:
+    """Compare readers' unaided and aided answers, as `umbo study report` does. `name` is the report's title.
+
+    results = umbo.study_report("answers.csv", out="study/")
+    print(results.corrected, results.spoiled)
+    """
+    check_bootstrap(draws, seed)
+    table, folder = Path(answers), Path(out) if out else None
+    assessments = read_answers(table)
+    if folder:
+        claim_folder(folder, (*FILES, OTHER_COLUMNS), mark=RESULTS, inputs=[table])
+    results = results_of(assessments, name or table.name, draws=draws, seed=seed)
+    if folder:
+        _write_files(folder, assessments, results)
+    for note in results.notes:
+        tell(note)
+    name_unused(results.unused_columns, tell, folder and folder / OTHER_COLUMNS)
+    return results
+
+
+def _write_files(out: Path, answers: Assessments, results: StudyResults) -> None:
+    from umbo.research.studies.report.page import write_report  # Matplotlib is slow to import
+
+    results.save(out / RESULTS)
+    for name, (columns, rows_of) in SHEETS.items():
+        write_table(out / name, columns, rows_of(results))
+    _write_other_columns(out / OTHER_COLUMNS, answers)
+    write_report(out / REPORT, results)
+
+
+def _write_other_columns(path: Path, answers: Assessments) -> None:
+    """Every other file sums over rows, so these have one of their own."""
+    if not answers.unused:
+        path.unlink(missing_ok=True)
+        return
+    places = {name: answers.unused[header] for header, name in extra_columns(answers.unused, _KEYS).items()}
+    rows = ({key: row.text(key) for key in _KEYS} | row.cells_at(places) for row in answers.table.rows)
+    write_table(path, [*_KEYS, *places], rows)
 
 
 def _metrics(results: StudyResults) -> Rows:
@@ -80,10 +134,6 @@ def _names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in fields(kind))
 
 
-_SIDES = ("group", "round", "against_group", "against_round")
-_ODDS = ("odds_ratio", "odds_ratio_low", "odds_ratio_high")
-_ESTIMATE = _names(CrossedEstimate)
-
 SHEETS: dict[str, tuple[tuple[str, ...], Callable[[StudyResults], Rows]]] = {
     "metrics.csv": (("question", "class", "group", "round", "n", "metric", *_ESTIMATE), _metrics),
     "comparisons.csv": (("question", *_SIDES, *_ESTIMATE, *_ODDS, "p", "test"), _comparisons),
@@ -91,83 +141,4 @@ SHEETS: dict[str, tuple[tuple[str, ...], Callable[[StudyResults], Rows]]] = {
     "times.csv": (_names(Times), _times),
     "readers.csv": (_names(ReaderScore), _readers),
 }
-
-
-T = TypeVar("T")
-
-HEADS = ("Accuracy", "Unaided", "Aided", "GEE p")
-
-
-def for_display(rows: Iterable[T], results: StudyResults) -> list[T]:
-    """The groups and then all readers, or all readers alone where there is one group."""
-    kept = [row for row in rows if len(results.groups) > 1 or getattr(row, "group", None) is None]
-    return sorted(kept, key=lambda row: getattr(row, "group", None) is None)
-
-
-def heading_of(results: StudyResults) -> str:
-    readers = counted(len(results.readers), "reader")
-    return f"{readers}, {counted(results.cases, 'case')} and {counted(results.assessments, 'assessment')}"
-
-
-def accuracy_rows(results: StudyResults) -> Iterator[tuple[str, ...]]:
-    for one in for_display(results.diagnosis.groups, results):
-        yield one.group or EVERYONE, *_accuracies(results.diagnosis, one.group)
-    for name, analysis in results.findings.items():
-        yield f"finding: {words(name)}", *_accuracies(analysis, None)
-
-
-def sentences_of(results: StudyResults) -> Iterator[str]:
-    if model := results.diagnosis.model:
-        yield f"The model alone: {in_words(model.accuracy)}."
-    for advice in results.diagnosis.advice[:1]:
-        yield f"Its advice was accepted in {advice.accepted:,} of {counted(advice.disagreements, 'disagreement')}."
-    for change in results.diagnosis.between_rounds[:1]:
-        yield f"Wrong to right: {change.corrected:,}. Right to wrong: {change.spoiled:,}."
-
-
-def _accuracies(analysis: Analysis, group: str | None) -> tuple[str, ...]:
-    [found] = [one for one in analysis.groups if one.group == group]
-    p = next((one.gee.p for one in analysis.between_rounds if one.group == group and one.gee), None)
-    return *(in_words(one.accuracy) if one else NOTHING for one in (found.unaided, found.aided)), p_value(p)
-
-
-REPORT, RESULTS, OTHER_COLUMNS = "report.html", "report.json", "other-columns.csv"
 FILES = (REPORT, RESULTS, *SHEETS)
-_KEYS = ("reader", "case", "round")
-
-
-def prepare(out: Path, table: Path) -> None:
-    claim_folder(out, (*FILES, OTHER_COLUMNS), mark=RESULTS, inputs=[table])
-
-
-def write_files(out: Path, answers: Assessments, results: StudyResults) -> None:
-    from umbo.research.studies.report.page import write_report  # Matplotlib is slow to import
-
-    (out / RESULTS).write_text(results.to_json(indent=1) + "\n", encoding="utf-8")
-    for name, (columns, rows_of) in SHEETS.items():
-        write_table(out / name, columns, rows_of(results))
-    _write_other_columns(out / OTHER_COLUMNS, answers)
-    write_report(out / REPORT, results)
-
-
-def _write_other_columns(path: Path, answers: Assessments) -> None:
-    """Every other file sums over rows, so these have one of their own."""
-    if not answers.unused:
-        path.unlink(missing_ok=True)
-        return
-    places = {name: answers.unused[header] for header, name in extra_columns(answers.unused, _KEYS).items()}
-    rows = ({key: row.text(key) for key in _KEYS} | row.cells_at(places) for row in answers.table.rows)
-    write_table(path, [*_KEYS, *places], rows)
-
-
-def report_study(
-    table: Path, *, out: Path | None = None, name: str | None = None, draws: int = DRAWS, seed: int = 0
-) -> StudyResults:
-    """Analyse a reader study. With `out`, also write its report and CSV files there."""
-    answers = read_answers(table)
-    if out:
-        prepare(out, table)
-    results = results_of(answers, name or table.name, draws=draws, seed=seed)
-    if out:
-        write_files(out, answers, results)
-    return results
