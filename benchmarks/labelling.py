@@ -19,7 +19,8 @@ from tests.web.labelling import FORM, Labelling
 from umbo.clinic.records.schema import mapped_frames
 from umbo.io.media.encoding import as_jpeg
 from umbo.research.studies.labelling.clusters import QUESTION, SETTINGS
-from umbo.research.studies.projects import FEATURE_CLASSES, Answer, Given, add_project, put_answer
+from umbo.research.studies.projects import Answer, StoredAnswer, add_project, put_answer
+from umbo.vocabulary import DRUM_FEATURES
 from umbo.web.app import create_app
 
 FRAMES, CLUSTERS, SHOWN = 34_400, 100, 36  # about Shaikh's
@@ -27,14 +28,15 @@ FRAMES, CLUSTERS, SHOWN = 34_400, 100, 36  # about Shaikh's
 
 def labelled(client, store, set_id, cases, rng):
     """Three people have answered all but the last case."""
-    job = Labelling.start(client, store, set_id, labellers="A\nB\nC", features=list(FEATURE_CLASSES))
-    people, classes = job.people.values(), {"diagnosis": FORM["diagnoses"]} | FEATURE_CLASSES
+    job = Labelling.start(client, store, set_id, labellers="A\nB\nC", features=list(DRUM_FEATURES))
+    people, classes = job.people.values(), {"diagnosis": FORM["diagnoses"]} | DRUM_FEATURES
     with store.database.writing() as connection:
         for case in sorted(case.id for case in cases)[:-1]:
             for one in people:
                 said = {name: values[int(rng.random() < 0.1)] for name, values in classes.items()}
                 put_answer(
-                    connection, Given(one.id, case, answer=Answer(diagnosis=said.pop("diagnosis"), findings=said))
+                    connection,
+                    StoredAnswer(one.id, case, answer=Answer(diagnosis=said.pop("diagnosis"), findings=said)),
                 )
     return job
 
@@ -62,15 +64,15 @@ def main():
             set_id, cases = synthetic_set(store, [None] * count)
             job, frames = labelled(client, store, set_id, cases, rng), mapped(client, store, set_id, cases, rng)
             home, middle = job.home("A"), sorted(case.id for case in cases)[count // 2]
-            reply = {"ticket": middle, "answer": {"diagnosis": "wax"}}
+            submission = {"ticket": middle, "answer": {"diagnosis": "wax"}}
             requests = {
                 "One picture alone (the floor)": partial(client.get, f"{home}media/{cases[0].picture}"),
-                "An answer and the next case": partial(client.post, f"{home}answer", json=reply),
-                "The next disagreement": partial(client.get, f"{job.page}/desk/step"),
+                "An answer and the next case": partial(client.post, f"{home}answer", json=submission),
+                "The next disagreement": partial(client.get, f"{job.page}/review/screen"),
                 "The overview, with every kappa": partial(client.get, job.page),
                 "The manifest": partial(client.post, f"{job.page}/manifest.csv"),
                 "A verdict and the next cluster": partial(
-                    client.post, f"{frames.page}/desk/act", json={"action": "accept:1"}
+                    client.post, f"{frames.page}/review/act", json={"action": "accept:1"}
                 ),
             }
             times = side_by_side(*(lambda send=send: send().raise_for_status() for send in requests.values()))

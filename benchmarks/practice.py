@@ -1,4 +1,4 @@
-"""Practice: how often a confused case returns, how well the tests match, and what a step costs the server."""
+"""Practice: how often a confused case returns, how well the tests match, and what a screen costs the server."""
 
 import json
 import random
@@ -17,12 +17,13 @@ from benchmarks.room import served, signed_in
 from benchmarks.study import BURSTS, PACED_TURNS, READERS, Reader, spread, think, timed
 from tests.clinic.records.clinic import marked
 from tests.research.studies.sets import CLASSES, synthetic_set
-from tests.web.practice import Course
-from tests.web.reader_studies import links_on, reply
+from tests.web.practice import PracticeClass
+from tests.web.reader_studies import links_on, submission
 from umbo.clinic.records import Store
 from umbo.research.studies.importing import from_files, import_set
-from umbo.research.studies.practice.decks import Candidate, DeckCase, Role, deal, difficulty
-from umbo.research.studies.practice.progress import Attempt, next_card
+from umbo.research.studies.practice.decks import Candidate, DeckCase, Role, assign_roles, difficulty
+from umbo.research.studies.practice.progress import Attempt
+from umbo.research.studies.practice.session import next_case
 from umbo.research.studies.sets import cases_of
 from umbo.web.app import create_app
 
@@ -37,7 +38,7 @@ def repetition():
     for seed in _SEEDS:
         rng, attempts = random.Random(seed), []
         for _ in range(120):
-            card = next_card(cards, attempts, rng, ())
+            card = next_case(cards, attempts, rng, ())
             attempts.append(Attempt(card, "normal" if card in confused else card.label))
             asked[card in confused] += 1
     header("Times asked in 120 answers, of 120 cases", "Umbo", "Shuffled deck")
@@ -55,7 +56,7 @@ def matching(clinic):
     by_id = {case.id: Candidate(case.id, case.label, case.ear, difficulty(case.model, case.label)) for case in cases}
     gaps = []
     for seed in _SEEDS:
-        cards = deal(list(by_id.values()), 20, seed)
+        cards = assign_roles(list(by_id.values()), 20, seed)
         tests = [[by_id[card.id] for card in cards if card.role is role] for role in (Role.TEST_A, Role.TEST_B)]
         rng, drawn = random.Random(seed), ([], [])
         for label, count in Counter(one.label for one in tests[0]).items():
@@ -68,13 +69,13 @@ def matching(clinic):
     row("Gap in mean difficulty (log-odds)", *(f"{statistics.fmean(gap):.3f}" for gap in zip(*gaps, strict=True)))
 
 
-def steps(app, sizes):
-    header("CPU ms a step, with the client's", "Next case", "Feedback", "Floor: the page's frame")
+def screens(app, sizes):
+    header("CPU ms a screen, with the client's", "Next case", "Feedback", "Floor: the page's frame")
     store = app.state.clinic.store
     with TestClient(app) as client:
         for size, history in sizes:
             set_id, _ = synthetic_set(store, CLASSES * (size // 4), pixels=marked())
-            (trainee,) = Course(client, store, set_id, test_length=0).trainees
+            (trainee,) = PracticeClass(client, store, set_id, test_length=0).trainees
             trainee.practise(history, lambda _: random.choice(CLASSES))
             moves = (lambda t: t.act("next"), lambda t: t.answer("wax"), lambda t: client.get(t.home))
             times = [[_cpu_ms(move, trainee) for move in moves] for _ in range(30)]
@@ -86,14 +87,14 @@ def crowd():
     """Each move is an answer or a request for the next case, by turns."""
 
     def move(trainee):
-        path, body = ("answer", reply(trainee.step)) if trainee.step["ticket"] else ("act", {"action": "next"})
-        trainee.step = json.loads(trainee.ask(trainee.home + path, body))
-        assert bool(trainee.step["ticket"]) == (path == "act")
+        path, body = ("answer", submission(trainee.screen)) if trainee.screen["ticket"] else ("act", {"action": "next"})
+        trainee.screen = json.loads(trainee.ask(trainee.home + path, body))
+        assert bool(trainee.screen["ticket"]) == (path == "act")
 
     with tempfile.TemporaryDirectory() as folder, served(folder) as link, Store(Path(folder)) as store:
         owner, names = signed_in(link), [f"Trainee {number}" for number in range(READERS)]
-        course = Course(owner, store, synthetic_set(store, CLASSES * 50)[0], names, test_length=0)
-        trainees = list(map(Reader, links_on(owner, course.url)))
+        practice = PracticeClass(owner, store, synthetic_set(store, CLASSES * 50)[0], names, test_length=0)
+        trainees = list(map(Reader, links_on(owner, practice.url)))
         header(f"Next case or feedback, with {READERS} trainees", "Median / 95th percentile", "Floor: a static icon")
         together = threading.Barrier(READERS).wait
         for name, turns, wait in (("One a second each", PACED_TURNS, think), ("In the same instant", BURSTS, together)):
@@ -112,7 +113,7 @@ def main():
         app = create_app(Path(folder))
         if DATA.is_dir():
             matching(app.state.clinic)
-        steps(app, [(200, 40), (1000, 200), *([(10_000, 2000)] if "--large" in sys.argv else [])])
+        screens(app, [(200, 40), (1000, 200), *([(10_000, 2000)] if "--large" in sys.argv else [])])
     crowd()
 
 

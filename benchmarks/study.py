@@ -23,7 +23,7 @@ from benchmarks.room import served, signed_in
 from tests.pictures import in_speculum, load
 from tests.research.studies.sets import CLASSES
 from tests.web.chromium import LAPTOP, button, launch
-from tests.web.reader_studies import add_readers, links_on, new_trial, reply
+from tests.web.reader_studies import add_readers, links_on, new_reader_study, submission
 from umbo.clinic.records import Store
 from umbo.research.studies.importing import PHOTO_SIDE
 
@@ -56,7 +56,7 @@ class Reader:
         with self.connection.getresponse() as response:
             response.read()
         self.home, self.cookie = response.headers["location"], response.headers["set-cookie"].partition(";")[0]
-        self.step = json.loads(self.ask(f"{self.home}act", {"action": "begin"}))
+        self.screen = json.loads(self.ask(f"{self.home}act", {"action": "begin"}))
         self.connection.close()
 
     def ask(self, path, body=None):
@@ -65,15 +65,15 @@ class Reader:
         return self.connection.getresponse().read()
 
     def answer(self):
-        before, self.step = self.step, json.loads(self.ask(f"{self.home}answer", reply(self.step)))
-        assert self.step["ticket"] not in (None, before["ticket"])
+        before, self.screen = self.screen, json.loads(self.ask(f"{self.home}answer", submission(self.screen)))
+        assert self.screen["ticket"] not in (None, before["ticket"])
 
     def fetch_icon(self):
         self.ask("/static/umbo.svg")
 
 
 def timed(readers, job, turns, wait):
-    def sit(reader):
+    def read_cases(reader):
         times = []
         reader.connection.close()  # the server ends an idle one
         for _ in range(turns):
@@ -84,7 +84,7 @@ def timed(readers, job, turns, wait):
         return times
 
     with ThreadPoolExecutor(len(readers)) as pool:
-        return np.concatenate(list(pool.map(sit, readers)))
+        return np.concatenate(list(pool.map(read_cases, readers)))
 
 
 def think():
@@ -114,7 +114,9 @@ def main():
     pixels = cv2.resize(load(photo) if photo.exists() else in_speculum(), (PHOTO_SIDE, PHOTO_SIDE))
     with tempfile.TemporaryDirectory() as folder, served(folder) as link, Store(Path(folder)) as store:
         owner, labels = signed_in(link), CLASSES * (size // len(CLASSES))
-        url, _ = new_trial(owner, store, labels, ["In Chromium"], pixels=pixels, counterbalanced=True, time_limit_s=600)
+        url, _ = new_reader_study(
+            owner, store, labels, ["In Chromium"], pixels=pixels, counterbalanced=True, time_limit_s=600
+        )
         add_readers(owner, url, [f"Reader {number}" for number in range(READERS)])
         watched, *links = links_on(owner, url)
         readers = list(map(Reader, links))

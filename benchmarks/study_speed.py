@@ -1,4 +1,4 @@
-"""One person's steps through a reader study and a practice deck, and the study's report."""
+"""One person's screens through a reader study and a practice deck, and the study's report."""
 
 import contextlib
 import io
@@ -13,19 +13,19 @@ from benchmarks.interfaces import clinic, compare, heading, python_command, scra
 from benchmarks.measure import duration, header, row, side_by_side
 from benchmarks.study import Reader
 from tests.research.studies.sets import CLASSES, says, synthetic_set
-from tests.web.practice import Course
-from tests.web.reader_studies import links_on, new_trial, reply
+from tests.web.practice import PracticeClass
+from tests.web.reader_studies import links_on, new_reader_study, submission
 from umbo.research.studies.report.run import study_report
 
 READERS, CASES = 4, 40
 _TURNS = 15
 
 
-def steps():
+def screens():
     with clinic() as (client, store):
-        url, _ = new_trial(client, store, CLASSES * 25)
+        url, _ = new_reader_study(client, store, CLASSES * 25)
         reader = Reader(links_on(client, url)[0])
-        (trainee,) = Course(client, store, synthetic_set(store, CLASSES * 25)[0], test_length=0).trainees
+        (trainee,) = PracticeClass(client, store, synthetic_set(store, CLASSES * 25)[0], test_length=0).trainees
         jobs = {
             "Reader study: an answer and the next case": reader.answer,
             "Practice: the next case": partial(trainee.act, "next"),
@@ -40,7 +40,7 @@ def steps():
 def report():
     with clinic() as (client, store), scratch() as new:
         cases = [{"label": CLASSES[at % 4], "model": says(CLASSES[at % 12 // 3])} for at in range(CASES)]
-        url, _ = new_trial(client, store, cases, [f"Reader {number}" for number in range(READERS)])
+        url, _ = new_reader_study(client, store, cases, [f"Reader {number}" for number in range(READERS)])
         for seed, link in enumerate(links_on(client, url)):
             _answer_both_rounds(Reader(link), random.Random(seed))
         table = new(".csv")
@@ -71,6 +71,6 @@ def _answer_both_rounds(reader, rng):
         return json.loads(reader.ask(reader.home + path, body))
 
     for _ in range(2):
-        step = send("act", {"action": "begin"})
-        while step["ticket"]:
-            step = send("answer", reply(step, rng.choice(CLASSES)))
+        screen = send("act", {"action": "begin"})
+        while screen["ticket"]:
+            screen = send("answer", submission(screen, rng.choice(CLASSES)))

@@ -9,7 +9,7 @@ from umbo.io.tables import write_table
 from umbo.research import adaptation
 from umbo.research.calibration import HeldOutLogits
 from umbo.research.evaluation.run import evaluate
-from umbo.research.studies.practice.decks import DeckCase, Mark, Role, mark
+from umbo.research.studies.practice.decks import DeckCase, ModelMark, Role, mark_model
 from umbo.research.studies.practice.progress import Attempt
 from umbo.research.studies.report.run import study_report
 from umbo.research.studies.sets import ModelAnswer
@@ -77,7 +77,7 @@ def test_adapt_and_practice(classes, cases):
         found = adaptation.count_readings([labelled], Thresholds())
         assert found.likeliest_right == is_right
         assert found.diseased_read_as_normal == (answer == "normal" and not is_right)
-        assert (mark(ModelAnswer(status="read", probabilities=said), label) is Mark.RIGHT) == is_right
+        assert (mark_model(ModelAnswer(status="read", probabilities=said), label) is ModelMark.RIGHT) == is_right
         assert Attempt(DeckCase("id", label, 0, Role.PRACTICE, None), answer).is_right == is_right
 
 

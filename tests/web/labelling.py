@@ -32,24 +32,24 @@ class Labelling:
 
     def home(self, name):
         """No name is the owner."""
-        return f"/take/{self.people[name].door}/" if name else f"{self.page}/desk/"
+        return f"/take/{self.people[name].page_id}/" if name else f"{self.page}/review/"
 
-    def step(self, name=None):
-        return self.client.get(f"{self.home(name)}step").json()
+    def screen(self, name=None):
+        return self.client.get(f"{self.home(name)}screen").json()
 
     def act(self, name, action):
         return self.client.post(f"{self.home(name)}act", json={"action": action}).json()
 
     def answer(self, name, ticket, diagnosis, action="", **findings):
-        reply = {"ticket": ticket, "answer": {"diagnosis": diagnosis, "findings": findings}, "action": action}
-        return self.client.post(f"{self.home(name)}answer", json=reply).json()
+        submission = {"ticket": ticket, "answer": {"diagnosis": diagnosis, "findings": findings}, "action": action}
+        return self.client.post(f"{self.home(name)}answer", json=submission).json()
 
     def label_all(self, name, answers):
         """By case: a diagnosis, or a dict with findings too."""
-        step = self.step(name)
-        while ticket := step["ticket"]:
+        screen = self.screen(name)
+        while ticket := screen["ticket"]:
             given = answers[ticket]
-            step = self.answer(name, ticket, **given if isinstance(given, dict) else {"diagnosis": given})
+            screen = self.answer(name, ticket, **given if isinstance(given, dict) else {"diagnosis": given})
 
     def download(self, name, folder):
         response = self.client.post(f"{self.page}/{name}")
@@ -63,5 +63,5 @@ class Labelling:
         return {words: int(count) for words, count in found if count != "0"}
 
 
-def action_of(step, words):
-    return re.search(rf'data-action="([^"]*)"[^>]*>{words}<', step["html"])[1]
+def action_of(screen, words):
+    return re.search(rf'data-action="([^"]*)"[^>]*>{words}<', screen["html"])[1]

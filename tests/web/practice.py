@@ -10,7 +10,7 @@ from umbo.research.studies.practice.decks import load_deck
 from umbo.research.studies.sets import cases_of
 
 
-class Course:
+class PracticeClass:
     def __init__(self, owner, store, set_id, trainees=("Ada",), **plan):
         self.owner, self.store = owner, store
         form = {"name": "Autumn class", "set_id": set_id} | plan
@@ -19,7 +19,7 @@ class Course:
         add_readers(owner, self.url, trainees, group="")
         with store.database.reading() as connection:
             self.cases = {case.id: case for case in cases_of(connection, set_id)}
-            self.cards = load_deck(connection, self.id).cards
+            self.cards = load_deck(connection, self.id).cases
             self.trainees = [Trainee(self, one) for one in participants_of(connection, self.id)]
         self._by_bytes = {media_path(store.folder, one.picture).read_bytes(): one for one in self.cases.values()}
 
@@ -31,21 +31,21 @@ class Course:
 
 
 class Trainee:
-    def __init__(self, course, participant):
-        self.course, self.participant, self.client = course, participant, course.owner
-        self.home = f"/take/{participant.door}/"
-        self.steps = []
+    def __init__(self, practice, participant):
+        self.practice, self.participant, self.client = practice, participant, practice.owner
+        self.home = f"/take/{participant.page_id}/"
+        self.screens = []
 
     @property
     def html(self):
-        return self.steps[-1]["html"]
+        return self.screens[-1]["html"]
 
     @property
     def case(self):
-        return self.course.case_in(self.html)
+        return self.practice.case_in(self.html)
 
     def load(self):
-        return self._keep(self.client.get(f"{self.home}step"))
+        return self._keep(self.client.get(f"{self.home}screen"))
 
     def act(self, action):
         return self._keep(self.client.post(f"{self.home}act", json={"action": action}))
@@ -53,15 +53,15 @@ class Trainee:
     def answer(self, diagnosis=None, *, ticket=None, **findings):
         """Rightly, unless told otherwise."""
         answer = {"diagnosis": diagnosis or self.case.label, "findings": findings}
-        reply = {"ticket": ticket or self.steps[-1]["ticket"], "answer": answer}
-        return self._keep(self.client.post(f"{self.home}answer", json=reply))
+        submission = {"ticket": ticket or self.screens[-1]["ticket"], "answer": answer}
+        return self._keep(self.client.post(f"{self.home}answer", json=submission))
 
-    def sit(self, action, say=lambda _: None):
+    def take_test(self, action, say=lambda _: None):
         """A whole test. Returns its cases."""
-        cases, step = [], self.act(action)
-        while step["ticket"]:
+        cases, screen = [], self.act(action)
+        while screen["ticket"]:
             cases.append(self.case)
-            step = self.answer(say(cases[-1]))
+            screen = self.answer(say(cases[-1]))
         return cases
 
     def practise(self, count, say=lambda _: None):
@@ -73,8 +73,8 @@ class Trainee:
         return cases
 
     def _keep(self, response):
-        self.steps.append(response.raise_for_status().json())
-        return self.steps[-1]
+        self.screens.append(response.raise_for_status().json())
+        return self.screens[-1]
 
 
 def words_of(html):

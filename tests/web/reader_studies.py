@@ -7,7 +7,7 @@ from tests.research.studies.sets import synthetic_set
 from umbo.core.model.model import load_model
 
 
-def new_trial(owner, store, cases, readers=("Ada",), *, pixels=None, **design):
+def new_reader_study(owner, store, cases, readers=("Ada",), *, pixels=None, **design):
     """Draws every case. Returns the study's page, and the cases."""
     set_id, made = synthetic_set(store, cases, model=load_model().file.identity, pixels=pixels)
     form = {"name": "Spring study", "set_id": set_id, "quotas": Counter(case.label for case in made), "wait_days": 0}
@@ -25,5 +25,5 @@ def links_on(owner, url):
     return re.findall(r'data-copy-link="([^"]+)"', owner.get(url).raise_for_status().text)
 
 
-def reply(step, diagnosis="wax", **more):
-    return {"ticket": step["ticket"], "answer": {"diagnosis": diagnosis}} | more
+def submission(screen, diagnosis="wax", **more):
+    return {"ticket": screen["ticket"], "answer": {"diagnosis": diagnosis}} | more

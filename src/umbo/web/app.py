@@ -16,7 +16,7 @@ from umbo.web import studies, voice
 from umbo.web.clinic import Clinic
 from umbo.web.problems import explain_problems
 from umbo.web.routes import captures, exports, learning, live, patients, room, settings, visits
-from umbo.web.studies.steps import grant_for
+from umbo.web.studies.participant import grant_for
 
 # Otherwise an environment variable is enough to export refused entries, which may name a patient.
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}

@@ -31,23 +31,23 @@ def test_two_people_label_and_correct_and_the_owner_settles(page, chromium, reco
     links = [page.get_by_role("textbox", name=f"Link of {name}").input_value() for name in ("Ann", "<b>Bo</b>")]
 
     with chromium.new_context() as elsewhere:
-        seat = elsewhere.new_page()
-        press = pressing(seat, expect)
-        seat.goto(links[0])
+        labeller = elsewhere.new_page()
+        press = pressing(labeller, expect)
+        labeller.goto(links[0])
         press("", "Case 1 of 3")
         press("1 Enter", "Case 2 of 3")
         press("1 Enter", "Case 3 of 3")
         press("ArrowLeft", "Case 2 of 3")
-        expect(seat.get_by_role("radio", name="Normal")).to_be_checked()
+        expect(labeller.get_by_role("radio", name="Normal")).to_be_checked()
         press("2 ArrowLeft", "Case 1 of 3")
         press("w a a Enter", "Case 3 of 3")
         press("x Enter", "All labelled")
         press("b", "Your answers")
-        button(seat, "Wax, 1").click()
+        button(labeller, "Wax, 1").click()
         press("", "Case 2 of 3")
-        assert seat.request.get(page.url).status == 403
+        assert labeller.request.get(page.url).status == 403
 
-        seat.goto(links[1])
+        labeller.goto(links[1])
         press("", "Case 1 of 3")
         press("1 w a a Enter", "Case 2 of 3")
         press("4 Enter", "Case 3 of 3")

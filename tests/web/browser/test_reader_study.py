@@ -6,7 +6,7 @@ import pytest
 from tests.pictures import clip_of, marked_ear, save
 from tests.research.studies.sets import says
 from tests.web.chromium import LAPTOP, PHONE, button
-from tests.web.reader_studies import links_on, new_trial
+from tests.web.reader_studies import links_on, new_reader_study
 from umbo.web.app import create_app
 from umbo.web.serving import serving
 
@@ -89,7 +89,7 @@ def test_all_that_a_browser_receives_is_the_same_whatever_the_labels_and_the_mod
     def received(labels, top, tube):
         known = {"findings": {"tube": tube}, "model": says(top, tube=tube), "patient": f"patient-{top}"}
         cases = [known | {"label": label, "name": f"{label}-{top}.jpg"} for label in labels]
-        url, made = new_trial(room, records, cases, asked=["tube"])
+        url, made = new_reader_study(room, records, cases, asked=["tube"])
         predictor.goto(_link(room, url, server))
         unaided, aided = read_round(), read_round()
         secrets = [secret for case in made for secret in (case.id, case.name, case.outlined, case.patient)]
@@ -106,7 +106,7 @@ def test_all_that_a_browser_receives_is_the_same_whatever_the_labels_and_the_mod
 def test_a_reload_keeps_the_choice_and_the_clock(room, records, server, predictor, expect):
     known = {"findings": {"tube": "no", "position": "neutral"}}
     cases = [known | {"label": label} for label in ("wax", "normal")]
-    url, _ = new_trial(room, records, cases, asked=["tube", "position"], time_limit_s=600)
+    url, _ = new_reader_study(room, records, cases, asked=["tube", "position"], time_limit_s=600)
     predictor.goto(_link(room, url, server))
     button(predictor, "Begin").click()
     _answer(predictor, 1, "Enter")
@@ -121,7 +121,7 @@ def test_a_reload_keeps_the_choice_and_the_clock(room, records, server, predicto
 
 
 def test_an_answer_given_while_the_server_is_down_arrives_from_a_new_tab(room, room_app, records, predictor, expect):
-    url, _ = new_trial(room, records, ["wax", "normal"], time_limit_s=600)
+    url, _ = new_reader_study(room, records, ["wax", "normal"], time_limit_s=600)
     with serving(room_app, records.folder) as first:
         predictor.goto(link := _link(room, url, first))
         button(predictor, "Begin").click()
@@ -137,7 +137,7 @@ def test_an_answer_given_while_the_server_is_down_arrives_from_a_new_tab(room, r
 
 
 def test_the_time_runs_out_on_a_phone(room, records, server, sign_in, chromium, expect):
-    url, _ = new_trial(room, records, ["wax", "normal"], time_limit_s=2)
+    url, _ = new_reader_study(room, records, ["wax", "normal"], time_limit_s=2)
     phone = sign_in(chromium, PHONE)
     phone.goto(_link(room, url, server))
     button(phone, "Begin").tap()

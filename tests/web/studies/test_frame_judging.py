@@ -30,16 +30,16 @@ def job(room, records, clips, tmp_path):
     return Labelling(room, records, f"/studies/labelling/{project.id}")
 
 
-def brightness(step):
-    tiles = [base64.b64decode(tile) for tile in re.findall(r'base64,([^"]+)"', step["html"])]
+def brightness(screen):
+    tiles = [base64.b64decode(tile) for tile in re.findall(r'base64,([^"]+)"', screen["html"])]
     return [cv2.imdecode(np.frombuffer(tile, np.uint8), cv2.IMREAD_GRAYSCALE).mean() for tile in tiles]
 
 
 def test_a_verdict_on_a_grid_reaches_the_frames_that_it_showed(job, clips, records, tmp_path):
     assert "No cluster has a verdict" in job.client.post(f"{job.page}/quality.csv").text
-    step = job.step()
-    while tiles := brightness(step):
-        step = job.act(None, action_of(step, "Accept" if min(tiles) > 40 else "Reject"))
+    screen = job.screen()
+    while tiles := brightness(screen):
+        screen = job.act(None, action_of(screen, "Accept" if min(tiles) > 40 else "Reject"))
     labels = read_cluster_labels(job.download("quality.csv", tmp_path / "downloads"))
     assert {frame.path for frame in labels.frames} == set(clips)
     assert [labels.accepted[frame.cluster] for frame in labels.frames] == ([True] * 6 + [False] * 3) * 2
@@ -51,15 +51,15 @@ def test_a_verdict_on_a_grid_reaches_the_frames_that_it_showed(job, clips, recor
 
 def test_labellers_judge_blind_and_the_owner_has_the_last_word(job):
     job.client.post(f"/studies/projects/{job.project.id}/participants", json={"names": "Ann\nBo"})
-    unjudged = job.step("Bo")
+    unjudged = job.screen("Bo")
     for action in ("accept:1", "accept:2", "reject:99"):
         job.act("Ann", action)
-    assert job.step("Bo") == unjudged
+    assert job.screen("Bo") == unjudged
     for action in ("reject:1", "reject:2", "accept:1"):
         job.act("Bo", action)
     assert job.totals() == {"Accepted": 1, "Disputed": 1}
-    assert "Bo</bdi>: reject" in job.step()["html"]
-    job.act(None, action_of(job.step(), "Reject"))
+    assert "Bo</bdi>: reject" in job.screen()["html"]
+    job.act(None, action_of(job.screen(), "Reject"))
     assert job.totals() == {"Accepted": 1, "Rejected": 1}
     job.act(None, "clear:2")
     assert job.totals() == {"Accepted": 1, "Disputed": 1}

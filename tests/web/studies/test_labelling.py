@@ -40,7 +40,7 @@ def exported(job, folder):
 
 def test_a_labellers_screens_tell_nothing_of_others_the_reference_or_the_model(job, ids):
     job.answer("Bo", ids[0], "wax")
-    screens = lambda: [job.step("Bo"), job.act("Bo", ids[0]), job.act("Bo", "review")]  # noqa: E731
+    screens = lambda: [job.screen("Bo"), job.act("Bo", ids[0]), job.act("Bo", "all")]  # noqa: E731
     before = screens()
     job.label_all("Ann", dict.fromkeys(ids, "effusion"))
     job.act(None, f"drop:{ids[0]}")
@@ -68,7 +68,7 @@ def test_no_case_is_skipped_and_no_other_sets_case_is_shown(job, ids, records):
 
 
 def test_a_withdrawn_case_leaves_the_queue_and_the_rulings(disputed, ids, records):
-    shown = disputed.step()
+    shown = disputed.screen()
     disputed.act(None, f"drop:{ids[2]}")
     with records.database.writing() as connection:
         delete_study_cases(connection, study_cases.c.id.in_(ids[1:3]))
@@ -80,10 +80,10 @@ def test_a_withdrawn_case_leaves_the_queue_and_the_rulings(disputed, ids, record
 def test_disputes_stay_out_of_the_manifest_until_they_are_settled(disputed, ids, tmp_path):
     assert disputed.totals() == {"Agreed": 1, "Disputed": 3}
     assert exported(disputed, tmp_path) == [("wax", "agreed")]
-    step = disputed.act(None, action_of(disputed.step(), "Drop"))
-    assert " checked>" not in step["html"]
-    step = disputed.answer(None, step["ticket"], "normal")
-    assert "No disagreement is open" in disputed.answer(None, step["ticket"], None)["html"]
+    screen = disputed.act(None, action_of(disputed.screen(), "Drop"))
+    assert " checked>" not in screen["html"]
+    screen = disputed.answer(None, screen["ticket"], "normal")
+    assert "No disagreement is open" in disputed.answer(None, screen["ticket"], None)["html"]
     assert disputed.totals() == {"Agreed": 1, "Settled": 2, "Dropped": 1}
     assert exported(disputed, tmp_path) == [("normal", "settled"), ("wax", "agreed")]
     disputed.answer("Ann", ids[2], "wax")

@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 
 from tests.clinic.records.clinic import saved_visit
 from tests.research.studies.sets import synthetic_set
-from tests.web.reader_studies import links_on, new_trial, reply
+from tests.web.reader_studies import links_on, new_reader_study, submission
 from umbo.research.studies.participants import participants_of
 from umbo.web.app import create_app
 from umbo.web.serving import serving
@@ -50,10 +50,15 @@ def _readers(records, url):
 
 def test_a_reader_s_link_opens_no_other_route(room_app, records, server, follow):
     owner, visit = follow(server.link), saved_visit(records)
-    url, cases = new_trial(owner, records, ["wax", "normal"], ["Ada", "Ben"])
+    url, cases = new_reader_study(owner, records, ["wax", "normal"], ["Ada", "Ben"])
     ada, ben = _readers(records, url)
     reader = follow(links_on(owner, url)[0])
-    real = {"visit_id": visit.id, "patient_id": visit.patient.id, "capture_id": visit.captures[0].id, "door": ben.door}
+    real = {
+        "visit_id": visit.id,
+        "patient_id": visit.patient.id,
+        "capture_id": visit.captures[0].id,
+        "page_id": ben.page_id,
+    }
     real |= {
         "project_id": ada.project_id,
         "participant_id": ada.id,
@@ -66,7 +71,7 @@ def test_a_reader_s_link_opens_no_other_route(room_app, records, server, follow)
         ).status_code
         for method, path in _routes(room_app)
     }
-    assert {("get", "/patients/{patient_id}"), ("get", "/studies"), ("post", "/take/{door}/answer")} < set(statuses)
+    assert {("get", "/patients/{patient_id}"), ("get", "/studies"), ("post", "/take/{page_id}/answer")} < set(statuses)
     assert {route: status for route, status in statuses.items() if status != 403} == {("get", "/style.css"): 200}
     for detour in (f"{reader.home}%2e%2e/%2e%2e/patients", "/static/%2e%2e/templates/visit.html"):
         assert reader.get(detour).status_code == 403
@@ -79,37 +84,37 @@ def test_a_reader_s_link_opens_no_other_route(room_app, records, server, follow)
 def test_no_other_route_below_a_reader_s_link_serves_them(room_app, records, server, follow):
     """Those of labelling and practice are within the link's reach, and must refuse by themselves."""
     owner = follow(server.link)
-    url, _ = new_trial(owner, records, ["wax", "normal"])
+    url, _ = new_reader_study(owner, records, ["wax", "normal"])
     reader, (_, (elsewhere,)) = follow(links_on(owner, url)[0]), synthetic_set(records, ["wax"])
     served = {
         path
         for method, path in _routes(room_app)
         for value in ("1", elsewhere.picture)
         if path.startswith("/take/")
-        and reader.request(method, re.sub(r"{\w+}", value, path.replace("/take/{door}/", reader.home))).is_success
+        and reader.request(method, re.sub(r"{\w+}", value, path.replace("/take/{page_id}/", reader.home))).is_success
     }
-    assert served == {"/take/{door}/", "/take/{door}/step"}
+    assert served == {"/take/{page_id}/", "/take/{page_id}/screen"}
 
 
 def test_revoking_shuts_out_the_link_and_its_cookie_and_keeps_the_answers(records, server, follow):
     owner = follow(server.link)
-    url, _ = new_trial(owner, records, ["wax", "normal"], ["Ada", "Ben"])
+    url, _ = new_reader_study(owner, records, ["wax", "normal"], ["Ada", "Ben"])
     (link, other), (ada, _) = links_on(owner, url), _readers(records, url)
     reader = follow(link)
-    step = reader.post(f"{reader.home}act", json={"action": "begin"}).json()
-    reader.post(f"{reader.home}answer", json=reply(step))
+    screen = reader.post(f"{reader.home}act", json={"action": "begin"}).json()
+    reader.post(f"{reader.home}answer", json=submission(screen))
     for change in ("revoke", "renew"):
         owner.post(f"/studies/participants/{ada.id}/{change}").raise_for_status()
-        assert (reader.get(f"{reader.home}step").status_code, follow(other).get(link).status_code) == (404, 401)
+        assert (reader.get(f"{reader.home}screen").status_code, follow(other).get(link).status_code) == (404, 401)
     again = follow(links_on(owner, url)[0])
-    assert "Case 2 of 2" in again.get(f"{again.home}step").json()["html"]
+    assert "Case 2 of 2" in again.get(f"{again.home}screen").json()["html"]
 
 
 @pytest.mark.skipif(sys.platform == "darwin", reason="has one loopback address")
 def test_on_a_network_the_link_is_for_other_computers(room_app, records, follow):
     with serving(room_app, records.folder, network=["127.0.0.2"]) as server:
         owner = follow(server.link)
-        (link,) = links_on(owner, new_trial(owner, records, ["wax", "normal"])[0])
+        (link,) = links_on(owner, new_reader_study(owner, records, ["wax", "normal"])[0])
         assert link.startswith("https://127.0.0.2:")
         trust = ssl.create_default_context(cafile=records.folder / "keys/certificate.pem")
         reader = follow(link, verify=trust, trust_env=False)
@@ -119,10 +124,10 @@ def test_on_a_network_the_link_is_for_other_computers(room_app, records, follow)
 def test_a_link_and_the_running_clock_outlast_the_server(room_app, records, follow):
     with serving(room_app, records.folder) as first:
         owner = follow(first.link)
-        (link,) = links_on(owner, new_trial(owner, records, ["wax", "normal"], time_limit_s=600)[0])
+        (link,) = links_on(owner, new_reader_study(owner, records, ["wax", "normal"], time_limit_s=600)[0])
         reader = follow(link)
         before = reader.post(f"{reader.home}act", json={"action": "begin"}).json()
     with serving(create_app(records.folder), records.folder, port=first.port):
-        after = follow(link).get(f"{reader.home}step").json()
+        after = follow(link).get(f"{reader.home}screen").json()
     assert after["html"] == before["html"]
     assert after["seconds_left"] < before["seconds_left"] == 600

@@ -5,26 +5,26 @@ from zipfile import ZipFile
 import pytest
 
 from tests.research.studies.sets import says, synthetic_set
-from tests.web.reader_studies import new_trial, reply
+from tests.web.reader_studies import new_reader_study, submission
 from umbo.research.studies.participants import participants_of
 
 
 def _home(records, url):
     with records.database.reading() as connection:
-        return f"/take/{participants_of(connection, url.rpartition('/')[2])[0].door}/"
+        return f"/take/{participants_of(connection, url.rpartition('/')[2])[0].page_id}/"
 
 
 def _read(room, home, diagnosis):
-    step, screens = room.post(f"{home}act", json={"action": "begin"}).json(), []
-    while step["ticket"]:
-        screens.append(step["html"])
-        step = room.post(f"{home}answer", json=reply(step, diagnosis)).json()
+    screen, screens = room.post(f"{home}act", json={"action": "begin"}).json(), []
+    while screen["ticket"]:
+        screens.append(screen["html"])
+        screen = room.post(f"{home}answer", json=submission(screen, diagnosis)).json()
     return screens
 
 
 def test_the_report_counts_what_the_reader_did(room, records):
     cases = [{"label": label, "model": says("wax")} for label in ("wax", "wax", "normal", "effusion")]
-    url, _ = new_trial(room, records, cases)
+    url, _ = new_reader_study(room, records, cases)
     assert room.get(f"{url}/report.html").json()["problem"].startswith("answers.csv")
     _read(room, _home(records, url), "normal")
     _read(room, _home(records, url), "wax")
@@ -36,7 +36,7 @@ def test_the_report_counts_what_the_reader_did(room, records):
 
 @pytest.mark.parametrize("option", ["shows_probabilities", "shows_outline"])
 def test_an_option_adds_to_the_aided_round_alone(room, records, option):
-    url, cases = new_trial(room, records, ["wax", "normal"], **{option: True})
+    url, cases = new_reader_study(room, records, ["wax", "normal"], **{option: True})
     unaided, aided = ("".join(_read(room, _home(records, url), "wax")) for _ in range(2))
     signs = {"shows_probabilities": "87%", "shows_outline": cases[0].outlined}
     assert [name for name, sign in signs.items() if sign in unaided] == []
@@ -44,7 +44,7 @@ def test_an_option_adds_to_the_aided_round_alone(room, records, option):
 
 
 def test_a_picture_s_headers_do_not_tell_when_it_was_imported(room, records):
-    url, cases = new_trial(room, records, ["wax", "normal"])
+    url, cases = new_reader_study(room, records, ["wax", "normal"])
     first, second = (room.get(f"{_home(records, url)}media/{case.picture}") for case in cases)
     assert (first.status_code, first.headers) == (200, second.headers)
 
@@ -57,7 +57,7 @@ def test_cases_that_another_model_read_are_refused(room, records):
 
 
 def test_a_case_set_goes_only_after_the_study_that_uses_it(room, records):
-    url, (case, _) = new_trial(room, records, ["wax", "normal"], name="<b>Mine</b>")
+    url, (case, _) = new_reader_study(room, records, ["wax", "normal"], name="<b>Mine</b>")
     assert "<b>" not in room.get(url).text + room.get("/studies").text + room.get(_home(records, url)).text
     assert "uses these cases" in room.post(f"/studies/sets/{case.set_id}/delete").json()["problem"]
     room.post(f"/studies/projects/{url.rpartition('/')[2]}/delete").raise_for_status()

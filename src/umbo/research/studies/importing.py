@@ -40,6 +40,10 @@ from umbo.research.studies.sets import CaseSet, ModelAnswer, StudyCase, add_set,
 from umbo.vocabulary import DRUM_FEATURES, NO, YES, Condition, finding_class
 
 MOST_CASES = 10_000
+PHOTO_SIDE, CLIP_SIDE = 768, 512  # the same for all, since a size may tell a camera, and a camera a diagnosis
+LONGEST_CLIP_S = 30
+_FPS = 15
+_QUALITY = 90
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,14 +55,68 @@ class SourceFile:
     capture_id: str | None = None
 
 
-def from_files(source: Path, store: Store) -> list[SourceFile]:
+@dataclass(frozen=True, slots=True)
+class _Opened:
+    source: SourceFile
+    signature: Signature
+    embedding: Floats
+    model: ModelAnswer
+    copies: dict[str, Path]
+    """By the field of `StudyCase` that is to name each."""
+
+
+def import_set(
+    store: Store,
+    name: str,
+    sources: Sequence[SourceFile],
+    predictor: Predictor,
+    work: Path,
+    progress: Progress = silently,
+) -> CaseSet:
+    """All or nothing. `work` is an empty, private folder."""
+    opened, left_out = [], []
+    open_file = partial(_open, predictor=predictor, hashes=training_hashes(predictor.model.file), work=work)
+    with reporting(), progress("Reading", len(sources)) as advance:
+        for found in on_all_cores(open_file, sources):
+            if isinstance(found, str):
+                left_out.append(found)
+            else:
+                opened.append(found)
+            advance(1)
+    if not opened:
+        raise UmboError(f"No file could be used. {left_out[0]}")
+    ears = group_cases([one.source.case for one in opened], [one.signature for one in opened], progress)
+    case_set = CaseSet(
+        id=new_id(),
+        name=as_line(name),
+        created_at=now(),
+        model=predictor.model.file.identity,
+        classes=list(predictor.model.card.classes),
+        left_out=left_out,
+    )
+    staged = [copy for one in opened for copy in one.copies.values()]
+    with (
+        progress("Storing", 0),
+        store.media.written([(copy, copy.suffix) for copy in staged]) as paths,
+        store.database.writing() as connection,
+    ):
+        stored = dict(zip(staged, paths, strict=True))
+        kept = [pair for pair in zip(opened, ears, strict=True) if _may_be_used(connection, store, pair[0].source)]
+        if not kept:
+            raise UmboError("Every case was withdrawn during the import.")
+        claim(connection, [stored[copy] for one, _ in kept for copy in one.copies.values()])
+        add_set(connection, case_set, [_case(one, case_set.id, ear, stored) for one, ear in kept])
+        return load_set(connection, case_set.id)
+
+
+def from_files(path: Path, store: Store) -> list[SourceFile]:
     """A folder of class folders, a plain folder, or a table, which needs no labels."""
-    if source.is_file() and is_table(source):
-        found = _in_table(read_table(source, required=["path"], aliases=ALIASES))
+    if path.is_file() and is_table(path):
+        found = _in_table(read_table(path, required=["path"], aliases=ALIASES))
     else:
-        found = [SourceFile(case, case.path.relative_to(source).as_posix()) for case in read_cases(source)]
+        found = [SourceFile(case, case.path.relative_to(path).as_posix()) for case in read_cases(path)]
     if not 0 < len(found) <= MOST_CASES:
-        raise UmboError(f'"{source}" holds {len(found):,} photos and clips. A case set takes from 1 to {MOST_CASES:,}.')
+        raise UmboError(f'"{path}" holds {len(found):,} photos and clips. A case set takes from 1 to {MOST_CASES:,}.')
     return _tied_to_records(found, store)
 
 
@@ -67,6 +125,30 @@ def from_records(store: Store) -> list[SourceFile]:
     if not (found := _consented(store)):
         raise UmboError("No confirmed visit has recorded consent, one condition and a good picture.")
     return found[-MOST_CASES:]
+
+
+def still_of(best: ScoredFrame, outline: Outline | None = None) -> bytes:
+    pixels = best.frame.rgb(max(FULL_SIDE, round(PHOTO_SIDE / 2 / best.field.circle.radius)))
+    shown = without_text(crop_view(pixels, best.field, PHOTO_SIDE).pixels)
+    if outline:
+        shown = crop_view(draw_outline(pixels, outline, frame_width=best.size[0]), best.field, PHOTO_SIDE).pixels
+    return as_jpeg(shown, _QUALITY)
+
+
+def write_clip_of(original: Path, selection: Selection, copy: Path) -> bool:
+    """The segment that the model read, around its best frame. False for a photo."""
+    best, segments = selection.best, selection.clearest_first
+    with open_media(original) as media:
+        if not media.is_clip:
+            return False
+        first_s, last_s = (
+            (segments[0].start_s, segments[0].end_s) if segments else (0.0, media.duration_s or LONGEST_CLIP_S)
+        )
+        last_s = max(last_s, best.frame.time_s)
+        start_s = max(first_s, min(best.frame.time_s - LONGEST_CLIP_S / 2, last_s - LONGEST_CLIP_S))
+        frames = _evenly(media.frames(_FPS), best, start_s, min(last_s, start_s + LONGEST_CLIP_S))
+        write_clip(copy, clip_without_text(frames, _FPS), fps=_FPS, quality=23, preset="veryfast")
+    return True
 
 
 def _consented(store: Store) -> list[SourceFile]:
@@ -122,34 +204,32 @@ def _findings(row: Row, names: list[str]) -> dict[str, str]:
     return found
 
 
-PHOTO_SIDE, CLIP_SIDE = 768, 512  # the same for all, since a size may tell a camera, and a camera a diagnosis
-LONGEST_CLIP_S = 30
-_FPS = 15
-_QUALITY = 90
-
-
-def still_of(best: ScoredFrame, outline: Outline | None = None) -> bytes:
-    pixels = best.frame.rgb(max(FULL_SIDE, round(PHOTO_SIDE / 2 / best.field.circle.radius)))
-    shown = without_text(crop_view(pixels, best.field, PHOTO_SIDE).pixels)
-    if outline:
-        shown = crop_view(draw_outline(pixels, outline, frame_width=best.size[0]), best.field, PHOTO_SIDE).pixels
-    return as_jpeg(shown, _QUALITY)
-
-
-def write_clip_of(source: Path, selection: Selection, copy: Path) -> bool:
-    """The stay in an ear that the model read, around its best frame. False for a photo."""
-    best, segments = selection.best, selection.clearest_first
-    with open_media(source) as media:
-        if not media.is_clip:
-            return False
-        first_s, last_s = (
-            (segments[0].start_s, segments[0].end_s) if segments else (0.0, media.duration_s or LONGEST_CLIP_S)
-        )
-        last_s = max(last_s, best.frame.time_s)
-        start_s = max(first_s, min(best.frame.time_s - LONGEST_CLIP_S / 2, last_s - LONGEST_CLIP_S))
-        frames = _evenly(media.frames(_FPS), best, start_s, min(last_s, start_s + LONGEST_CLIP_S))
-        write_clip(copy, clip_without_text(frames, _FPS), fps=_FPS, quality=23, preset="veryfast")
-    return True
+def _open(source: SourceFile, *, predictor: Predictor, hashes: Integers | None, work: Path) -> _Opened | str:
+    stem = work / new_id()
+    copies = {"picture": stem.with_suffix(".jpg")}
+    try:
+        selection, signature = select_and_sign(source.case.path, predictor.detector, predictor.spec)
+        prediction = predictor.predict(selection)
+        copies["picture"].write_bytes(still_of(selection.best))
+        if write_clip_of(source.case.path, selection, stem.with_suffix(".mp4")):
+            copies["clip"] = stem.with_suffix(".mp4")
+        clearest = next(iter(prediction.segments), None)
+        if clearest and clearest.outline:
+            copies["outlined"] = stem.with_suffix(".outlined.jpg")
+            copies["outlined"].write_bytes(still_of(selection.best, clearest.outline))
+    except (MediaError, BurntInTextError) as error:
+        return as_line(f"{source.name}: {error}")
+    model = ModelAnswer(
+        status=decide(prediction).status.value,
+        probabilities=clearest.probabilities if clearest else {},
+        findings=clearest.findings if clearest else {},
+        trained_on=None if hashes is None else nearest_training_distance(selection, hashes) <= NEAR_COPY_BITS,
+    )
+    segments = selection.clearest_first
+    detection = (
+        segments[0].keyframes[0].detection if segments else predictor.detector.detect(selection.best.view.pixels)
+    )
+    return _Opened(source, signature, detection.embedding, model, copies)
 
 
 def _evenly(frames: Iterator[Frame], best: ScoredFrame, start_s: float, end_s: float) -> Iterator[Rgb]:
@@ -169,119 +249,37 @@ def _evenly(frames: Iterator[Frame], best: ScoredFrame, start_s: float, end_s: f
         yield cut(best.frame)
 
 
-@dataclass(frozen=True, slots=True)
-class _Opened:
-    candidate: SourceFile
-    signature: Signature
-    embedding: Floats
-    model: ModelAnswer
-    copies: dict[str, Path]
-    """By the field of `StudyCase` that is to name each."""
-
-
-def import_set(
-    store: Store,
-    name: str,
-    candidates: Sequence[SourceFile],
-    predictor: Predictor,
-    work: Path,
-    progress: Progress = silently,
-) -> CaseSet:
-    """All or nothing. `work` is an empty, private folder."""
-    opened, left_out = [], []
-    see = partial(_open, predictor=predictor, hashes=training_hashes(predictor.model.file), work=work)
-    with reporting(), progress("Reading", len(candidates)) as advance:
-        for found in on_all_cores(see, candidates):
-            if isinstance(found, str):
-                left_out.append(found)
-            else:
-                opened.append(found)
-            advance(1)
-    if not opened:
-        raise UmboError(f"No file could be used. {left_out[0]}")
-    ears = group_cases([one.candidate.case for one in opened], [one.signature for one in opened], progress)
-    case_set = CaseSet(
-        id=new_id(),
-        name=as_line(name),
-        created_at=now(),
-        model=predictor.model.file.identity,
-        classes=list(predictor.model.card.classes),
-        left_out=left_out,
-    )
-    staged = [copy for one in opened for copy in one.copies.values()]
-    with (
-        progress("Storing", 0),
-        store.media.written([(copy, copy.suffix) for copy in staged]) as paths,
-        store.database.writing() as connection,
-    ):
-        stored = dict(zip(staged, paths, strict=True))
-        kept = [pair for pair in zip(opened, ears, strict=True) if _may_be_used(connection, store, pair[0].candidate)]
-        if not kept:
-            raise UmboError("Every case was withdrawn during the import.")
-        claim(connection, [stored[copy] for one, _ in kept for copy in one.copies.values()])
-        add_set(connection, case_set, [_case(one, case_set.id, ear, stored) for one, ear in kept])
-        return load_set(connection, case_set.id)
-
-
-def _open(candidate: SourceFile, *, predictor: Predictor, hashes: Integers | None, work: Path) -> _Opened | str:
-    stem = work / new_id()
-    copies = {"picture": stem.with_suffix(".jpg")}
-    try:
-        selection, signature = select_and_sign(candidate.case.path, predictor.detector, predictor.spec)
-        prediction = predictor.predict(selection)
-        copies["picture"].write_bytes(still_of(selection.best))
-        if write_clip_of(candidate.case.path, selection, stem.with_suffix(".mp4")):
-            copies["clip"] = stem.with_suffix(".mp4")
-        clearest = next(iter(prediction.segments), None)
-        if clearest and clearest.outline:
-            copies["outlined"] = stem.with_suffix(".outlined.jpg")
-            copies["outlined"].write_bytes(still_of(selection.best, clearest.outline))
-    except (MediaError, BurntInTextError) as error:
-        return as_line(f"{candidate.name}: {error}")
-    model = ModelAnswer(
-        status=decide(prediction).status.value,
-        probabilities=clearest.probabilities if clearest else {},
-        findings=clearest.findings if clearest else {},
-        trained_on=None if hashes is None else nearest_training_distance(selection, hashes) <= NEAR_COPY_BITS,
-    )
-    segments = selection.clearest_first
-    detection = (
-        segments[0].keyframes[0].detection if segments else predictor.detector.detect(selection.best.view.pixels)
-    )
-    return _Opened(candidate, signature, detection.embedding, model, copies)
-
-
-def _may_be_used(connection: Connection, store: Store, candidate: SourceFile) -> bool:
+def _may_be_used(connection: Connection, store: Store, source: SourceFile) -> bool:
     """Consent can be withdrawn while an import runs."""
-    if candidate.capture_id is None:
+    if source.capture_id is None:
         return True
-    if (visit_id := rows.visit_holding(connection, candidate.capture_id)) is None:
+    if (visit_id := rows.visit_holding(connection, source.capture_id)) is None:
         return False
     visit = rows.load_visit(connection, store.folder, visit_id)
-    is_in = any(capture.id == candidate.capture_id and not capture.withdrawn for capture in visit.captures)
-    return is_in and visit.entries.research_consent and visit.entries.patient_id == candidate.case.patient
+    is_in = any(capture.id == source.capture_id and not capture.withdrawn for capture in visit.captures)
+    return is_in and visit.entries.research_consent and visit.entries.patient_id == source.case.patient
 
 
 def _case(opened: _Opened, set_id: str, ear: int, stored: dict[Path, Path]) -> StudyCase:
-    candidate, case = opened.candidate, opened.candidate.case
+    source, case = opened.source, opened.source.case
     names = {role: stored[copy].name for role, copy in opened.copies.items()}
     return StudyCase(
         id=new_id(),
         set_id=set_id,
         label=case.label and as_line(case.label),
-        findings=candidate.findings,
+        findings=source.findings,
         ear=ear,
         picture=names["picture"],
         clip=names.get("clip"),
         outlined=names.get("outlined"),
         model=opened.model,
         embedding=opened.embedding,
-        name=as_line(candidate.name),
+        name=as_line(source.name),
         path=str(case.path.absolute()),
-        capture_id=candidate.capture_id,
+        capture_id=source.capture_id,
         patient=case.patient,
         site=case.site,
         split=case.split,
         group=case.group,
-        cells=candidate.cells,
+        cells=source.cells,
     )

@@ -14,19 +14,13 @@ from umbo.clinic.records.schema import participants
 from umbo.errors import UmboError
 from umbo.vocabulary import identifier_key, spelling_key
 
+MOST_PARTICIPANTS = 500
 _NO_NAME = frozenset({"", "-", "?", "n/a", "#n/a", "null"})  # not "NA" or "Nan", which may be a reader
 
-
-def is_no_name(text: str) -> bool:
-    return text.casefold() in _NO_NAME
-
-
-def category_key(text: str) -> str:
-    """Of a group or a class. Keeps signs, since "<5 years" and ">5 years" are two."""
-    return re.sub(r"[\s_-]+", "", identifier_key(text)).rstrip(".")
-
-
-MOST_PARTICIPANTS = 500
+_EVERYONE = select(
+    *participants.c["id", "project_id", "number", "name", "group", "key"], participants.c.door.label("page_id")
+).order_by(participants.c.number)
+_BY_PAGE = _EVERYONE.where(participants.c.door == bindparam("page_id"))
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,8 +33,8 @@ class Participant:
     group: str
     key: str | None
     """The secret in their link. None once that is revoked."""
-    door: str | None
-    """Names their pages. It changes with the key, which shuts out a browser that used the earlier link."""
+    page_id: str | None
+    """In the address of their page; stored as `door`. It changes with the key, to shut out the earlier link."""
 
 
 def add_participants(
@@ -53,7 +47,7 @@ def add_participants(
         raise UmboError("Type at least one name.")
     if len(known) + len(wanted) > MOST_PARTICIPANTS:
         raise UmboError(f"A project can have at most {MOST_PARTICIPANTS} participants.")
-    _refuse_twins([one.name for one in known], wanted)
+    _refuse_duplicates([one.name for one in known], wanted)
     group = as_line(group)
     group = next((one.group for one in known if category_key(one.group) == category_key(group)), group)
     first = max((one.number for one in known), default=0) + 1
@@ -61,36 +55,37 @@ def add_participants(
         Participant(new_id(), project_id, number, name, group, _new_key(), new_id())
         for number, name in enumerate(wanted, first)
     ]
-    connection.execute(insert(participants), [asdict(one) | {"key_digest": _digest(one.key)} for one in added])
+    rows = [asdict(one) | {"door": one.page_id, "key_digest": _digest(one.key)} for one in added]
+    connection.execute(insert(participants), rows)
     return added
 
 
 def participants_of(connection: Connection, project_id: str) -> list[Participant]:
-    return _found(connection, participants.c.project_id == project_id)
+    return _participants(connection, participants.c.project_id == project_id)
 
 
 def load_participant(connection: Connection, participant_id: str) -> Participant:
-    if found := participant_id.isascii() and _found(connection, participants.c.id == participant_id):
+    if found := participant_id.isascii() and _participants(connection, participants.c.id == participant_id):
         return found[0]
     raise NotFoundError("There is no such participant. They may have been removed.")
 
 
-def holder_of(connection: Connection, key: str) -> Participant | None:
+def participant_by_key(connection: Connection, key: str) -> Participant | None:
     """Keys are looked up by hash, so the time that a wrong one takes tells nothing."""
-    found = key.isascii() and key and _found(connection, participants.c.key_digest == _digest(key.lower()))
+    found = key.isascii() and key and _participants(connection, participants.c.key_digest == _digest(key.lower()))
     return found[0] if found else None
 
 
-def behind(connection: Connection, door: str) -> Participant:
-    if row := door.isascii() and connection.execute(_BY_DOOR, {"door": door}).first():
-        return Participant(*row)
+def participant_by_page(connection: Connection, page_id: str) -> Participant:
+    if row := page_id.isascii() and connection.execute(_BY_PAGE, {"page_id": page_id}).mappings().first():
+        return Participant(**row)
     raise NotFoundError("This link no longer works. Ask the person who sent it for a new one.")
 
 
 def change_link(connection: Connection, participant_id: str, *, works: bool) -> None:
     """End the present link, and make a new one if it `works`. The answers stay."""
-    key, door = (_new_key(), new_id()) if works else (None, None)
-    changed = update(participants).values(key=key, key_digest=_digest(key), door=door)
+    key, page_id = (_new_key(), new_id()) if works else (None, None)
+    changed = update(participants).values(key=key, key_digest=_digest(key), door=page_id)
     connection.execute(changed.where(participants.c.id == participant_id))
 
 
@@ -99,8 +94,17 @@ def remove_participant(connection: Connection, participant_id: str) -> None:
     connection.execute(delete(participants).where(participants.c.id == participant_id))
 
 
-def _found(connection: Connection, which: ColumnElement[bool]) -> list[Participant]:
-    return [Participant(*row) for row in connection.execute(_EVERYONE.where(which))]
+def is_no_name(text: str) -> bool:
+    return text.casefold() in _NO_NAME
+
+
+def category_key(text: str) -> str:
+    """Of a group or a class. Keeps signs, since "<5 years" and ">5 years" are two."""
+    return re.sub(r"[\s_-]+", "", identifier_key(text)).rstrip(".")
+
+
+def _participants(connection: Connection, which: ColumnElement[bool]) -> list[Participant]:
+    return [Participant(**row) for row in connection.execute(_EVERYONE.where(which)).mappings()]
 
 
 def _new_key() -> str:
@@ -111,7 +115,7 @@ def _digest(key: str | None) -> str | None:
     return key and hashlib.sha256(key.encode()).hexdigest()
 
 
-def _refuse_twins(known: list[str], wanted: list[str]) -> None:
+def _refuse_duplicates(known: list[str], wanted: list[str]) -> None:
     """Names must differ to the eye, and in a table of answers, where 007 is 7."""
     taken = {key for name in known for key in _keys_of(name)}
     for name in wanted:
@@ -124,7 +128,3 @@ def _refuse_twins(known: list[str], wanted: list[str]) -> None:
 
 def _keys_of(name: str) -> set[str]:
     return {spelling_key(name) or name, identifier_key(name)}
-
-
-_EVERYONE = select(*(participants.c[name] for name in Participant.__slots__)).order_by(participants.c.number)
-_BY_DOOR = _EVERYONE.where(participants.c.door == bindparam("door"))

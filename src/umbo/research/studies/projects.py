@@ -1,9 +1,10 @@
-"""A labelling job, a reader study or a deck: one question about one case set, and the answers to it."""
+"""A labelling project, a reader study or a deck: one question about one case set, and the answers to it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Self
+from enum import StrEnum
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 from sqlalchemy import ColumnElement, Connection, bindparam, delete, insert, select, update
@@ -18,6 +19,17 @@ from umbo.values import Value
 from umbo.vocabulary import DRUM_FEATURES, NO, YES, Condition, diagnosis_title, title_of
 
 MOST_DIAGNOSES, MOST_FINDINGS = 40, 20
+
+_BY_ID = select(projects).where(projects.c.id == bindparam("id"))
+_PUT = sqlite_insert(answers).prefix_with("OR REPLACE")
+
+
+class ProjectKind(StrEnum):
+    """The values are in the records, and in the addresses of the owner's pages."""
+
+    LABELLING = "labelling"
+    READER_STUDY = "trial"
+    PRACTICE = "practice"
 
 
 class Answer(Value):
@@ -64,24 +76,74 @@ class Question(Value):
         return Answer(diagnosis=answer.diagnosis, findings=dict.fromkeys(self.findings, NO) | answer.findings)
 
 
-def diagnosis_among(name: str, diagnoses: Sequence[str]) -> str:
-    """In running text. Chronic otitis media takes in a perforation, unless that is a choice of its own."""
-    return (
-        diagnosis_title(Condition(name))
-        if name in set(Condition) and Condition.PERFORATION in diagnoses
-        else title_of(name)
+class Project(Value):
+    id: str
+    kind: ProjectKind = Field(alias="use")
+    name: str
+    """Participants see it."""
+    set_id: str
+    created_at: datetime
+    question: Question
+    settings: dict[str, Any]
+    """Those of its kind, as JSON."""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredAnswer:
+    participant_id: str
+    case_id: str
+    round: str = ""
+    """Tells apart the occasions on which one person sees one case."""
+    shown_s: float | None = None
+    """By `time.time`, as is the next."""
+    answered_s: float | None = None
+    answer: Answer | None = None
+
+    @property
+    def seconds(self) -> float | None:
+        return None if self.shown_s is None or self.answered_s is None else max(0.0, self.answered_s - self.shown_s)
+
+
+def add_project(
+    connection: Connection,
+    kind: ProjectKind,
+    name: str,
+    set_id: str,
+    question: Question,
+    settings: Mapping[str, Any] = {},
+) -> Project:
+    if not (name := as_line(name)):
+        raise UmboError("Give it a name.")
+    load_set(connection, set_id)
+    project = Project(
+        id=new_id(), use=kind, name=name, set_id=set_id, created_at=now(), question=question, settings=dict(settings)
     )
+    connection.execute(insert(projects).values(project.model_dump(by_alias=True)))
+    return project
 
 
-def in_clinical_order(names: set[str]) -> tuple[str, ...]:
-    """Umbo's own conditions, then the user's. The order tells nothing of how common each is."""
-    return (*(str(name) for name in Condition if name in names), *sorted(names - set(Condition)))
+def load_project(connection: Connection, project_id: str, kind: ProjectKind | None = None) -> Project:
+    row = project_id.isascii() and connection.execute(_BY_ID, {"id": project_id}).mappings().first()
+    if not row or kind not in (None, row["use"]):
+        raise NotFoundError("There is no such project. It may have been deleted.")
+    return Project.model_validate(dict(row))
 
 
-def findings_among(cases: Sequence[StudyCase]) -> tuple[str, ...]:
-    """The findings, then the drum features, that any of these cases has a reference for."""
-    names = {name for case in cases for name in case.findings}
-    return *in_clinical_order(names - set(DRUM_FEATURES)), *(name for name in DRUM_FEATURES if name in names)
+def projects_of(connection: Connection, kind: ProjectKind) -> list[Project]:
+    """Newest first."""
+    rows = connection.execute(select(projects).where(projects.c.use == kind)).mappings()
+    return sorted((Project.model_validate(dict(row)) for row in rows), key=lambda one: one.created_at, reverse=True)
+
+
+def change_settings(connection: Connection, project_id: str, **changes: Any) -> Project:
+    settings = load_project(connection, project_id).settings | changes
+    connection.execute(update(projects).where(projects.c.id == project_id).values(settings=settings))
+    return load_project(connection, project_id)
+
+
+def delete_project(connection: Connection, project_id: str) -> None:
+    """With its participants and their answers. The case set stays."""
+    connection.execute(delete(projects).where(projects.c.id == load_project(connection, project_id).id))
 
 
 def question_for(cases: Sequence[StudyCase]) -> Question:
@@ -97,101 +159,48 @@ def question_for(cases: Sequence[StudyCase]) -> Question:
     )
 
 
-Use = Literal["labelling", "trial", "practice"]
-
-_BY_ID = select(projects).where(projects.c.id == bindparam("id"))
-
-
-class Project(Value):
-    id: str
-    use: Use
-    name: str
-    """Participants see it."""
-    set_id: str
-    created_at: datetime
-    question: Question
-    settings: dict[str, Any]
-    """The use's own, as JSON."""
+def findings_among(cases: Sequence[StudyCase]) -> tuple[str, ...]:
+    """The findings, then the drum features, that any of these cases has a reference for."""
+    names = {name for case in cases for name in case.findings}
+    return *in_clinical_order(names - set(DRUM_FEATURES)), *(name for name in DRUM_FEATURES if name in names)
 
 
-def add_project(
-    connection: Connection, use: Use, name: str, set_id: str, question: Question, settings: Mapping[str, Any] = {}
-) -> Project:
-    if not (name := as_line(name)):
-        raise UmboError("Give it a name.")
-    load_set(connection, set_id)
-    project = Project(
-        id=new_id(), use=use, name=name, set_id=set_id, created_at=now(), question=question, settings=dict(settings)
+def in_clinical_order(names: set[str]) -> tuple[str, ...]:
+    """Umbo's own conditions, then the user's. The order tells nothing of how common each is."""
+    return (*(str(name) for name in Condition if name in names), *sorted(names - set(Condition)))
+
+
+def diagnosis_among(name: str, diagnoses: Sequence[str]) -> str:
+    """In running text. Chronic otitis media takes in a perforation, unless that is a choice of its own."""
+    return (
+        diagnosis_title(Condition(name))
+        if name in set(Condition) and Condition.PERFORATION in diagnoses
+        else title_of(name)
     )
-    connection.execute(insert(projects).values(project.model_dump()))
-    return project
 
 
-def load_project(connection: Connection, project_id: str, use: Use | None = None) -> Project:
-    row = project_id.isascii() and connection.execute(_BY_ID, {"id": project_id}).mappings().first()
-    if not row or use not in (None, row["use"]):
-        raise NotFoundError("There is no such project. It may have been deleted.")
-    return Project.model_validate(dict(row))
-
-
-def projects_of(connection: Connection, use: Use) -> list[Project]:
-    """Newest first."""
-    rows = connection.execute(select(projects).where(projects.c.use == use)).mappings()
-    return sorted((Project.model_validate(dict(row)) for row in rows), key=lambda one: one.created_at, reverse=True)
-
-
-def change_settings(connection: Connection, project_id: str, **changes: Any) -> Project:
-    settings = load_project(connection, project_id).settings | changes
-    connection.execute(update(projects).where(projects.c.id == project_id).values(settings=settings))
-    return load_project(connection, project_id)
-
-
-def delete_project(connection: Connection, project_id: str) -> None:
-    """With its participants and their answers. The case set stays."""
-    connection.execute(delete(projects).where(projects.c.id == load_project(connection, project_id).id))
-
-
-_PUT = sqlite_insert(answers).prefix_with("OR REPLACE")
-
-
-@dataclass(frozen=True, slots=True)
-class Given:
-    participant_id: str
-    case_id: str
-    round: str = ""
-    """Tells apart the occasions on which one person sees one case."""
-    shown_s: float | None = None
-    """By `time.time`, as is the next."""
-    answered_s: float | None = None
-    answer: Answer | None = None
-
-    @property
-    def seconds(self) -> float | None:
-        return None if self.shown_s is None or self.answered_s is None else max(0.0, self.answered_s - self.shown_s)
-
-
-def put_answer(connection: Connection, given: Given) -> None:
+def put_answer(connection: Connection, stored: StoredAnswer) -> None:
     """In place of any earlier one for that participant, case and round."""
-    row = {name: getattr(given, name) for name in Given.__slots__}
-    connection.execute(_PUT, row | {"answer": given.answer.model_dump() if given.answer else None})
+    row = {name: getattr(stored, name) for name in StoredAnswer.__slots__}
+    connection.execute(_PUT, row | {"answer": stored.answer.model_dump() if stored.answer else None})
 
 
-def load_answer(connection: Connection, participant_id: str, case_id: str, round: str = "") -> Given | None:
+def load_answer(connection: Connection, participant_id: str, case_id: str, round: str = "") -> StoredAnswer | None:
     which = (answers.c.participant_id == participant_id) & (answers.c.round == round) & (answers.c.case_id == case_id)
-    return next(iter(_found(connection, which)), None)
+    return next(iter(_answers(connection, which)), None)
 
 
-def answers_of(connection: Connection, participant_id: str) -> list[Given]:
+def answers_of(connection: Connection, participant_id: str) -> list[StoredAnswer]:
     """Oldest first."""
-    return _found(connection, answers.c.participant_id == participant_id)
+    return _answers(connection, answers.c.participant_id == participant_id)
 
 
-def project_answers(connection: Connection, project_id: str) -> list[Given]:
+def project_answers(connection: Connection, project_id: str) -> list[StoredAnswer]:
     """Oldest first."""
     members = select(participants.c.id).where(participants.c.project_id == project_id)
-    return _found(connection, answers.c.participant_id.in_(members))
+    return _answers(connection, answers.c.participant_id.in_(members))
 
 
-def _found(connection: Connection, which: ColumnElement[bool]) -> list[Given]:
+def _answers(connection: Connection, which: ColumnElement[bool]) -> list[StoredAnswer]:
     rows = connection.execute(select(answers).where(which).order_by(answers.c.answered_s.nulls_last())).mappings()
-    return [Given(**{**row, "answer": row["answer"] and Answer.model_validate(row["answer"])}) for row in rows]
+    return [StoredAnswer(**{**row, "answer": row["answer"] and Answer.model_validate(row["answer"])}) for row in rows]

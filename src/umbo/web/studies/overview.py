@@ -1,30 +1,114 @@
-"""The Studies page, and each project's participants."""
+"""The Studies page, and what the three kinds of project share: case sets, participants and background work."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
-from typing import Literal, get_args
+from pathlib import Path
+from typing import Literal
 
 from fastapi import APIRouter, Response
+from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
 from sqlalchemy import Connection
 
-from umbo.research.studies.joining import join
-from umbo.research.studies.participants import change_link, load_participant, remove_participant
-from umbo.research.studies.projects import Use, delete_project, load_project, projects_of
-from umbo.research.studies.sets import all_sets
-from umbo.web.clinic import TheClinic
-from umbo.web.rendering import go, page
-from umbo.web.studies.sets import IMPORT
-from umbo.web.studies.steps import page_of
+from umbo.clinic.records.patient import Line
+from umbo.errors import UmboError
+from umbo.progress import Progress
+from umbo.research.studies.participants import add_participants, change_link, load_participant, remove_participant
+from umbo.research.studies.projects import ProjectKind, delete_project, load_project, projects_of
+from umbo.research.studies.reader_study.design import add_readers
+from umbo.research.studies.sets import all_sets, cases_of, delete_set, file_in_set, load_set
+from umbo.web.clinic import Clinic, TheClinic
+from umbo.web.rendering import go, page, parts
+from umbo.web.studies.screens import page_of
 
 router = APIRouter(prefix="/studies")
+
+_IMPORT_JOB = "import"
+_PARTICIPANT_CHANGES: dict[str, tuple[Callable[[Connection, str], None], str]] = {
+    "revoke": (partial(change_link, works=False), "The link no longer works. The answers are kept."),
+    "renew": (partial(change_link, works=True), "There is a new link, and the earlier one no longer works."),
+    "remove": (remove_participant, "They are removed, with their answers."),
+}
+
+
+class ImportForm(BaseModel):
+    kind: Literal["files", "records"] = "files"
+    path: str = ""
+    name: Line = ""
+
+    def location(self) -> Path:
+        """A file manager copies a path with quotes around it."""
+        typed = self.path.strip().strip("\"'")
+        try:
+            if (path := Path(typed).expanduser()).is_absolute() and path.exists():
+                return path
+        except (OSError, RuntimeError, ValueError):
+            pass
+        raise UmboError("There is no such folder or table on the computer that runs Umbo. Give its full path.")
+
+
+class NewParticipants(BaseModel):
+    names: str = Field(max_length=100_000)
+    """One to a line."""
+    group: str = ""
 
 
 @router.get("")
 def overview(clinic: TheClinic) -> Response:
     with clinic.store.database.reading() as connection:
-        sets, projects = all_sets(connection), {use: projects_of(connection, use) for use in get_args(Use)}
-    return page(clinic, "study/overview.html", sets=sets, projects=projects, importing=clinic.jobs.get(IMPORT))
+        sets, projects = all_sets(connection), {kind: projects_of(connection, kind) for kind in ProjectKind}
+    return page(
+        clinic,
+        "study/overview.html",
+        sets=sets,
+        projects=projects,
+        kinds=ProjectKind,
+        importing=clinic.jobs.get(_IMPORT_JOB),
+    )
+
+
+@router.post("/sets")
+def start_import(clinic: TheClinic, form: ImportForm) -> dict[str, str]:
+    from umbo.research.studies.importing import from_files, from_records, import_set
+
+    path = form.location() if form.kind == "files" else None
+    name = form.name or (path.name if path else "Consented records")
+
+    def work(progress: Progress, folder: Path) -> str:
+        sources = from_files(path, clinic.store) if path else from_records(clinic.store)
+        return f"/studies/sets/{import_set(clinic.store, name, sources, clinic.predictor(), folder, progress).id}"
+
+    return start_job(clinic, _IMPORT_JOB, work)
+
+
+@router.get("/sets/{set_id}")
+def case_set(clinic: TheClinic, set_id: str) -> Response:
+    with clinic.store.database.reading() as connection:
+        found, cases = load_set(connection, set_id), cases_of(connection, set_id)
+    by_label = defaultdict(list)
+    for case in cases:
+        by_label[case.label].append(case)
+    return page(
+        clinic,
+        "study/set.html",
+        set=found,
+        kinds=ProjectKind,
+        by_label=dict(sorted(by_label.items(), key=lambda item: -len(item[1]))),
+        ears=len({case.ear for case in cases}),
+        trained_on=sum(bool(case.model.trained_on) for case in cases),
+    )
+
+
+@router.get("/sets/{set_id}/media/{name}")
+def media(clinic: TheClinic, set_id: str, name: str) -> Response:
+    return FileResponse(file_in_set(clinic.store, set_id, name))
+
+
+@router.post("/sets/{set_id}/delete")
+def remove_set(clinic: TheClinic, set_id: str) -> dict[str, str]:
+    delete_set(clinic.store, set_id)
+    return go("/studies", "The case set is deleted. Its original files are untouched.")
 
 
 @router.post("/projects/{project_id}/delete")
@@ -34,31 +118,40 @@ def remove_project(clinic: TheClinic, project_id: str) -> dict[str, str]:
     return go("/studies", "It is deleted, with its links and answers.")
 
 
-_CHANGES: dict[str, tuple[Callable[[Connection, str], None], str]] = {
-    "revoke": (partial(change_link, works=False), "The link no longer works. The answers are kept."),
-    "renew": (partial(change_link, works=True), "There is a new link, and the earlier one no longer works."),
-    "remove": (remove_participant, "They are removed, with their answers."),
-}
-
-
-class Newcomers(BaseModel):
-    names: str = Field(max_length=100_000)
-    """One to a line."""
-    group: str = ""
-
-
 @router.post("/projects/{project_id}/participants")
-def add(clinic: TheClinic, project_id: str, newcomers: Newcomers) -> dict[str, str]:
+def add_people(clinic: TheClinic, project_id: str, form: NewParticipants) -> dict[str, str]:
     with clinic.store.database.writing() as connection:
         project = load_project(connection, project_id)
-        join(connection, project, newcomers.names.splitlines(), newcomers.group)
+        if project.kind is ProjectKind.READER_STUDY:
+            add_readers(connection, project, form.names.splitlines(), form.group)
+        else:
+            add_participants(connection, project.id, form.names.splitlines(), form.group)
     return go(page_of(project), "Send each person their own link.")
 
 
 @router.post("/participants/{participant_id}/{change}")
-def change_one(clinic: TheClinic, participant_id: str, change: Literal["revoke", "renew", "remove"]) -> dict[str, str]:
-    make, notice = _CHANGES[change]
+def change_participant(
+    clinic: TheClinic, participant_id: str, change: Literal["revoke", "renew", "remove"]
+) -> dict[str, str]:
+    make, notice = _PARTICIPANT_CHANGES[change]
     with clinic.store.database.writing() as connection:
         project = load_project(connection, load_participant(connection, participant_id).project_id)
         make(connection, participant_id)
     return go(page_of(project), notice)
+
+
+@router.get("/jobs/{key}")
+def job(clinic: TheClinic, key: str) -> dict[str, str]:
+    found = clinic.jobs.get(key)
+    return go(found.result) if found.result else parts("study/job.html", job=found, key=key)
+
+
+def start_job(clinic: Clinic, key: str, work: Callable[[Progress, Path], str]) -> dict[str, str]:
+    """`work` gets an empty, private folder, and names the page to open when it is done."""
+
+    def in_scratch(progress: Progress) -> str:
+        with clinic.scratch() as folder:
+            return work(progress, folder)
+
+    clinic.jobs.start(key, in_scratch)
+    return job(clinic, key)

@@ -1,4 +1,4 @@
-"""The owner's pages of a reader study: its design, its readers, and its answers and report."""
+"""A reader study: the owner's pages for its design, readers and report, and then a reader's screens."""
 
 import shutil
 import time
@@ -13,31 +13,38 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from umbo.clinic.records.patient import Line
 from umbo.errors import UmboError
 from umbo.research.studies.participants import participants_of
-from umbo.research.studies.projects import findings_among, load_project
+from umbo.research.studies.projects import ProjectKind, Question, findings_among, load_project
 from umbo.research.studies.reader_study.design import (
-    Design,
+    Round,
+    StudyDesign,
     cases_drawn,
-    create_trial,
+    create_reader_study,
     first_rounds,
-    outdated_reading,
+    model_mismatch,
     pool_of,
     reference_of,
 )
-from umbo.research.studies.reader_study.session import standing_of
-from umbo.research.studies.reader_study.table import write_answers
+from umbo.research.studies.reader_study.session import (
+    ReaderSession,
+    SessionState,
+    aid_of,
+    reader_progress,
+    write_reader_answers,
+)
 from umbo.research.studies.sets import all_sets, cases_of, load_set
 from umbo.web.clinic import Clinic, TheClinic
-from umbo.web.rendering import download, go, page
-from umbo.web.studies.steps import links_for, page_of
+from umbo.web.rendering import download, go, page, render
+from umbo.web.studies.screens import Button, CaseView, ParticipantContext, Screen, Submission, links_for, page_of
 
-router = APIRouter(prefix="/studies/trial")
+router = APIRouter(prefix=f"/studies/{ProjectKind.READER_STUDY}")
 
 _ANSWERS = "answers.csv"
 # The report is one file with its own styles, and no script.
 _REPORT_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+_PAUSE = Button("pause", "Submit and pause", "p", submits=True)
 
 
-class NewTrial(Design, defer_build=False):
+class NewReaderStudy(StudyDesign, defer_build=False):
     name: Line
     set_id: str
     quotas: dict[str, int]
@@ -52,48 +59,59 @@ def new(clinic: TheClinic, set_id: str = "") -> Response:
             return RedirectResponse("/studies", 303)
         chosen = load_set(connection, set_id) if set_id else max(sets, key=lambda one: one.labelled > 0)
         cases = cases_of(connection, chosen.id)
+    pool, mismatch = pool_of(cases, chosen.classes), model_mismatch(chosen, clinic.predictor().model.file.identity)
     return page(
         clinic,
-        "study/new_trial.html",
+        "study/reader_study/new.html",
+        action=router.prefix,
         sets=sets,
         set=chosen,
-        pool=pool_of(cases, chosen.classes),
+        pool=pool,
+        quotas=pool.even_quotas(),
+        can_draw=len(pool.ears) > 1 and not mismatch,
         known=findings_among(cases),
-        design=Design(),
-        outdated=outdated_reading(chosen, clinic.predictor().model.file.identity),
+        design=StudyDesign(),
+        mismatch=mismatch,
     )
 
 
 @router.post("")
-def create(clinic: TheClinic, form: NewTrial) -> dict[str, str]:
-    design, model = Design(**form.model_dump(include=set(Design.model_fields))), clinic.predictor().model.file.identity
+def create(clinic: TheClinic, form: NewReaderStudy) -> dict[str, str]:
+    design, model = (
+        StudyDesign(**form.model_dump(include=set(StudyDesign.model_fields))),
+        clinic.predictor().model.file.identity,
+    )
     with clinic.store.database.writing() as connection:
-        if problem := outdated_reading(load_set(connection, form.set_id), model):
+        if problem := model_mismatch(load_set(connection, form.set_id), model):
             raise UmboError(problem)
-        project = create_trial(
+        project = create_reader_study(
             connection, form.name, form.set_id, form.quotas, design, asked=form.asked, vouched=form.vouched
         )
     return go(page_of(project), "The cases are drawn. Now add the readers.")
 
 
 @router.get("/{project_id}")
-def trial(clinic: TheClinic, request: Request, project_id: str) -> Response:
+def project_page(clinic: TheClinic, request: Request, project_id: str) -> Response:
     with clinic.store.database.reading() as connection:
-        project = load_project(connection, project_id, "trial")
-        design, case_set = Design(**project.settings), load_set(connection, project.set_id)
+        project = load_project(connection, project_id, ProjectKind.READER_STUDY)
+        design, case_set = StudyDesign(**project.settings), load_set(connection, project.set_id)
         readers, cases = participants_of(connection, project.id), cases_drawn(connection, project).values()
-        standings = {one.id: standing_of(connection, one.id, design) for one in readers}
+        progress = {one.id: reader_progress(connection, one.id, design) for one in readers}
         firsts = first_rounds(connection, project)
     return page(
         clinic,
-        "study/trial.html",
+        "study/reader_study/study.html",
         project=project,
         design=design,
         set=case_set,
         drawn=Counter(reference_of(case, case_set.classes) for case in cases),
         readers=readers,
         links=links_for(request, readers),
-        standings=standings,
+        here=page_of(project),
+        groups=list(dict.fromkeys(one.group for one in readers)),
+        progress=progress,
+        has_answers=any(one.done or one.period == 2 for one in progress.values()),
+        finished=sum(one.turn is None for one in progress.values()),
         firsts=firsts,
         now_s=time.time(),
     )
@@ -125,8 +143,8 @@ def _written(clinic: Clinic, project_id: str, *, with_report: bool = True) -> It
     with clinic.scratch() as scratch:
         (folder := scratch / "report").mkdir()
         with clinic.store.database.reading() as connection:
-            project = load_project(connection, project_id, "trial")
-            write_answers(connection, project, folder / _ANSWERS, time.time())
+            project = load_project(connection, project_id, ProjectKind.READER_STUDY)
+            write_reader_answers(connection, project, folder / _ANSWERS, time.time())
         if with_report:
             from umbo.research.studies.report.run import study_report
 
@@ -135,3 +153,39 @@ def _written(clinic: Clinic, project_id: str, *, with_report: bool = True) -> It
             except UmboError as error:
                 raise UmboError(str(error).replace(str(folder / _ANSWERS), _ANSWERS)) from error
         yield folder
+
+
+def reader_screen(context: ParticipantContext, action: str, submission: Submission | None) -> Screen:
+    question, design = context.project.question, StudyDesign(**context.project.settings)
+    session = ReaderSession(context.store.database, context.participant.id, question, design, context.clinic.started_s)
+    if submission:
+        state = session.answer(
+            submission.ticket,
+            submission.answer,
+            seconds_left=submission.seconds_left,
+            pause=action == _PAUSE.action,
+            ran_out=submission.out_of_time,
+        )
+    else:
+        state = session.resume() if action == "begin" else session.state()
+    return _screen_of(state, question, design)
+
+
+def _screen_of(state: SessionState, question: Question, design: StudyDesign) -> Screen:
+    """The templates here are given the aid, and never a case that is open."""
+    progress, turn, case = state.progress, state.progress.turn, state.case
+    if turn and case:
+        aid = aid_of(case.model, question, design) if turn.round is Round.AIDED else None
+        html = render("study/reader_study/aid.html", aid=aid, question=question) if aid else ""
+        outlined = bool(aid) and design.shows_outline
+        view = CaseView(case, str(turn.position), outlined=outlined, seconds_left=state.seconds_left)
+        return Screen(
+            f"Case {progress.done + 1} of {progress.total}", progress.done, progress.total, html, view, (_PAUSE,)
+        )
+    html = render("study/reader_study/paused.html", state=state, progress=progress, design=design, question=question)
+    if turn is None:
+        return Screen("You have finished", html=html)
+    if state.is_waiting:
+        return Screen("The first round is done", html=html)
+    begin = Button("begin", "Continue" if progress.done else "Begin", "Enter")
+    return Screen(f"Round {progress.period} of 2", progress.done, progress.total, html, buttons=(begin,))

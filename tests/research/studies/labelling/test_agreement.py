@@ -1,6 +1,6 @@
 import pytest
 
-from umbo.research.studies.labelling.agreement import agreement_of
+from umbo.research.studies.labelling.consensus import agreement_of
 
 
 def test_each_question_has_its_own_kappa():

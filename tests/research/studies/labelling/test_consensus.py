@@ -9,8 +9,8 @@ def come_to(*answers, awaited=(), ruling=None):
 
 
 def test_a_case_waits_for_two_people_and_for_everyone_who_still_labels():
-    assert come_to(WAX).standing is ConsensusState.WAITING
-    assert come_to(WAX, WAX, awaited=[0, 1, 2]).standing is ConsensusState.WAITING
+    assert come_to(WAX).state is ConsensusState.WAITING
+    assert come_to(WAX, WAX, awaited=[0, 1, 2]).state is ConsensusState.WAITING
     assert come_to(WAX, WAX, awaited=[0]) == Consensus(ConsensusState.AGREED, WAX)
 
 

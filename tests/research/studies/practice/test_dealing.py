@@ -4,7 +4,7 @@ from statistics import fmean
 
 import pytest
 
-from umbo.research.studies.practice.decks import Candidate, Role, deal
+from umbo.research.studies.practice.decks import Candidate, Role, assign_roles
 
 TESTS = (Role.TEST_A, Role.TEST_B)
 
@@ -27,7 +27,7 @@ def test_no_ear_stands_on_two_sides(seed):
     candidates = [
         Candidate(at, "abc"[(ear + (rng.random() < 0.1)) % 3], ear, rng.random()) for at, ear in enumerate(ears)
     ]
-    cards = deal(candidates, 10, seed)
+    cards = assign_roles(candidates, 10, seed)
 
     roles = defaultdict(list)
     for card in cards:
@@ -44,7 +44,7 @@ def test_no_ear_stands_on_two_sides(seed):
 
 
 def test_tests_are_even_across_conditions_as_far_as_the_ears_go():
-    cards = deal(singles(normal=200, wax=60, tube=6, effusion=3), 12, seed=0)
+    cards = assign_roles(singles(normal=200, wax=60, tube=6, effusion=3), 12, seed=0)
     assert labels_in(cards, Role.TEST_A) == {"normal": 5, "wax": 5, "tube": 2}
     assert labels_in(cards, Role.EXAMPLE) == {"normal": 12, "wax": 10, "tube": 1, "effusion": 1}
 
@@ -52,7 +52,7 @@ def test_tests_are_even_across_conditions_as_far_as_the_ears_go():
 def test_pairs_share_a_label_and_are_far_closer_in_difficulty_than_chance():
     candidates = singles(normal=60, wax=60)
     pairs = defaultdict(dict)
-    for card in deal(candidates, 20, seed=0):
+    for card in assign_roles(candidates, 20, seed=0):
         if card.pair is not None:
             pairs[card.pair][card.role] = candidates[card.id]
     matches = [(pair[Role.TEST_A], pair[Role.TEST_B]) for pair in pairs.values()]
@@ -66,12 +66,12 @@ def test_pairs_share_a_label_and_are_far_closer_in_difficulty_than_chance():
 
 def test_an_ear_with_many_pictures_is_not_spent_on_a_test():
     candidates = singles(normal=6, wax=6) + [Candidate(100 + at, "wax", 100, 0.0) for at in range(9)]
-    assert not labels_in(deal(candidates, 4, seed=0), Role.SET_ASIDE)
+    assert not labels_in(assign_roles(candidates, 4, seed=0), Role.SET_ASIDE)
 
 
 @pytest.mark.parametrize("counts", [{"normal": 3, "wax": 3}, {"normal": 50, "wax": 2}, {"normal": 1, "wax": 1}])
 def test_too_few_ears_give_practice_without_tests(counts):
-    cards = deal(singles(**counts), 10, seed=0)
+    cards = assign_roles(singles(**counts), 10, seed=0)
     assert not labels_in(cards, Role.TEST_A)
     assert set(labels_in(cards, Role.PRACTICE)) == set(counts)
 
@@ -81,8 +81,8 @@ def test_too_few_ears_give_practice_without_tests(counts):
 )
 def test_no_deck_teaches_an_ear_that_another_tests(first_length, second_length, expected):
     candidates = singles(a=30, b=30)
-    first = deal(candidates, first_length, seed=1)
-    second = deal(candidates, second_length, seed=2, earlier=first)
+    first = assign_roles(candidates, first_length, seed=1)
+    second = assign_roles(candidates, second_length, seed=2, earlier=first)
     tested = {card.ear for card in first + second if card.role in TESTS}
     assert not tested & {card.ear for card in first + second if card.role in (Role.PRACTICE, Role.EXAMPLE)}
     assert labels_in(second, Role.TEST_A).total() == expected

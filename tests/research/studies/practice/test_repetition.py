@@ -3,7 +3,8 @@ from collections import Counter
 from itertools import pairwise
 
 from umbo.research.studies.practice.decks import DeckCase, Role
-from umbo.research.studies.practice.progress import Attempt, next_card
+from umbo.research.studies.practice.progress import Attempt
+from umbo.research.studies.practice.session import next_case
 
 LABELS = ("normal", "wax", "effusion", "tube")
 
@@ -16,9 +17,9 @@ def deck(size, pictures_of_an_ear=1):
 def practise(cards, turns, answer, seed=0):
     rng, attempts = random.Random(seed), []
     for _ in range(turns):
-        card = next_card(cards, attempts, rng, shown=())
+        card = next_case(cards, attempts, rng, shown=())
         attempts.append(Attempt(card, answer(card)))
-    return [attempt.card for attempt in attempts]
+    return [attempt.case for attempt in attempts]
 
 
 def test_without_errors_every_case_comes_before_any_comes_again():
@@ -58,7 +59,7 @@ def test_an_ear_rests_after_its_label_was_shown():
     cards = deck(24, pictures_of_an_ear=4)
     ears = [card.ear for card in practise(cards, 200, lambda _: "?")]
     assert all(len(set(ears[at : at + 4])) == 4 for at in range(197))
-    assert {next_card(cards, [], random.Random(seed), shown={0, 1, 2, 3}).ear for seed in range(50)} == {4, 5}
+    assert {next_case(cards, [], random.Random(seed), shown={0, 1, 2, 3}).ear for seed in range(50)} == {4, 5}
 
 
 def test_the_smallest_decks_still_give_a_case():

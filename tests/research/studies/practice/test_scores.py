@@ -8,8 +8,8 @@ from umbo.research.studies.practice.progress import (
     PracticeScore,
     hardest,
     mean_change,
+    pooled,
     score,
-    together,
 )
 
 CARDS = [DeckCase(at, "wax", at, Role.PRACTICE) for at in range(10)]
@@ -31,7 +31,7 @@ def test_equal_changes_claim_no_interval():
 
 
 def test_a_class_is_compared_on_those_who_finished_both_tests():
-    whole = together([PracticeResults(sat(4), sat(1), sat(8)), PracticeResults(sat(0), sat(2), [])])
+    whole = pooled([PracticeResults(sat(4), sat(1), sat(8)), PracticeResults(sat(0), sat(2), [])])
     assert (score(whole.before), score(whole.practice), score(whole.after)) == (
         PracticeScore(4, 10),
         PracticeScore(3, 20),

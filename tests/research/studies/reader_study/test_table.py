@@ -1,9 +1,9 @@
 import csv
 
-from tests.research.studies.reader_study.trials import Trial, ticket
+from tests.research.studies.reader_study.synthetic import ReaderStudy, ticket
 from tests.research.studies.sets import says
 from umbo.research.studies.projects import Answer
-from umbo.research.studies.reader_study.table import write_answers
+from umbo.research.studies.reader_study.session import write_reader_answers
 from umbo.research.studies.sets import ModelAnswer
 
 
@@ -12,15 +12,15 @@ def test_each_case_that_is_over_has_a_row(store, tmp_path):
         {"label": "wax", "findings": {"tube": "yes"}, "model": says("normal", tube="no")},
         {"label": "normal", "model": ModelAnswer("retake", trained_on=False)},
     ]
-    trial = Trial(store, cases, asked=["tube"])
-    ada, ben = trial.seat("=Ada", "Ben")
-    shown = ada.go_on()
-    trial.now += 4.5
+    study = ReaderStudy(store, cases, asked=["tube"])
+    ada, ben = study.add_readers("=Ada", "Ben")
+    shown = ada.resume()
+    study.now += 4.5
     ada.answer(ticket(shown), Answer(diagnosis="effusion"))
-    trial.now += 100
-    ben.go_on()
+    study.now += 100
+    ben.resume()
     with store.database.reading() as connection:
-        write_answers(connection, trial.project, tmp_path / "a.csv", trial.now)
+        write_reader_answers(connection, study.project, tmp_path / "a.csv", study.now)
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
     said = [(row["reader"], row["round"], row["answer"], row["tube_answer"], float(row["seconds"])) for row in rows]
     assert said == [("'=Ada", "unaided", "effusion", "no", 4.5), ("'=Ada", "unaided", "", "", 60)]

@@ -12,17 +12,10 @@ from umbo.core.model.card import DIAGNOSIS
 from umbo.errors import UmboError
 from umbo.io.tables import write_table
 from umbo.research.datasets.cases import Split
-from umbo.research.studies.labelling.consensus import CANNOT_BE_JUDGED, ConsensusState
-from umbo.research.studies.labelling.tally import Tally
+from umbo.research.studies.labelling.consensus import CANNOT_BE_JUDGED, ConsensusState, Tally
 from umbo.research.studies.projects import Question
 from umbo.research.studies.sets import StudyCase
 from umbo.vocabulary import DRUM_FEATURES, Condition, spelling_key
-
-
-def original_of(case: StudyCase, data_folder: Path) -> Path:
-    """A record's picture moves with the data folder, which may have been restored from another system."""
-    return media_path(data_folder, PureWindowsPath(case.path).name) if case.capture_id else Path(case.path)
-
 
 OWN_COLUMNS = ("path", "label", "patient", "site", "group", "split", "consensus", "earlier_label")
 
@@ -74,13 +67,18 @@ def manifest_of(tally: Tally, cases: Sequence[StudyCase], data_folder: Path) -> 
     groups = {case.ear: case.group for case in cases if case.group}
     rows = []
     for case in kept:
-        standing, labels = final[case.id].standing, final[case.id].labels
+        state, labels = final[case.id].state, final[case.id].labels
         group = groups.get(case.ear, f"g{case.ear + 1}-{case.set_id[:6]}")
         path = str(original_of(case, data_folder))
-        own = (path, labels[DIAGNOSIS], case.patient, case.site, group, case.split, standing, case.label)
+        own = (path, labels[DIAGNOSIS], case.patient, case.site, group, case.split, state, case.label)
         rows.append(
             dict(zip(OWN_COLUMNS, own, strict=True))
             | {column: labels.get(name) for name, column in asked.items()}
             | {name: case.cells.get(name) for name in others}
         )
     return Manifest(rows, (*OWN_COLUMNS, *asked.values(), *others), unvaried)
+
+
+def original_of(case: StudyCase, data_folder: Path) -> Path:
+    """A record's picture moves with the data folder, which may have been restored from another system."""
+    return media_path(data_folder, PureWindowsPath(case.path).name) if case.capture_id else Path(case.path)

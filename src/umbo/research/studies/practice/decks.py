@@ -20,13 +20,28 @@ from umbo.clinic.records.schema import deck_cases, study_cases
 from umbo.core.pipeline.decision import Status
 from umbo.errors import UmboError
 from umbo.io.tables.table import unless_blank
-from umbo.research.studies.projects import Project, Question, add_project, projects_of, question_for
+from umbo.research.studies.projects import Project, ProjectKind, Question, add_project, projects_of, question_for
 from umbo.research.studies.sets import ModelAnswer, StudyCase, cases_of, embedding_from, load_set
 from umbo.vocabulary import agrees, spelling_key
 
 _EXAMPLE_SHARE = 5  # one ear in so many
 _MOST_EXAMPLES = 12
 _KEPT_FROM_TESTS = 2  # ears of each condition: one to practise on, and one to show beside it
+_SUREST = 1e-4  # keeps the log-odds finite
+_PROSE = TypeAdapter(Prose)
+_TEACHING_NOTES = ("teachingnote", "teachingnotes")
+_ANY_NOTES = (*_TEACHING_NOTES, "note", "notes")
+
+
+class PracticeGoal(BaseModel):
+    practice_answers: int = Field(default=40, ge=0, le=10_000)
+    """So many open the test after."""
+
+
+class DeckPlan(PracticeGoal):
+    test_length: int = Field(default=20, ge=0, le=200)
+    asks_findings: bool = False
+    uses_note_column: bool = False
 
 
 class Role(StrEnum):
@@ -50,8 +65,6 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class DeckCase:
-    """A case in a deck."""
-
     id: str
     label: str
     ear: int
@@ -60,7 +73,81 @@ class DeckCase:
     """Shared by a test's case and its match in the other test."""
 
 
-def deal(
+@dataclass(frozen=True)
+class Deck:
+    cases: dict[str, DeckCase]
+    embedding: dict[str, Floats]
+
+    def having(self, role: Role) -> list[DeckCase]:
+        return self._by_role[role]
+
+    @cached_property
+    def _by_role(self) -> dict[Role, list[DeckCase]]:
+        return {role: [case for case in self.cases.values() if case.role is role] for role in Role}
+
+
+def make_deck(connection: Connection, name: str, set_id: str, plan: DeckPlan) -> Project:
+    """Of the set's labelled cases."""
+    cases = cases_of(connection, load_set(connection, set_id).id)
+    labelled = {case.id: (case, case.label) for case in cases if case.label}
+    question = question_for([case for case, _ in labelled.values()])
+    if not plan.asks_findings:
+        question = Question(diagnoses=question.diagnoses)
+    decks = [one for one in projects_of(connection, ProjectKind.PRACTICE) if one.set_id == set_id]
+    earlier = [case for deck in decks for case in load_deck(connection, deck.id).cases.values()]
+    project = add_project(connection, ProjectKind.PRACTICE, name, set_id, question, plan.model_dump())
+    candidates = [
+        Candidate(case.id, label, case.ear, difficulty(case.model, label)) for case, label in labelled.values()
+    ]
+    rows = [
+        {
+            "project_id": project.id,
+            "case_id": case.id,
+            "role": case.role,
+            "pair": case.pair,
+            "note": note_in_table(labelled[case.id][0], any_note=plan.uses_note_column),
+        }
+        for case in assign_roles(candidates, plan.test_length, secrets.randbits(64), earlier)
+    ]
+    connection.execute(insert(deck_cases), rows)
+    return project
+
+
+def load_deck(connection: Connection, project_id: str) -> Deck:
+    """From memory while its size is the same, which for a deck means that nothing has changed."""
+    size = connection.scalar(select(func.count()).where(deck_cases.c.project_id == project_id))
+    cached = _cache(project_id)
+    if (deck := cached.get(size)) is None:
+        deck = _read_deck(connection, project_id)
+        cached.clear()
+        cached[size] = deck
+    return deck
+
+
+def remove_from_deck(connection: Connection, project_id: str, case_id: str) -> None:
+    """Its answers no longer count, nor do those to its match in the other test."""
+    connection.execute(delete(deck_cases).filter_by(project_id=project_id, case_id=case_id))
+
+
+@lru_cache(maxsize=8)
+def _cache(_project_id: str) -> dict[int | None, Deck]:
+    return {}
+
+
+def _read_deck(connection: Connection, project_id: str) -> Deck:
+    case, in_deck = study_cases.c, deck_cases.c
+    query = select(case.id, case.label, case.ear, case.embedding, in_deck.role, in_deck.pair).join(deck_cases)
+    rows = connection.execute(query.where(in_deck.project_id == project_id).order_by(case.id)).all()
+    halves = Counter(row.pair for row in rows)
+    cases = {}
+    for row in rows:
+        is_unmatched = row.pair is not None and halves[row.pair] < 2
+        role, pair = (Role.SET_ASIDE, None) if is_unmatched else (Role(row.role), row.pair)
+        cases[row.id] = DeckCase(row.id, row.label, row.ear, role, pair)
+    return Deck(cases, {row.id: embedding_from(row.embedding) for row in rows})
+
+
+def assign_roles(
     candidates: Sequence[Candidate], test_length: int, seed: int, earlier: Sequence[DeckCase] = ()
 ) -> list[DeckCase]:
     """The tests are shorter than `test_length` if the ears do not suffice.
@@ -70,9 +157,9 @@ def deal(
     rng = random.Random(seed)
     ears = _ears_by_label(candidates, rng)
     tested: dict[str, tuple[Role, int]] = {}
-    taught = {card.ear for card in earlier if card.role in (Role.PRACTICE, Role.EXAMPLE)}
-    roles = {card.ear: Role.SET_ASIDE for card in earlier if card.ear not in taught}
-    untaught = {label: [ear for ear in own if ear.face.ear not in taught] for label, own in ears.items()}
+    taught = {case.ear for case in earlier if case.role in (Role.PRACTICE, Role.EXAMPLE)}
+    roles = {case.ear: Role.SET_ASIDE for case in earlier if case.ear not in taught}
+    untaught = {label: [ear for ear in own if ear.shown.ear not in taught] for label, own in ears.items()}
     lead = 0.0  # how much harder test A is so far
     for label, count in _pairs_by_label(ears, untaught, test_length).items():
         for easier, harder in _matched(untaught[label], count):
@@ -82,9 +169,9 @@ def deal(
             tested |= {in_a.id: (Role.TEST_A, pair), in_b.id: (Role.TEST_B, pair)}
             roles |= dict.fromkeys((in_a.ear, in_b.ear), Role.SET_ASIDE)
     for of_label in ears.values():
-        left = [ear for ear in of_label if ear.face.ear not in roles]
+        left = [ear for ear in of_label if ear.shown.ear not in roles]
         count = min(_MOST_EXAMPLES, max(1, len(left) // _EXAMPLE_SHARE), len(left) - 1)
-        roles |= {ear.face.ear: Role.EXAMPLE for ear in left[:count]}
+        roles |= {ear.shown.ear: Role.EXAMPLE for ear in left[:count]}
     return [
         DeckCase(one.id, one.label, one.ear, *tested.get(one.id, (roles.get(one.ear, Role.PRACTICE), None)))
         for one in candidates
@@ -93,7 +180,7 @@ def deal(
 
 @dataclass(frozen=True, slots=True)
 class _Ear:
-    face: Candidate  # the one picture that a test would show
+    shown: Candidate  # the one picture that a test would show
     size: int
     is_mixed: bool
 
@@ -107,7 +194,7 @@ def _ears_by_label(candidates: Iterable[Candidate], rng: random.Random) -> dict[
     rng.shuffle(ears)
     by_label = defaultdict(list)
     for ear in sorted(ears, key=lambda ear: (ear.is_mixed, ear.size)):
-        by_label[ear.face.label].append(ear)
+        by_label[ear.shown.label].append(ear)
     return dict(sorted(by_label.items()))
 
 
@@ -124,17 +211,16 @@ def _pairs_by_label(ears: dict[str, list[_Ear]], untaught: dict[str, list[_Ear]]
 
 def _matched(ears: Sequence[_Ear], count: int) -> list[tuple[Candidate, Candidate]]:
     """From each of `count` bands of difficulty, the two ears that differ least. The easier one is first."""
-    dearest = ears[2 * count - 1]
-    pool = [ear.face for ear in ears if (ear.is_mixed, ear.size) <= (dearest.is_mixed, dearest.size)]
-    pool.sort(key=lambda face: face.difficulty)
+    last_needed = ears[2 * count - 1]
+    pool = [ear.shown for ear in ears if (ear.is_mixed, ear.size) <= (last_needed.is_mixed, last_needed.size)]
+    pool.sort(key=lambda shown: shown.difficulty)
     bands = (pool[len(pool) * band // count : len(pool) * (band + 1) // count] for band in range(count))
     return [min(pairwise(band), key=lambda two: two[1].difficulty - two[0].difficulty) for band in bands]
 
 
-_SUREST = 1e-4
+class ModelMark(StrEnum):
+    """How the model did on a case."""
 
-
-class Mark(StrEnum):
     RIGHT = "right"
     UNSURE = "unsure"
     """It gave no diagnosis, though its likeliest condition is the reference."""
@@ -146,35 +232,30 @@ class Mark(StrEnum):
 
     @property
     def is_error(self) -> bool:
-        return self in (Mark.WRONG, Mark.UNTAUGHT)
+        return self in (ModelMark.WRONG, ModelMark.UNTAUGHT)
 
 
-def mark(reading: ModelAnswer, label: str) -> Mark:
-    if not reading.probabilities:
-        return Mark.REFUSED
-    if not any(agrees(name, label) for name in reading.probabilities):
-        return Mark.UNTAUGHT
-    if not agrees(reading.top or "", label):
-        return Mark.WRONG
-    return Mark.RIGHT if reading.status == Status.READ else Mark.UNSURE
+def mark_model(model: ModelAnswer, label: str) -> ModelMark:
+    if not model.probabilities:
+        return ModelMark.REFUSED
+    if not any(agrees(name, label) for name in model.probabilities):
+        return ModelMark.UNTAUGHT
+    if not agrees(model.top or "", label):
+        return ModelMark.WRONG
+    return ModelMark.RIGHT if model.status == Status.READ else ModelMark.UNSURE
 
 
-def difficulty(reading: ModelAnswer, label: str) -> float:
+def difficulty(model: ModelAnswer, label: str) -> float:
     """The model's log-odds against the reference: a stand-in for how hard people find a case."""
-    agreeing = sum(share for name, share in reading.probabilities.items() if agrees(name, label))
+    agreeing = sum(share for name, share in model.probabilities.items() if agrees(name, label))
     share = min(max(agreeing, _SUREST), 1 - _SUREST)
     return math.log((1 - share) / share)
-
-
-_PROSE = TypeAdapter(Prose)
-_FOR_TEACHING = ("teachingnote", "teachingnotes")
-_ANY = (*_FOR_TEACHING, "note", "notes")
 
 
 def note_in_table(case: StudyCase, *, any_note: bool) -> str:
     """A column named only "note" may be a clinical one, so it reaches trainees on request alone."""
     cells = {spelling_key(column): text for column, text in case.cells.items() if unless_blank(text)}
-    note = next((cells[column] for column in (_ANY if any_note else _FOR_TEACHING) if column in cells), "")
+    note = next((cells[column] for column in (_ANY_NOTES if any_note else _TEACHING_NOTES) if column in cells), "")
     try:
         return _PROSE.validate_python(note)
     except ValidationError:
@@ -183,9 +264,9 @@ def note_in_table(case: StudyCase, *, any_note: bool) -> str:
 
 def notes_of(connection: Connection, project_id: str, case_ids: Collection[str] | None = None) -> dict[str, str]:
     """By case, without the empty ones."""
-    card = deck_cases.c
-    query = select(card.case_id, card.note).where(card.project_id == project_id, card.note != "")
-    rows = connection.execute(query if case_ids is None else query.where(card.case_id.in_(case_ids)))
+    columns = deck_cases.c
+    query = select(columns.case_id, columns.note).where(columns.project_id == project_id, columns.note != "")
+    rows = connection.execute(query if case_ids is None else query.where(columns.case_id.in_(case_ids)))
     return {row.case_id: row.note for row in rows}
 
 
@@ -193,88 +274,3 @@ def write_note(connection: Connection, project_id: str, case_id: str, note: Pros
     changed = update(deck_cases).filter_by(project_id=project_id, case_id=case_id).values(note=note)
     if not connection.execute(changed).rowcount:
         raise NotFoundError("This case is no longer in the deck.")
-
-
-class Pace(BaseModel):
-    practice_answers: int = Field(default=40, ge=0, le=10_000)
-    """So many open the test after."""
-
-
-class DeckPlan(Pace):
-    test_length: int = Field(default=20, ge=0, le=200)
-    asks_findings: bool = False
-    uses_note_column: bool = False
-
-
-@dataclass(frozen=True)
-class Deck:
-    cards: dict[str, DeckCase]
-    embedding: dict[str, Floats]
-
-    def having(self, role: Role) -> list[DeckCase]:
-        return self._by_role[role]
-
-    @cached_property
-    def _by_role(self) -> dict[Role, list[DeckCase]]:
-        return {role: [card for card in self.cards.values() if card.role is role] for role in Role}
-
-
-def make_deck(connection: Connection, name: str, set_id: str, plan: DeckPlan) -> Project:
-    """Of the set's labelled cases."""
-    cases = cases_of(connection, load_set(connection, set_id).id)
-    labelled = {case.id: (case, case.label) for case in cases if case.label}
-    question = question_for([case for case, _ in labelled.values()])
-    if not plan.asks_findings:
-        question = Question(diagnoses=question.diagnoses)
-    decks = [one for one in projects_of(connection, "practice") if one.set_id == set_id]
-    earlier = [card for deck in decks for card in load_deck(connection, deck.id).cards.values()]
-    project = add_project(connection, "practice", name, set_id, question, plan.model_dump())
-    candidates = [
-        Candidate(case.id, label, case.ear, difficulty(case.model, label)) for case, label in labelled.values()
-    ]
-    rows = [
-        {
-            "project_id": project.id,
-            "case_id": card.id,
-            "role": card.role,
-            "pair": card.pair,
-            "note": note_in_table(labelled[card.id][0], any_note=plan.uses_note_column),
-        }
-        for card in deal(candidates, plan.test_length, secrets.randbits(64), earlier)
-    ]
-    connection.execute(insert(deck_cases), rows)
-    return project
-
-
-def load_deck(connection: Connection, project_id: str) -> Deck:
-    """From memory while its size is the same, which for a deck means that nothing has changed."""
-    size = connection.scalar(select(func.count()).where(deck_cases.c.project_id == project_id))
-    kept = _kept(project_id)
-    if (deck := kept.get(size)) is None:
-        deck = _read(connection, project_id)
-        kept.clear()
-        kept[size] = deck
-    return deck
-
-
-def remove_card(connection: Connection, project_id: str, case_id: str) -> None:
-    """Its answers no longer count, nor do those to its match in the other test."""
-    connection.execute(delete(deck_cases).filter_by(project_id=project_id, case_id=case_id))
-
-
-@lru_cache(maxsize=8)
-def _kept(_project_id: str) -> dict[int | None, Deck]:
-    return {}
-
-
-def _read(connection: Connection, project_id: str) -> Deck:
-    case, card = study_cases.c, deck_cases.c
-    query = select(case.id, case.label, case.ear, case.embedding, card.role, card.pair).join(deck_cases)
-    rows = connection.execute(query.where(card.project_id == project_id).order_by(case.id)).all()
-    halves = Counter(row.pair for row in rows)
-    cards = {}
-    for row in rows:
-        is_unmatched = row.pair is not None and halves[row.pair] < 2
-        role, pair = (Role.SET_ASIDE, None) if is_unmatched else (Role(row.role), row.pair)
-        cards[row.id] = DeckCase(row.id, row.label, row.ear, role, pair)
-    return Deck(cards, {row.id: embedding_from(row.embedding) for row in rows})

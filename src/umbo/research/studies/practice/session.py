@@ -1,48 +1,112 @@
-"""Put the next case to a trainee, take their answer, and give feedback. A test's case gets none."""
+"""Choose a trainee's next case, take their answer, and give feedback. A test's case gets none."""
 
 import random
 import time
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from sqlalchemy import Connection
 
 from umbo.arrays import Floats
-from umbo.research.studies.practice.decks import DeckCase, Mark, Role, mark, notes_of
+from umbo.research.studies.practice.decks import DeckCase, ModelMark, Role, mark_model, notes_of
 from umbo.research.studies.practice.progress import (
+    GAPS,
     Attempt,
     PracticeStage,
     PracticeTurn,
     TraineeProgress,
-    next_card,
     practice_round,
+    streaks_since_a_miss,
 )
-from umbo.research.studies.projects import Answer, Given, load_answer, put_answer
+from umbo.research.studies.projects import Answer, StoredAnswer, load_answer, put_answer
 from umbo.research.studies.sets import StudyCase, load_case
 
-_OF_EACH_KIND = 2
+_REVIEW_SHARE = 0.5  # at most, so that a run of errors cannot shut out new cases
+_RECENT_EARS = 3  # the latest ears, whose labels are still in mind
+_FADING = 0.95  # of a confusion, with each answer
+_CONFUSION_WEIGHT = 1.0  # one fresh confusion doubles the chance of both its conditions
+_MISSED_WEIGHT = 8  # against a case that was never missed, and halved by each right answer
+_OF_EACH_KIND = 2  # of look-alike
 
 
-def look_alikes(
-    card: DeckCase, answer: str, others: Sequence[DeckCase], embedding: Mapping[str, Floats]
-) -> list[DeckCase]:
-    """In turn, the nearest of its own condition and of the trainee's wrong answer, or else of any other."""
-    others = [other for other in others if other.ear != card.ear]
-    if not others:
-        return []
-    cosines = np.stack([embedding[other.id] for other in others]) @ embedding[card.id]
-    nearest = [others[at] for at in np.argsort(-cosines, kind="stable")]
-    different = [other for other in nearest if other.label != card.label]
-    kinds = (
-        [other for other in nearest if other.label == card.label],
-        [other for other in different if other.label == answer] or different,
+def open_turn(connection: Connection, progress: TraineeProgress, stage: PracticeStage) -> PracticeTurn | None:
+    """The same case until it is answered. None if nothing is left to practise on."""
+    if stage in progress.waiting:
+        return progress.waiting[stage]
+    if stage is not PracticeStage.PRACTICE:
+        turn = PracticeTurn(progress.next_in(stage), stage, time.time())
+    elif cases := progress.deck.having(Role.PRACTICE):
+        shown = {case.ear for case in latest_look_alikes(progress)}
+        case = next_case(cases, progress.attempts[stage], random.Random(), shown)
+        turn = PracticeTurn(case, practice_round(progress.practice_turns + 1), time.time())
+    else:
+        return None
+    put_answer(connection, StoredAnswer(progress.trainee.id, turn.case.id, turn.round, turn.shown_s))
+    return turn
+
+
+def submit_answer(connection: Connection, progress: TraineeProgress, ticket: str, answer: Answer) -> bool:
+    """Only the first answer to the case that is waiting counts, so none can be changed after its feedback."""
+    turn = progress.waiting.get(progress.stage)
+    if turn is None or turn.ticket != ticket:
+        return False
+    put_answer(
+        connection, StoredAnswer(progress.trainee.id, turn.case.id, turn.round, turn.shown_s, time.time(), answer)
     )
-    chosen: dict[int, DeckCase] = {}  # by ear
-    for kind in kinds * _OF_EACH_KIND:
-        if found := next((other for other in kind if other.ear not in chosen), None):
-            chosen[found.ear] = found
-    return list(chosen.values())
+    return True
+
+
+def next_case(
+    cases: Sequence[DeckCase], attempts: Sequence[Attempt], rng: random.Random, shown: Collection[int]
+) -> DeckCase:
+    """`shown` holds the ears that were just on the screen as look-alikes.
+
+    Every choice is a draw, so that a case's place in the order does not tell its answer.
+    """
+    eligible = _not_just_seen(cases, attempts, shown)
+    last_asked = {attempt.case.id: turn for turn, attempt in enumerate(attempts)}
+    streaks = streaks_since_a_miss(attempts)
+    is_due = {id_: len(attempts) - 1 - last_asked[id_] >= GAPS[run] for id_, run in streaks.items() if run < len(GAPS)}
+    due = [case for case in eligible if is_due.get(case.id)]
+    if due and rng.random() < _REVIEW_SHARE:
+        return rng.choices(due, [1 / GAPS[streaks[case.id]] for case in due])[0]
+
+    confused = _confusion(attempts)
+    if unseen := [case for case in eligible if case.id not in last_asked]:
+        met = {attempt.case.ear for attempt in attempts}
+        by_label = defaultdict(list)
+        for case in unseen:
+            by_label[case.label].append(case)
+        (label,) = rng.choices(list(by_label), [1 + _CONFUSION_WEIGHT * confused[label] for label in by_label])
+        return rng.choice([case for case in by_label[label] if case.ear not in met] or by_label[label])
+
+    def weight(case: DeckCase) -> float:
+        missed = max(1, _MISSED_WEIGHT >> streaks[case.id]) if case.id in streaks else 1
+        return missed * (1 + _CONFUSION_WEIGHT * confused[case.label]) * (len(attempts) - last_asked[case.id])
+
+    return rng.choices(eligible, [weight(case) for case in eligible])[0]
+
+
+def _not_just_seen(
+    cases: Sequence[DeckCase], attempts: Sequence[Attempt], shown: Collection[int]
+) -> Sequence[DeckCase]:
+    """A small deck gives up the older of its restrictions first."""
+    latest = [attempt.case.ear for attempt in attempts[-_RECENT_EARS:]]
+    for barred in ({*latest, *shown}, {*latest[-1:], *shown}, set(latest[-1:])):
+        if eligible := [case for case in cases if case.ear not in barred]:
+            return eligible
+    return cases
+
+
+def _confusion(attempts: Sequence[Attempt]) -> Counter[str]:
+    """An error counts for the true condition and for the one that it was taken for."""
+    confused: Counter[str] = Counter()
+    for age, attempt in enumerate(reversed(attempts)):
+        if not attempt.is_right:
+            confused.update(dict.fromkeys((attempt.case.label, attempt.answer), _FADING**age))
+    return confused
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,53 +114,49 @@ class Feedback:
     case: StudyCase
     answer: Answer
     is_right: bool
-    model_mark: Mark
+    model_mark: ModelMark
     look_alikes: list[StudyCase]
     notes: dict[str, str]
     """By the id of the case or of a look-alike."""
 
 
-def latest_feedback(connection: Connection, standing: TraineeProgress) -> Feedback | None:
-    turn, trainee = standing.last_practised, standing.trainee
-    given = turn and load_answer(connection, trainee.id, turn.card.id, turn.round)
-    if not (turn and given and given.answer):
+def latest_feedback(connection: Connection, progress: TraineeProgress) -> Feedback | None:
+    turn, trainee = progress.last_practised, progress.trainee
+    stored = turn and load_answer(connection, trainee.id, turn.case.id, turn.round)
+    if not (turn and stored and stored.answer):
         return None
-    ids = [card.id for card in (turn.card, *latest_look_alikes(standing))]
-    case, *alike = (load_case(connection, case_id) for case_id in ids)
+    ids = [case.id for case in (turn.case, *latest_look_alikes(progress))]
+    shown, *alike = (load_case(connection, case_id) for case_id in ids)
     notes = notes_of(connection, trainee.project_id, ids)
-    is_right = Attempt(turn.card, given.answer.diagnosis or "").is_right
-    return Feedback(case, given.answer, is_right, mark(case.model, turn.card.label), alike, notes)
+    is_right = Attempt(turn.case, stored.answer.diagnosis or "").is_right
+    return Feedback(shown, stored.answer, is_right, mark_model(shown.model, turn.case.label), alike, notes)
 
 
-def latest_look_alikes(standing: TraineeProgress) -> list[DeckCase]:
+def latest_look_alikes(progress: TraineeProgress) -> list[DeckCase]:
     """From the examples and the cases that this trainee has answered, so that none gives a coming answer away."""
-    if not (attempts := standing.attempts[PracticeStage.PRACTICE]):
+    if not (attempts := progress.attempts[PracticeStage.PRACTICE]):
         return []
-    answered = {attempt.card.id: attempt.card for attempt in attempts}
-    others = [*standing.deck.having(Role.EXAMPLE), *answered.values()]
-    return look_alikes(attempts[-1].card, attempts[-1].answer, others, standing.deck.embedding)
+    answered = {attempt.case.id: attempt.case for attempt in attempts}
+    others = [*progress.deck.having(Role.EXAMPLE), *answered.values()]
+    return look_alikes(attempts[-1].case, attempts[-1].answer, others, progress.deck.embedding)
 
 
-def open_turn(connection: Connection, standing: TraineeProgress, stage: PracticeStage) -> PracticeTurn | None:
-    """The same case until it is answered. None if nothing is left to practise on."""
-    if stage in standing.waiting:
-        return standing.waiting[stage]
-    if stage is not PracticeStage.PRACTICE:
-        turn = PracticeTurn(standing.next_in(stage), stage, time.time())
-    elif cards := standing.deck.having(Role.PRACTICE):
-        shown = {card.ear for card in latest_look_alikes(standing)}
-        card = next_card(cards, standing.attempts[stage], random.Random(), shown)
-        turn = PracticeTurn(card, practice_round(standing.practice_turns + 1), time.time())
-    else:
-        return None
-    put_answer(connection, Given(standing.trainee.id, turn.card.id, turn.round, turn.shown_s))
-    return turn
-
-
-def take_answer(connection: Connection, standing: TraineeProgress, ticket: str, answer: Answer) -> bool:
-    """Only the first answer to the case that is waiting counts, so none can be changed after its feedback."""
-    turn = standing.waiting.get(standing.stage)
-    if turn is None or turn.ticket != ticket:
-        return False
-    put_answer(connection, Given(standing.trainee.id, turn.card.id, turn.round, turn.shown_s, time.time(), answer))
-    return True
+def look_alikes(
+    case: DeckCase, answer: str, others: Sequence[DeckCase], embedding: Mapping[str, Floats]
+) -> list[DeckCase]:
+    """In turn, the nearest of its own condition and of the trainee's wrong answer, or else of any other."""
+    others = [other for other in others if other.ear != case.ear]
+    if not others:
+        return []
+    cosines = np.stack([embedding[other.id] for other in others]) @ embedding[case.id]
+    nearest = [others[at] for at in np.argsort(-cosines, kind="stable")]
+    different = [other for other in nearest if other.label != case.label]
+    kinds = (
+        [other for other in nearest if other.label == case.label],
+        [other for other in different if other.label == answer] or different,
+    )
+    chosen: dict[int, DeckCase] = {}  # by ear
+    for kind in kinds * _OF_EACH_KIND:
+        if found := next((other for other in kind if other.ear not in chosen), None):
+            chosen[found.ear] = found
+    return list(chosen.values())

@@ -1,1 +1,1 @@
-"""A reader study: its design, its cases, each reader's turns and clock, and its table of answers."""
+"""A reader study: its design, and each reader's session."""

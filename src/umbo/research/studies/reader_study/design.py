@@ -3,7 +3,7 @@
 import random
 import secrets
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import TypeVar
@@ -14,11 +14,15 @@ from sqlalchemy import Connection, func, insert, select
 from umbo.clinic.records.schema import drawn_cases, participants, study_cases, turns
 from umbo.errors import UmboError
 from umbo.research.datasets.cases import Split
-from umbo.research.studies.participants import participants_of
-from umbo.research.studies.projects import Project, Question, add_project, in_clinical_order, question_for
+from umbo.research.studies.participants import Participant, add_participants, participants_of
+from umbo.research.studies.projects import Project, ProjectKind, Question, add_project, in_clinical_order, question_for
 from umbo.research.studies.sets import CaseSet, StudyCase, case_from, cases_of, load_set
 from umbo.values import Value
 from umbo.vocabulary import DRUM_FEATURES, YES, right_answer, title_of
+
+USUAL_SIZE = 100  # as in the Asan study
+_CHANCE = random.SystemRandom()
+_Item = TypeVar("_Item")
 
 
 class Round(StrEnum):
@@ -26,7 +30,7 @@ class Round(StrEnum):
     AIDED = "aided"
 
 
-class Design(Value):
+class StudyDesign(Value):
     wait_days: float = Field(default=28, ge=0, le=730)
     """From a reader's last answer in their first round to the start of their second."""
     time_limit_s: int = Field(default=60, ge=2, le=3600)
@@ -36,9 +40,6 @@ class Design(Value):
     shows_outline: bool = False
     seed: int = Field(default_factory=lambda: secrets.randbelow(10**9), ge=0, lt=10**15)
     """Of the draw."""
-
-
-USUAL_SIZE = 100  # as in the Asan study
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +63,68 @@ class CasePool:
         return quotas
 
 
+def create_reader_study(
+    connection: Connection,
+    name: str,
+    set_id: str,
+    quotas: Mapping[str, int],
+    design: StudyDesign,
+    *,
+    asked: Collection[str] = (),
+    vouched: bool = False,
+) -> Project:
+    """`asked` are findings and drum features. `vouched` says that a model without hashes never saw these cases."""
+    case_set, cases = load_set(connection, set_id), cases_of(connection, set_id)
+    pool = pool_of(cases, case_set.classes)
+    if not (pool.is_checked or vouched):
+        raise UmboError("This model's file does not tell what it was trained on. Confirm that it was not these cases.")
+    drawn = draw(pool, quotas, design.seed)
+    if sum(count > 0 for count in quotas.values()) < 2:
+        raise UmboError("Draw cases of at least two diagnoses.")
+    known = question_for(cases)
+    question = Question(
+        # All of the model's classes: its advice can then always be taken, and the choices do not hint at it.
+        diagnoses=in_clinical_order({*case_set.classes, *(reference_of(case, case_set.classes) for case in drawn)}),
+        findings=tuple(name for name in known.findings if name in asked),
+        features=tuple(name for name in known.features if name in asked),
+    )
+    project = add_project(connection, ProjectKind.READER_STUDY, name, set_id, question, design.model_dump())
+    rows = [{"project_id": project.id, "case_id": case.id, "number": number} for number, case in enumerate(drawn, 1)]
+    connection.execute(insert(drawn_cases), rows)
+    return project
+
+
+def add_readers(connection: Connection, project: Project, names: Iterable[str], group: str = "") -> list[Participant]:
+    """Each with their own order of rounds and cases."""
+    added = add_participants(connection, project.id, names, group)
+    _assign_turns(connection, project)
+    return added
+
+
+def model_mismatch(case_set: CaseSet, model_in_use: str) -> str | None:
+    """A study of a model other than the one that is switched on would come as a surprise."""
+    if case_set.model == model_in_use:
+        return None
+    return (
+        f"These cases were read by the model {case_set.model}, and Umbo now uses {model_in_use}. "
+        "Import them again, or go back to that model."
+    )
+
+
+def cases_drawn(connection: Connection, project: Project) -> dict[int, StudyCase]:
+    """By their number in the study. Those withdrawn since are missing."""
+    query = select(study_cases, drawn_cases.c.number).join(drawn_cases).where(drawn_cases.c.project_id == project.id)
+    return {row["number"]: case_from(row) for row in connection.execute(query.order_by("number")).mappings()}
+
+
+def first_rounds(connection: Connection, project: Project) -> dict[str, Round]:
+    """By participant."""
+    # SQLite takes a bare column from the row that holds the minimum.
+    query = select(turns.c.participant_id, turns.c.round, func.min(turns.c.position)).join(participants)
+    rows = connection.execute(query.where(participants.c.project_id == project.id).group_by(turns.c.participant_id))
+    return {reader: Round(first) for reader, first, _ in rows}
+
+
 def reference_of(case: StudyCase, classes: list[str]) -> str:
     """In the model's terms, so that readers and model answer the same question."""
     return right_answer(case.label or "", classes)
@@ -78,7 +141,7 @@ def pool_of(cases: Sequence[StudyCase], classes: list[str]) -> CasePool:
         labelled = [case for case in together if case.label]
         labels = {reference_of(case, classes) for case in labelled}
         left_out["no label"] += len(together) - len(labelled)
-        if any(map(_was_learned, together)):
+        if any(map(_was_trained_on, together)):
             left_out["the model was trained on this ear or patient"] += len(labelled)
         elif len(labels) > 1 and not any(case.patient or case.group for case in together):
             left_out["one ear has conflicting labels"] += len(labelled)
@@ -105,6 +168,11 @@ def draw(pool: CasePool, quotas: Mapping[str, int], seed: int) -> list[StudyCase
     return drawn
 
 
+def _was_trained_on(case: StudyCase) -> bool:
+    """Where the model does not tell, the table's own split is believed."""
+    return case.split in (Split.TRAIN, Split.VALIDATION) if case.model.trained_on is None else case.model.trained_on
+
+
 def _in_proportion(cases: list[StudyCase], count: int, rng: random.Random) -> list[StudyCase]:
     """A systematic sample: each case is as likely as any other, and each mix of findings keeps its share."""
     rng.shuffle(cases)
@@ -115,82 +183,17 @@ def _in_proportion(cases: list[StudyCase], count: int, rng: random.Random) -> li
     return [cases[(start + step * len(cases)) // count] for step in range(count)]
 
 
-def _was_learned(case: StudyCase) -> bool:
-    """Where the model does not tell, the table's own split is believed."""
-    return case.split in (Split.TRAIN, Split.VALIDATION) if case.model.trained_on is None else case.model.trained_on
-
-
-def create_trial(
-    connection: Connection,
-    name: str,
-    set_id: str,
-    quotas: Mapping[str, int],
-    design: Design,
-    *,
-    asked: Collection[str] = (),
-    vouched: bool = False,
-) -> Project:
-    """`asked` are findings and drum features. `vouched` says that a model without hashes never saw these cases."""
-    case_set, cases = load_set(connection, set_id), cases_of(connection, set_id)
-    pool = pool_of(cases, case_set.classes)
-    if not (pool.is_checked or vouched):
-        raise UmboError("This model's file does not tell what it was trained on. Confirm that it was not these cases.")
-    drawn = draw(pool, quotas, design.seed)
-    if sum(count > 0 for count in quotas.values()) < 2:
-        raise UmboError("Draw cases of at least two diagnoses.")
-    known = question_for(cases)
-    question = Question(
-        # All of the model's classes: its advice can then always be taken, and the choices do not hint at it.
-        diagnoses=in_clinical_order({*case_set.classes, *(reference_of(case, case_set.classes) for case in drawn)}),
-        findings=tuple(name for name in known.findings if name in asked),
-        features=tuple(name for name in known.features if name in asked),
-    )
-    project = add_project(connection, "trial", name, set_id, question, design.model_dump())
-    rows = [{"project_id": project.id, "case_id": case.id, "number": number} for number, case in enumerate(drawn, 1)]
-    connection.execute(insert(drawn_cases), rows)
-    return project
-
-
-def outdated_reading(case_set: CaseSet, model_in_use: str) -> str | None:
-    """A study of a model other than the one that is switched on would come as a surprise."""
-    if case_set.model == model_in_use:
-        return None
-    return (
-        f"These cases were read by the model {case_set.model}, and Umbo now uses {model_in_use}. "
-        "Import them again, or go back to that model."
-    )
-
-
-def cases_drawn(connection: Connection, project: Project) -> dict[int, StudyCase]:
-    """By their number in the study. Those withdrawn since are missing."""
-    query = select(study_cases, drawn_cases.c.number).join(drawn_cases).where(drawn_cases.c.project_id == project.id)
-    return {row["number"]: case_from(row) for row in connection.execute(query.order_by("number")).mappings()}
-
-
-Item = TypeVar("Item")
-
-_CHANCE = random.SystemRandom()
-
-
-def first_rounds(connection: Connection, project: Project) -> dict[str, Round]:
-    """By participant."""
-    # SQLite takes a bare column from the row that holds the minimum.
-    query = select(turns.c.participant_id, turns.c.round, func.min(turns.c.position)).join(participants)
-    rows = connection.execute(query.where(participants.c.project_id == project.id).group_by(turns.c.participant_id))
-    return {reader: Round(first) for reader, first, _ in rows}
-
-
-def enrol_newcomers(connection: Connection, project: Project) -> None:
+def _assign_turns(connection: Connection, project: Project) -> None:
     """Counterbalancing keeps the two orders even within each group, then overall, and leaves the rest to chance."""
     readers, firsts = participants_of(connection, project.id), first_rounds(connection, project)
     cases = connection.scalars(select(drawn_cases.c.case_id).where(drawn_cases.c.project_id == project.id)).all()
     if not cases:
         raise UmboError("Every case of this study has been withdrawn.")
-    openers = list(Round) if Design(**project.settings).counterbalanced else [Round.UNAIDED]
+    possible_firsts = list(Round) if StudyDesign(**project.settings).counterbalanced else [Round.UNAIDED]
     for reader in _shuffled([one for one in readers if one.id not in firsts]):
         in_group = Counter(firsts.get(one.id) for one in readers if one.group == reader.group)
         overall = Counter(firsts.values())
-        first = firsts[reader.id] = min(_shuffled(openers), key=lambda one: (in_group[one], overall[one]))
+        first = firsts[reader.id] = min(_shuffled(possible_firsts), key=lambda one: (in_group[one], overall[one]))
         (second,) = set(Round) - {first}
         order = again = _shuffled(cases)
         while again == order and len(cases) > 1:
@@ -203,5 +206,5 @@ def enrol_newcomers(connection: Connection, project: Project) -> None:
         connection.execute(insert(turns), rows)
 
 
-def _shuffled(items: Sequence[Item]) -> list[Item]:
+def _shuffled(items: Sequence[_Item]) -> list[_Item]:
     return _CHANCE.sample(items, len(items))

@@ -1,41 +1,25 @@
-"""One reader at work. The clock is the server's, and progress follows from stored turns and answers alone."""
+"""A reader study in progress: each reader's turns, timed by the server's clock, and the table of their answers."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
 
 from sqlalchemy import Connection, bindparam, func, select
 
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.schema import answers, turns
-from umbo.research.studies.projects import Answer, Given, Question, put_answer
-from umbo.research.studies.reader_study.design import Design, Round
-from umbo.research.studies.sets import ModelAnswer, StudyCase, load_case
+from umbo.io.tables import write_table
+from umbo.research.studies.participants import participants_of
+from umbo.research.studies.projects import Answer, Project, Question, StoredAnswer, project_answers, put_answer
+from umbo.research.studies.reader_study.design import Round, StudyDesign, cases_drawn, first_rounds, reference_of
+from umbo.research.studies.sets import ModelAnswer, StudyCase, load_case, load_set
 
-
-@dataclass(frozen=True, slots=True)
-class Advice:
-    diagnosis: str | None
-    """The likeliest, also where a reading would say "uncertain". None where the model refused the picture."""
-    findings: dict[str, str]
-    """Of those that readers are asked for."""
-    probabilities: dict[str, float]
-    finding_probabilities: dict[str, float]
-    """Both are empty unless the design shows them."""
-
-
-def advice_of(model: ModelAnswer, question: Question, design: Design) -> Advice:
-    said = model.top_findings
-    findings = {name: said[name] for name in question.details if name in said}
-    if not design.shows_probabilities:
-        return Advice(model.top, findings, {}, {})
-    shares = {name: model.findings[name][answer] for name, answer in findings.items()}
-    return Advice(model.top, findings, model.probabilities, shares)
-
-
-GRACE_S = 2
-"""For an answer to travel."""
+GRACE_S = 2  # for an answer to travel
 _DAY_S = 86_400
+_LIKELIEST = 3  # diagnoses whose probabilities are shown
+_COLUMNS = ("reader", "group", "case", "round", "answer", "label", "model", "seconds", "period", "file")
 
 _OWN = (
     select()
@@ -87,27 +71,9 @@ class ReaderProgress:
         return self.turn is not None and self.turn.shown_s is None and now_s < self.opens_s
 
 
-def next_turn(connection: Connection, reader_id: str) -> ReaderTurn | None:
-    row = connection.execute(_NEXT, {"reader": reader_id}).first()
-    return ReaderTurn(row.position, Round(row.round), row.case_id, row.shown_s) if row else None
-
-
-def standing_of(connection: Connection, reader_id: str, design: Design) -> ReaderProgress:
-    if (turn := next_turn(connection, reader_id)) is None:
-        return ReaderProgress()
-    (first, total, done, ended_s), (_, _, done_again, _) = connection.execute(_ROUNDS, {"reader": reader_id})
-    if turn.round == first:
-        return ReaderProgress(turn, 1, done, total)
-    return ReaderProgress(turn, 2, done_again, total, 0.0 if done_again else ended_s + design.wait_days * _DAY_S)
-
-
-def is_overdue(shown_s: float | None, design: Design, now_s: float) -> bool:
-    return shown_s is not None and now_s > shown_s + design.time_limit_s + GRACE_S
-
-
 @dataclass(frozen=True, slots=True)
 class SessionState:
-    standing: ReaderProgress
+    progress: ReaderProgress
     case: StudyCase | None = None
     """Only while its clock runs."""
     seconds_left: float | None = None
@@ -118,22 +84,25 @@ class SessionState:
 
 @dataclass(frozen=True, slots=True)
 class ReaderSession:
+    """One reader at work. It holds nothing itself: progress follows from the stored turns and answers."""
+
     database: Database
     reader_id: str
     question: Question
-    design: Design
+    design: StudyDesign
     serving_since_s: float = 0.0
     clock: Callable[[], float] = time.time
 
-    def look(self) -> SessionState:
+    def state(self) -> SessionState:
         """Starts no clock."""
         with self.database.writing() as connection:
-            return self._moment(connection, ran_out=self._close_overdue(connection))
+            return self._state(connection, ran_out=self._close_overdue(connection))
 
-    def go_on(self) -> SessionState:
+    def resume(self) -> SessionState:
+        """Show the next case, and start its clock."""
         with self.database.writing() as connection:
             ran_out = self._close_overdue(connection)
-            return self._moment(connection, ran_out=ran_out, hand_out=not ran_out)
+            return self._state(connection, ran_out=ran_out, show_next=not ran_out)
 
     def answer(
         self,
@@ -151,38 +120,108 @@ class ReaderSession:
         """
         arrived_s, limit_s = self.clock(), self.design.time_limit_s
         with self.database.writing() as connection:
-            turn = next_turn(connection, self.reader_id)
+            turn = _next_turn(connection, self.reader_id)
             if turn is None or turn.shown_s is None or str(turn.position) != position:
-                return self._moment(connection, ran_out=self._close_overdue(connection))
+                return self._state(connection, ran_out=self._close_overdue(connection))
             if seconds_left is not None and turn.shown_s < self.serving_since_s:
                 arrived_s, pause = min(arrived_s, turn.shown_s + max(0.0, limit_s - seconds_left)), True
-            is_late = is_overdue(turn.shown_s, self.design, arrived_s)
+            is_late = _is_overdue(turn.shown_s, self.design, arrived_s)
             counted = None if is_late or (ran_out and answer.diagnosis is None) else self.question.checked(answer)
             ran_out = ran_out or is_late
             self._close(connection, turn, counted, min(arrived_s - turn.shown_s, limit_s))
-            return self._moment(connection, ran_out=ran_out, hand_out=not (pause or ran_out), within=turn)
+            return self._state(connection, ran_out=ran_out, show_next=not (pause or ran_out), within=turn)
 
     def _close_overdue(self, connection: Connection) -> bool:
-        turn = next_turn(connection, self.reader_id)
-        if turn is None or not is_overdue(turn.shown_s, self.design, self.clock()):
+        turn = _next_turn(connection, self.reader_id)
+        if turn is None or not _is_overdue(turn.shown_s, self.design, self.clock()):
             return False
         self._close(connection, turn, None, self.design.time_limit_s)
         return True
 
     def _close(self, connection: Connection, turn: ReaderTurn, answer: Answer | None, seconds: float) -> None:
         answered_s = (turn.shown_s or 0.0) + seconds
-        put_answer(connection, Given(self.reader_id, turn.case_id, turn.round, turn.shown_s, answered_s, answer))
+        put_answer(connection, StoredAnswer(self.reader_id, turn.case_id, turn.round, turn.shown_s, answered_s, answer))
 
-    def _moment(
-        self, connection: Connection, *, ran_out: bool, hand_out: bool = False, within: ReaderTurn | None = None
+    def _state(
+        self, connection: Connection, *, ran_out: bool, show_next: bool = False, within: ReaderTurn | None = None
     ) -> SessionState:
-        """A case is handed out only in the round of `within`: each round begins with its instructions."""
-        standing, now_s = standing_of(connection, self.reader_id, self.design), self.clock()
-        turn, is_waiting = standing.turn, standing.is_waiting(now_s)
-        if turn and turn.shown_s is None and hand_out and not is_waiting and (within or turn).round == turn.round:
+        """A case is shown only in the round of `within`: each round begins with its instructions."""
+        progress, now_s = reader_progress(connection, self.reader_id, self.design), self.clock()
+        turn, is_waiting = progress.turn, progress.is_waiting(now_s)
+        if turn and turn.shown_s is None and show_next and not is_waiting and (within or turn).round == turn.round:
             turn = replace(turn, shown_s=now_s)
-            put_answer(connection, Given(self.reader_id, turn.case_id, turn.round, now_s))
+            put_answer(connection, StoredAnswer(self.reader_id, turn.case_id, turn.round, now_s))
         if turn is None or turn.shown_s is None:
-            return SessionState(standing, is_waiting=is_waiting, ran_out=ran_out)
+            return SessionState(progress, is_waiting=is_waiting, ran_out=ran_out)
         seconds_left = max(0.0, self.design.time_limit_s - max(0.0, now_s - turn.shown_s))
-        return SessionState(replace(standing, turn=turn), load_case(connection, turn.case_id), seconds_left)
+        return SessionState(replace(progress, turn=turn), load_case(connection, turn.case_id), seconds_left)
+
+
+def reader_progress(connection: Connection, reader_id: str, design: StudyDesign) -> ReaderProgress:
+    if (turn := _next_turn(connection, reader_id)) is None:
+        return ReaderProgress()
+    (first, total, done, ended_s), (_, _, done_again, _) = connection.execute(_ROUNDS, {"reader": reader_id})
+    if turn.round == first:
+        return ReaderProgress(turn, 1, done, total)
+    return ReaderProgress(turn, 2, done_again, total, 0.0 if done_again else ended_s + design.wait_days * _DAY_S)
+
+
+@dataclass(frozen=True, slots=True)
+class ModelAid:
+    """What a reader sees of the model's answer in the aided round."""
+
+    diagnosis: str | None
+    """The likeliest, also where a reading would say "uncertain". None where the model refused the picture."""
+    findings: dict[str, str]
+    """Of those that readers are asked for."""
+    probabilities: dict[str, float]
+    finding_probabilities: dict[str, float]
+    """Both are empty unless the design shows them."""
+
+
+def aid_of(model: ModelAnswer, question: Question, design: StudyDesign) -> ModelAid:
+    said = model.top_findings
+    findings = {name: said[name] for name in question.details if name in said}
+    if not design.shows_probabilities:
+        return ModelAid(model.top, findings, {}, {})
+    shares = {name: model.findings[name][answer] for name, answer in findings.items()}
+    return ModelAid(model.top, findings, dict(islice(model.probabilities.items(), _LIKELIEST)), shares)
+
+
+def write_reader_answers(connection: Connection, project: Project, path: Path, now_s: float) -> None:
+    """The table that `umbo study report` takes. A case whose time ran out has no answer, and one still open no row."""
+    design, classes = StudyDesign(**project.settings), load_set(connection, project.set_id).classes
+    readers = {one.id: one for one in participants_of(connection, project.id)}
+    cases = {case.id: (number, case) for number, case in cases_drawn(connection, project).items()}
+    firsts, asked = first_rounds(connection, project), project.question.details
+    rows = []
+    for stored in sorted(project_answers(connection, project.id), key=lambda one: readers[one.participant_id].number):
+        if stored.answered_s is None:
+            if not _is_overdue(stored.shown_s, design, now_s):
+                continue
+            stored = replace(stored, shown_s=0, answered_s=design.time_limit_s)
+        reader, (number, case), answer = readers[stored.participant_id], cases[stored.case_id], stored.answer
+        row: dict[str, object] = {
+            "reader": reader.name,
+            "group": reader.group or "readers",
+            "case": f"case-{number:03}",
+            "round": stored.round,
+            "answer": answer and answer.diagnosis,
+            "label": reference_of(case, classes),
+            "model": case.model.top,
+            "seconds": round(stored.seconds or 0.0, 2),
+            "period": 1 if stored.round == firsts[reader.id] else 2,
+            "file": case.name,
+        }
+        parts = {"answer": answer.findings if answer else {}, "label": case.findings, "model": case.model.top_findings}
+        rows.append(row | {f"{name}_{part}": said.get(name) for name in asked for part, said in parts.items()})
+    write_table(path, [*_COLUMNS, *(f"{name}_{part}" for name in asked for part in ("answer", "label", "model"))], rows)
+
+
+def _next_turn(connection: Connection, reader_id: str) -> ReaderTurn | None:
+    row = connection.execute(_NEXT, {"reader": reader_id}).first()
+    return ReaderTurn(row.position, Round(row.round), row.case_id, row.shown_s) if row else None
+
+
+def _is_overdue(shown_s: float | None, design: StudyDesign, now_s: float) -> bool:
+    return shown_s is not None and now_s > shown_s + design.time_limit_s + GRACE_S

@@ -11,26 +11,6 @@ class Answer extends HTMLElement {
       }
     };
   }
-
-  /** Whether a study's question has its diagnosis, which may be "cannot be judged". */
-  get isAnswered() {
-    return Boolean(this.querySelector("[name=diagnosis]:checked"));
-  }
-
-  get answer() {
-    const ticked = [...this.querySelectorAll("[name=findings]:checked")].map(({ value }) => [value, "yes"]);
-    const features = [...this.querySelectorAll("select")].filter(({ value }) => value).map(({ name, value }) => [name, value]);
-    return {
-      diagnosis: this.querySelector("[name=diagnosis]:checked")?.value || null,
-      findings: Object.fromEntries([...ticked, ...features]),
-    };
-  }
-
-  set answer({ diagnosis, findings }) {
-    for (const input of this.querySelectorAll("[name=diagnosis]")) input.checked = input.value === diagnosis;
-    for (const input of this.querySelectorAll("[name=findings]")) input.checked = findings[input.value] === "yes";
-    for (const menu of this.querySelectorAll("select")) menu.value = findings[menu.name] ?? "";
-  }
 }
 
 customElements.define("umbo-answer", Answer);

@@ -4,7 +4,7 @@ from sklearn.metrics import cohen_kappa_score
 from statsmodels.stats.inter_rater import aggregate_raters, cohens_kappa, fleiss_kappa
 
 from umbo.research.stats.intervals import Bootstrap
-from umbo.research.studies.labelling.agreement import UNANSWERED, kappa_of
+from umbo.research.stats.kappa import UNANSWERED, kappa_of
 
 
 def noisy(items, people):

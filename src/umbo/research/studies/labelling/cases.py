@@ -1,4 +1,4 @@
-"""What labellers are asked, and each one's way through the cases."""
+"""What labellers are asked about each case, and how far each has come."""
 
 import re
 import time
@@ -14,7 +14,15 @@ from umbo.io.tables.header import ALIASES
 from umbo.io.tables.table import unless_blank
 from umbo.research.studies.labelling.manifest import OWN_COLUMNS
 from umbo.research.studies.participants import category_key
-from umbo.research.studies.projects import Answer, Given, Project, Question, in_clinical_order, load_answer, put_answer
+from umbo.research.studies.projects import (
+    Answer,
+    Project,
+    Question,
+    StoredAnswer,
+    in_clinical_order,
+    load_answer,
+    put_answer,
+)
 from umbo.vocabulary import DRUM_FEATURES, condition_of, spelling_key
 
 _TAKEN = {
@@ -27,10 +35,6 @@ _TAKEN = {
         *(alias for names in ALIASES.values() for alias in names),
     )
 }
-
-
-def names_in(typed: str) -> list[str]:
-    return re.split(r"[,;\n\u060c\u3001\uff0c]", typed)
 
 
 def question_from(diagnoses: Iterable[str], findings: Iterable[str], features: Iterable[str]) -> Question:
@@ -46,6 +50,10 @@ def question_from(diagnoses: Iterable[str], findings: Iterable[str], features: I
     return Question(diagnoses=_identifiers(diagnoses), findings=asked, features=in_order, may_pass=True)
 
 
+def names_in(typed: str) -> list[str]:
+    return re.split(r"[,;\n\u060c\u3001\uff0c]", typed)
+
+
 def _identifiers(names: Iterable[str]) -> tuple[str, ...]:
     found: dict[str, str] = {}
     for name in filter(None, map(as_line, names)):
@@ -56,7 +64,7 @@ def _identifiers(names: Iterable[str]) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class LabellerProgress:
     case_id: str | None
     """None after the last case."""
     number: int
@@ -69,23 +77,25 @@ class Place:
     total: int
 
 
-def place_of(connection: Connection, project: Project, labeller: str, case_id: str = "") -> Place:
+def labeller_progress(connection: Connection, project: Project, labeller: str, case_id: str = "") -> LabellerProgress:
     """At a case that they have answered, and otherwise at the first that they have not."""
     theirs = (answers.c.participant_id == labeller) & (answers.c.round == "")
     counted = select(func.count(), func.max(answers.c.case_id)).where(theirs)
     done, last = connection.execute(counted).one()
     total = connection.execute(select(func.count()).where(study_cases.c.set_id == project.set_id)).scalar_one()
-    if given := case_id and case_id.isascii() and load_answer(connection, labeller, case_id):
+    if stored := case_id and case_id.isascii() and load_answer(connection, labeller, case_id):
         earlier, before = connection.execute(counted.where(answers.c.case_id < case_id)).one()
-        return Place(case_id, earlier + 1, given.answer, before, _after(connection, project, case_id), done, total)
-    return Place(_after(connection, project, last or ""), done + 1, None, last, None, done, total)
+        return LabellerProgress(
+            case_id, earlier + 1, stored.answer, before, _after(connection, project, case_id), done, total
+        )
+    return LabellerProgress(_after(connection, project, last or ""), done + 1, None, last, None, done, total)
 
 
-def record(connection: Connection, project: Project, labeller: str, case_id: str, answer: Answer) -> None:
+def save_answer(connection: Connection, project: Project, labeller: str, case_id: str, answer: Answer) -> None:
     """In place of their earlier answer. One for a case that has been withdrawn is let go."""
-    if place_of(connection, project, labeller, case_id).case_id == case_id:
+    if labeller_progress(connection, project, labeller, case_id).case_id == case_id:
         checked = project.question.checked(answer)
-        put_answer(connection, Given(labeller, case_id, answered_s=time.time(), answer=checked))
+        put_answer(connection, StoredAnswer(labeller, case_id, answered_s=time.time(), answer=checked))
 
 
 def _after(connection: Connection, project: Project, case_id: str) -> str | None:

@@ -1,0 +1,92 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.research.studies.reader_study.synthetic import DAY_S, ReaderStudy, read_round, ticket
+from umbo.errors import UmboError
+from umbo.research.studies.projects import Answer, answers_of
+
+WAX = Answer(diagnosis="wax")
+
+
+def _closed(session):
+    with session.database.reading() as connection:
+        found = answers_of(connection, session.reader_id)
+    return [(one.answer and one.answer.diagnosis, one.seconds) for one in found if one.answered_s]
+
+
+@pytest.fixture
+def study(store):
+    return ReaderStudy(store, wait_days=7)
+
+
+@pytest.fixture
+def ada(study):
+    return study.add_readers("Ada")[0]
+
+
+def test_the_aided_round_opens_after_the_wait_in_a_new_order(study, ada):
+    first, after = read_round(ada, WAX)
+    study.now += 7 * DAY_S - 1
+    assert (after.is_waiting, ada.resume().is_waiting, ada.resume().case) == (True, True, None)
+    study.now += 1
+    second, end = read_round(ada, WAX)
+    assert [state.progress.turn.round for state in first + second] == ["unaided"] * 3 + ["aided"] * 3
+    before, again = ([state.case.id for state in states] for states in (first, second))
+    assert before != again
+    assert sorted(before) == sorted(again) == sorted(case.id for case in study.cases)
+    assert end.progress.turn is None
+
+
+def test_loading_the_page_starts_no_clock_and_resets_none(study, ada):
+    assert ada.state().case is None
+    study.now += 500
+    shown = ada.resume()
+    study.now += 25
+    assert [(one.case, one.seconds_left) for one in (ada.state(), ada.resume())] == [(shown.case, 35)] * 2
+    assert ada.answer(ticket(shown), WAX).seconds_left == 60
+    assert _closed(ada) == [("wax", 25)]
+
+
+def test_an_answer_is_final_and_none_is_taken_in_advance(ada):
+    ada.answer("0", WAX)
+    shown = ada.resume()
+    following = ada.answer(ticket(shown), WAX)
+    for stale in (ticket(shown), "2", "nonsense"):
+        assert ada.answer(stale, Answer(diagnosis="normal")).case == following.case
+    assert _closed(ada) == [("wax", 0)]
+
+
+@pytest.mark.parametrize("answer", [Answer(), Answer(diagnosis="flu"), Answer(diagnosis="wax", findings={"x": "yes"})])
+def test_an_answer_that_was_not_on_offer_leaves_the_case_open(ada, answer):
+    shown = ada.resume()
+    with pytest.raises(UmboError):
+        ada.answer(ticket(shown), answer)
+    assert ada.state().case == shown.case
+
+
+def test_a_late_answer_does_not_count_whatever_the_browser_says(study, ada):
+    shown = ada.resume()
+    study.now += 63
+    after = ada.answer(ticket(shown), WAX, seconds_left=50)
+    assert (after.ran_out, after.case, _closed(ada)) == (True, None, [(None, 60)])
+
+
+def test_what_was_chosen_when_the_time_ended_counts(study, ada):
+    shown = ada.resume()
+    study.now += 60.3
+    assert ada.answer(ticket(shown), WAX, ran_out=True).case is None
+    assert _closed(ada) == [("wax", 60)]
+
+
+def test_walking_away_costs_one_case(study, ada):
+    ada.resume()
+    study.now += DAY_S
+    assert (ada.state().ran_out, ada.resume().progress.done, _closed(ada)) == (True, 1, [(None, 60)])
+
+
+def test_an_answer_that_waited_for_a_restart_counts_with_its_own_time(study, ada):
+    shown = ada.resume()
+    study.now += 600
+    after = replace(ada, serving_since_s=study.now - 1).answer(ticket(shown), WAX, seconds_left=52)
+    assert (after.case, _closed(ada)) == (None, [("wax", 8)])
