@@ -70,6 +70,10 @@ def test_a_diseased_ear_beside_a_normal_one_is_not_lost(normal, infected, layout
     assert "ears" in reading.reason
 
 
+def test_a_glint_in_the_speculum_is_no_second_ear(real_data):
+    assert umbo.analyze(real_data / "chile/train/Earwax plug/e55.jpg").stays is None
+
+
 def test_two_normal_ears_are_normal(normal):
     reading = umbo.analyze(LAYOUTS["side by side"](normal, normal[:, ::-1]))
     assert (reading.diagnosis, len(reading.stays)) == ("normal", 2)

@@ -29,6 +29,7 @@ _LEAST_RADIUS = 8
 _NECK = 0.62  # two pictures touch over less than this share of the smaller one's width
 _MOST_ELONGATED = 2.2
 _MOST_OVERLAP = 0.2
+_SMALLEST_PICTURE = 72  # pixels of the frame; under that, a glint passes for an ear
 
 
 class _Patch(NamedTuple):
@@ -82,13 +83,15 @@ def find_panels(frame: Rgb) -> list[Field]:
 
 def _is_another_picture(patch: _Patch, widest: _Patch, frame: Rgb, seams: Mask) -> bool:
     """Rather than a reflection in the speculum, or a part of the ear that a hair or a shadow cuts off."""
+    scale = max(frame.shape[:2]) / max(seams.shape)
+    if patch.side * scale < _SMALLEST_PICTURE:
+        return False
     is_apart = widest.overlap(patch) <= _MOST_OVERLAP
     beside = patch.part_of(seams, round(4 + patch.side * (0.6 if is_apart else 0.2)))
     if max(beside.sum(axis=0).max(), beside.sum(axis=1).max()) >= _LEAST_SEAM * patch.side:
         return True
     if not is_apart and patch.side > widest.side / 2:
         return False
-    scale = max(frame.shape[:2]) / max(seams.shape)
     around = _Patch(*(edge * scale for edge in patch)).part_of(frame, round(scale))
     field = find_field(around)
     return field.has_rim and 0.85 < 2 * field.circle.radius * max(around.shape) / (scale * patch.side) < 1.3
