@@ -32,18 +32,18 @@ _SEEDS = range(50)
 
 def repetition():
     """A synthetic trainee takes half of the effusions for normal, always the same ones."""
-    cards = [DeckCase(str(at), CLASSES[at % 4], at, Role.PRACTICE) for at in range(120)]
-    confused = set([card for card in cards if card.label == "effusion"][::2])
+    cases = [DeckCase(str(at), CLASSES[at % 4], at, Role.PRACTICE) for at in range(120)]
+    confused = set([case for case in cases if case.label == "effusion"][::2])
     asked = Counter()
     for seed in _SEEDS:
         rng, attempts = random.Random(seed), []
         for _ in range(120):
-            card = next_case(cards, attempts, rng, ())
-            attempts.append(Attempt(card, "normal" if card in confused else card.label))
-            asked[card in confused] += 1
+            case = next_case(cases, attempts, rng, ())
+            attempts.append(Attempt(case, "normal" if case in confused else case.label))
+            asked[case in confused] += 1
     header("Times asked in 120 answers, of 120 cases", "Umbo", "Shuffled deck")
     row("A confused case", f"{asked[True] / len(confused) / len(_SEEDS):.1f}", 1)
-    row("Another case", f"{asked[False] / (len(cards) - len(confused)) / len(_SEEDS):.1f}", 1)
+    row("Another case", f"{asked[False] / (len(cases) - len(confused)) / len(_SEEDS):.1f}", 1)
 
 
 def matching(clinic):
@@ -56,8 +56,8 @@ def matching(clinic):
     by_id = {case.id: Candidate(case.id, case.label, case.ear, difficulty(case.model, case.label)) for case in cases}
     gaps = []
     for seed in _SEEDS:
-        cards = assign_roles(list(by_id.values()), 20, seed)
-        tests = [[by_id[card.id] for card in cards if card.role is role] for role in (Role.TEST_A, Role.TEST_B)]
+        cases = assign_roles(list(by_id.values()), 20, seed)
+        tests = [[by_id[case.id] for case in cases if case.role is role] for role in (Role.TEST_A, Role.TEST_B)]
         rng, drawn = random.Random(seed), ([], [])
         for label, count in Counter(one.label for one in tests[0]).items():
             chosen = rng.sample([one for one in by_id.values() if one.label == label], 2 * count)

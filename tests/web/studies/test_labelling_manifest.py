@@ -1,5 +1,3 @@
-"""From a table of files, through two labellers, to the commands that read the manifest."""
-
 import json
 
 import pytest

@@ -1,10 +1,12 @@
+import math
 import random
 from collections import Counter, defaultdict
 from statistics import fmean
 
 import pytest
 
-from umbo.research.studies.practice.decks import Candidate, Role, assign_roles
+from umbo.research.studies.practice.decks import Candidate, ModelMark, Role, assign_roles, difficulty, mark_model
+from umbo.research.studies.sets import ModelAnswer
 
 TESTS = (Role.TEST_A, Role.TEST_B)
 
@@ -15,8 +17,8 @@ def singles(**counts):
     return [Candidate(at, label, at, rng.gauss(0, 3)) for at, label in enumerate(labels)]
 
 
-def labels_in(cards, role):
-    return Counter(card.label for card in cards if card.role is role)
+def labels_in(cases, role):
+    return Counter(case.label for case in cases if case.role is role)
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -27,34 +29,34 @@ def test_no_ear_stands_on_two_sides(seed):
     candidates = [
         Candidate(at, "abc"[(ear + (rng.random() < 0.1)) % 3], ear, rng.random()) for at, ear in enumerate(ears)
     ]
-    cards = assign_roles(candidates, 10, seed)
+    cases = assign_roles(candidates, 10, seed)
 
     roles = defaultdict(list)
-    for card in cards:
-        roles[card.ear].append(card.role)
+    for case in cases:
+        roles[case.ear].append(case.role)
     for own in roles.values():
         tested = sum(role in TESTS for role in own)
         assert (tested == 1 and own.count(Role.SET_ASIDE) == len(own) - 1) or set(own) in (
             {Role.PRACTICE},
             {Role.EXAMPLE},
         )
-    assert [card.id for card in cards] == list(range(len(ears)))
-    assert labels_in(cards, Role.TEST_A) == labels_in(cards, Role.TEST_B)
-    assert set(labels_in(cards, Role.TEST_A)) <= set(labels_in(cards, Role.PRACTICE))
+    assert [case.id for case in cases] == list(range(len(ears)))
+    assert labels_in(cases, Role.TEST_A) == labels_in(cases, Role.TEST_B)
+    assert set(labels_in(cases, Role.TEST_A)) <= set(labels_in(cases, Role.PRACTICE))
 
 
 def test_tests_are_even_across_conditions_as_far_as_the_ears_go():
-    cards = assign_roles(singles(normal=200, wax=60, tube=6, effusion=3), 12, seed=0)
-    assert labels_in(cards, Role.TEST_A) == {"normal": 5, "wax": 5, "tube": 2}
-    assert labels_in(cards, Role.EXAMPLE) == {"normal": 12, "wax": 10, "tube": 1, "effusion": 1}
+    cases = assign_roles(singles(normal=200, wax=60, tube=6, effusion=3), 12, seed=0)
+    assert labels_in(cases, Role.TEST_A) == {"normal": 5, "wax": 5, "tube": 2}
+    assert labels_in(cases, Role.EXAMPLE) == {"normal": 12, "wax": 10, "tube": 1, "effusion": 1}
 
 
 def test_pairs_share_a_label_and_are_far_closer_in_difficulty_than_chance():
     candidates = singles(normal=60, wax=60)
     pairs = defaultdict(dict)
-    for card in assign_roles(candidates, 20, seed=0):
-        if card.pair is not None:
-            pairs[card.pair][card.role] = candidates[card.id]
+    for case in assign_roles(candidates, 20, seed=0):
+        if case.pair is not None:
+            pairs[case.pair][case.role] = candidates[case.id]
     matches = [(pair[Role.TEST_A], pair[Role.TEST_B]) for pair in pairs.values()]
 
     assert len(matches) == 20
@@ -71,9 +73,9 @@ def test_an_ear_with_many_pictures_is_not_spent_on_a_test():
 
 @pytest.mark.parametrize("counts", [{"normal": 3, "wax": 3}, {"normal": 50, "wax": 2}, {"normal": 1, "wax": 1}])
 def test_too_few_ears_give_practice_without_tests(counts):
-    cards = assign_roles(singles(**counts), 10, seed=0)
-    assert not labels_in(cards, Role.TEST_A)
-    assert set(labels_in(cards, Role.PRACTICE)) == set(counts)
+    cases = assign_roles(singles(**counts), 10, seed=0)
+    assert not labels_in(cases, Role.TEST_A)
+    assert set(labels_in(cases, Role.PRACTICE)) == set(counts)
 
 
 @pytest.mark.parametrize(
@@ -83,6 +85,33 @@ def test_no_deck_teaches_an_ear_that_another_tests(first_length, second_length, 
     candidates = singles(a=30, b=30)
     first = assign_roles(candidates, first_length, seed=1)
     second = assign_roles(candidates, second_length, seed=2, earlier=first)
-    tested = {card.ear for card in first + second if card.role in TESTS}
-    assert not tested & {card.ear for card in first + second if card.role in (Role.PRACTICE, Role.EXAMPLE)}
+    tested = {case.ear for case in first + second if case.role in TESTS}
+    assert not tested & {case.ear for case in first + second if case.role in (Role.PRACTICE, Role.EXAMPLE)}
     assert labels_in(second, Role.TEST_A).total() == expected
+
+
+SHARES = {"chronic_otitis_media": 0.8, "normal": 0.2}
+READ, UNCERTAIN = ModelAnswer("read", SHARES), ModelAnswer("uncertain", SHARES)
+TWO_CLASSES = ModelAnswer("read", {"no_aom": 0.9, "acute_otitis_media": 0.1})
+
+
+@pytest.mark.parametrize(
+    ("reading", "label", "expected"),
+    [
+        (READ, "chronic_otitis_media", ModelMark.RIGHT),
+        (READ, "perforation", ModelMark.RIGHT),
+        (READ, "normal", ModelMark.WRONG),
+        (READ, "cholesteatoma", ModelMark.UNTAUGHT),
+        (UNCERTAIN, "perforation", ModelMark.UNSURE),
+        (UNCERTAIN, "normal", ModelMark.WRONG),
+        (TWO_CLASSES, "effusion", ModelMark.RIGHT),
+        (ModelAnswer("retake"), "wax", ModelMark.REFUSED),
+    ],
+)
+def test_a_reading_is_marked_against_the_reference(reading, label, expected):
+    assert mark_model(reading, label) is expected
+
+
+def test_difficulty_is_the_odds_against_the_reference():
+    assert difficulty(READ, "normal") == pytest.approx(math.log(4))
+    assert difficulty(READ, "perforation") < difficulty(READ, "normal") < difficulty(READ, "tube") < math.inf

@@ -1,5 +1,3 @@
-"""What a participant's link opens, asked of a real server."""
-
 import re
 import ssl
 import sys
