@@ -167,7 +167,7 @@ def test_every_page_picture_and_download_opens(released, tmp_path):
     """Follows every link, in a copy, since showing a case is recorded."""
     folder = shutil.copytree(released.folder, tmp_path / "copy")
     links = [f"/take/{row['door']}/" for row in released.tables["participants"] if row["door"]]
-    waiting = ["/", "/visits", "/patients", "/studies", *links, *(f"{link}step" for link in links)]
+    waiting = ["/", "/visits", "/patients", "/studies", *links, *(f"{link}screen" for link in links)]
     waiting += [f"/visits/{row['id']}" for row in released.tables["visits"]]
     app, opened = create_app(folder), set()
     with closing(app.state.clinic.store):

@@ -4,7 +4,6 @@ import base64
 import re
 
 from tests.web.reader_studies import add_readers
-from umbo.clinic.records.media_files import media_path
 from umbo.research.studies.participants import participants_of
 from umbo.research.studies.practice.decks import load_deck
 from umbo.research.studies.sets import cases_of
@@ -21,7 +20,7 @@ class PracticeClass:
             self.cases = {case.id: case for case in cases_of(connection, set_id)}
             self.cards = load_deck(connection, self.id).cases
             self.trainees = [Trainee(self, one) for one in participants_of(connection, self.id)]
-        self._by_bytes = {media_path(store.folder, one.picture).read_bytes(): one for one in self.cases.values()}
+        self._by_bytes = {store.media.path(one.picture).read_bytes(): one for one in self.cases.values()}
 
     def case_in(self, html):
         return self._by_bytes[base64.b64decode(re.search(r'data:image/jpeg;base64,([^"]+)', html)[1])]

@@ -10,7 +10,6 @@ from tests.clinic.records.clinic import enter, media_files, saved_visit
 from tests.pictures import clip_of, drawn_ear, load, marked_ear, save
 from umbo.clinic.records import Person, Store
 from umbo.clinic.records.backup import back_up, restore
-from umbo.clinic.records.media_files import media_path
 from umbo.core.pipeline.predictor import Predictor
 from umbo.errors import UmboError
 from umbo.research.studies.importing import from_files, from_records, import_set
@@ -47,7 +46,7 @@ def test_class_folders_become_labelled_copies_that_tell_nothing(store, imported,
     assert [cases[name].label for name in ("AOM/a.jpg", "Earwax/b.png")] == ["acute_otitis_media", "wax"]
     assert cases["AOM/a.jpg"].ear == cases["AOM/copy.jpg"].ear != cases["Earwax/b.png"].ear
     assert [line.partition(":")[0] for line in case_set.left_out] == ["AOM/broken.jpg"]
-    copy = media_path(store.folder, cases["AOM/a.jpg"].picture)
+    copy = store.media.path(cases["AOM/a.jpg"].picture)
     assert b"Ada" not in copy.read_bytes()
     assert load(copy)[:80, :80].max() < 10
     delete_set(store, case_set.id)
@@ -58,7 +57,7 @@ def test_a_clip_becomes_one_that_browsers_play(store, imported, tmp_path):
     (tmp_path / "clips").mkdir()
     clip_of(tmp_path / "clips/a.mp4", (marked_ear(1, None), 2))
     _, cases = imported(from_files(tmp_path / "clips", store))
-    with av.open(media_path(store.folder, cases["a.mp4"].clip)) as copy:
+    with av.open(store.media.path(cases["a.mp4"].clip)) as copy:
         (stream,) = copy.streams
         assert (stream.codec_context.name, stream.pix_fmt, cases["a.mp4"].label) == ("h264", "yuv420p", None)
         assert copy.duration / 1e6 == pytest.approx(2, abs=0.4)
@@ -97,7 +96,7 @@ def test_a_patient_s_pictures_leave_with_their_consent(store, imported, how):
         enter(store, ada, by="D", **{"research_consent": False} if how == "consent" else {"patient_id": ben.patient.id})
     enter(store, ben, by="D", note="Seen again")
     assert [case.patient for case in _cases(store, case_set)] == [ben.patient.id]
-    on_disk = {case.patient: media_path(store.folder, case.picture).exists() for case in cases.values()}
+    on_disk = {case.patient: store.media.path(case.picture).exists() for case in cases.values()}
     assert on_disk == {ada.patient.id: False, ben.patient.id: True}
 
 

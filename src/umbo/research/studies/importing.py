@@ -255,7 +255,7 @@ def _may_be_used(connection: Connection, store: Store, source: SourceFile) -> bo
         return True
     if (visit_id := rows.visit_holding(connection, source.capture_id)) is None:
         return False
-    visit = rows.load_visit(connection, store.folder, visit_id)
+    visit = rows.load_visit(connection, store.media, visit_id)
     is_in = any(capture.id == source.capture_id and not capture.withdrawn for capture in visit.captures)
     return is_in and visit.entries.research_consent and visit.entries.patient_id == source.case.patient
 

@@ -11,7 +11,6 @@ from sqlalchemy import Connection, RowMapping, bindparam, delete, func, insert, 
 
 from umbo.arrays import Floats
 from umbo.clinic.records import NotFoundError, Store
-from umbo.clinic.records.media_files import media_path
 from umbo.clinic.records.rows import delete_study_cases
 from umbo.clinic.records.schema import case_sets, projects, study_cases
 from umbo.errors import UmboError
@@ -143,7 +142,7 @@ def file_in_set(store: Store, set_id: str, name: str) -> Path:
     with store.database.reading() as connection:
         if not name.isascii() or connection.scalar(select(study_cases.c.set_id).where(named)) != set_id:
             raise NotFoundError("There is no such picture.")
-    return media_path(store.folder, name)
+    return store.media.path(name)
 
 
 def case_from(row: RowMapping) -> StudyCase:

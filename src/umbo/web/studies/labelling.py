@@ -170,7 +170,7 @@ def rule_on_all(context: TheContext, ruling: Literal["drop", "keep", "reopen"]) 
 
 @router.post("/{project_id}/manifest.csv")
 def manifest(context: TheContext) -> Response:
-    return table_download(context.clinic, "manifest.csv", manifest_of(*_tallied(context), context.store.folder).write)
+    return table_download(context.clinic, "manifest.csv", manifest_of(*_tallied(context), context.store.media).write)
 
 
 @router.post("/{project_id}/answers.csv")
@@ -182,7 +182,7 @@ def answers(context: TheContext) -> Response:
 @router.post("/{project_id}/quality.csv")
 def quality(context: TheContext) -> Response:
     with context.store.database.reading() as connection:
-        labels = cluster_labels(connection, context.project, context.store.folder)
+        labels = cluster_labels(connection, context.project, context.store.media)
     return table_download(context.clinic, "quality.csv", partial(write_cluster_labels, labels=labels, full_paths=True))
 
 
@@ -193,7 +193,7 @@ def _choices(clinic: TheClinic, set_id: str) -> dict[str, object]:
 
 def _of_cases(context: ProjectContext) -> tuple[str, Tally, dict[str, object]]:
     tally, cases = _tallied(context)
-    found, states = manifest_of(tally, cases, context.store.folder), tally.states
+    found, states = manifest_of(tally, cases, context.store.media), tally.states
     values = {
         "totals": {state.value: states[state] for state in ConsensusState},
         "can_keep": any(not item.consensus.is_diagnosis_disputed for item in tally.having(ConsensusState.DISPUTED)),

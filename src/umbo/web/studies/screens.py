@@ -17,7 +17,6 @@ from starlette.requests import HTTPConnection
 
 from umbo.clinic.export.pictures import stored_jpeg
 from umbo.clinic.records import Store
-from umbo.clinic.records.media_files import media_path
 from umbo.io.media.encoding import data_url
 from umbo.research.studies.participants import Participant
 from umbo.research.studies.projects import Answer, Project, Question
@@ -126,7 +125,7 @@ def screen_response(context: ProjectContext, screen: Screen) -> Response:
         view=view,
         buttons=[*submit, *screen.buttons],
         # Within the screen, which saves a round trip while the clock runs.
-        picture=Markup(data_url(stored_jpeg(media_path(context.store.folder, case.picture)))),
+        picture=Markup(data_url(stored_jpeg(context.store.media.path(case.picture)))),
         outlined=context.media_url(case.outlined) if view.outlined and case.outlined else None,
         clip=context.media_url(case.clip) if case.clip else None,
         question=question,

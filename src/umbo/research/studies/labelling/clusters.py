@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlalchemy import Connection, delete, func, insert, select
 
 from umbo.clinic.records import Store
+from umbo.clinic.records.media_files import MediaFiles
 from umbo.clinic.records.schema import cluster_verdicts, mapped_frames
 from umbo.core.imaging.crop import View
 from umbo.errors import UmboError
@@ -47,7 +48,7 @@ def map_project(
     """All or nothing. `work` is an empty, private folder."""
     with store.database.reading() as connection:
         cases = cases_of(connection, load_set(connection, set_id).id)
-    ids = {original_of(case, store.folder): case.id for case in sorted(cases, key=lambda case: case.name)}
+    ids = {original_of(case, store.media): case.id for case in sorted(cases, key=lambda case: case.name)}
 
     def saved_at(recording: Path, time_s: float) -> Path:
         return work / f"{ids[recording]}-{time_s}.jpg"
@@ -129,10 +130,10 @@ def final_verdicts(tally: Tally) -> dict[int, str]:
     return {int(item.id): item.consensus.labels[VERDICT] for item in tally.items if item.consensus.labels}
 
 
-def cluster_labels(connection: Connection, project: Project, data_folder: Path) -> ClusterLabels:
+def cluster_labels(connection: Connection, project: Project, media: MediaFiles) -> ClusterLabels:
     if not (verdicts := final_verdicts(cluster_tally(connection, project))):
         raise UmboError("No cluster has a verdict yet.")
-    paths = {case.id: original_of(case, data_folder) for case in cases_of(connection, project.set_id)}
+    paths = {case.id: original_of(case, media) for case in cases_of(connection, project.set_id)}
     columns = select(_FRAMES.case_id, _FRAMES.time_s, _FRAMES.cluster, _FRAMES.x, _FRAMES.y)
     rows = connection.execute(columns.filter_by(project_id=project.id).order_by(_FRAMES.case_id, _FRAMES.time_s))
     frames = tuple(MappedFrame(paths[case_id], *place) for case_id, *place in rows)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from umbo.clinic.records.media_files import media_path
+from umbo.clinic.records.media_files import MediaFiles
 from umbo.core.model.card import DIAGNOSIS
 from umbo.errors import UmboError
 from umbo.io.tables import write_table
@@ -48,7 +48,7 @@ class Manifest:
         write_table(path, self.columns, self.rows)
 
 
-def manifest_of(tally: Tally, cases: Sequence[StudyCase], data_folder: Path) -> Manifest:
+def manifest_of(tally: Tally, cases: Sequence[StudyCase], media: MediaFiles) -> Manifest:
     """Paths are in full, since nobody knows where a download is saved."""
     final = {
         item.id: item.consensus
@@ -69,7 +69,7 @@ def manifest_of(tally: Tally, cases: Sequence[StudyCase], data_folder: Path) -> 
     for case in kept:
         state, labels = final[case.id].state, final[case.id].labels
         group = groups.get(case.ear, f"g{case.ear + 1}-{case.set_id[:6]}")
-        path = str(original_of(case, data_folder))
+        path = str(original_of(case, media))
         own = (path, labels[DIAGNOSIS], case.patient, case.site, group, case.split, state, case.label)
         rows.append(
             dict(zip(OWN_COLUMNS, own, strict=True))
@@ -79,6 +79,6 @@ def manifest_of(tally: Tally, cases: Sequence[StudyCase], data_folder: Path) -> 
     return Manifest(rows, (*OWN_COLUMNS, *asked.values(), *others), unvaried)
 
 
-def original_of(case: StudyCase, data_folder: Path) -> Path:
+def original_of(case: StudyCase, media: MediaFiles) -> Path:
     """A record's picture moves with the data folder, which may have been restored from another system."""
-    return media_path(data_folder, PureWindowsPath(case.path).name) if case.capture_id else Path(case.path)
+    return media.path(PureWindowsPath(case.path).name) if case.capture_id else Path(case.path)
