@@ -24,53 +24,53 @@ from umbo.research.datasets.cases import read_cases
 PHOTOS = 80
 
 
-def split(examples, seed, without=None):
+def split(samples, seed, without=None):
     """Photos from half of each class's ear groups to learn from, and every photo of the other half."""
     rng = np.random.default_rng(seed)
-    label_of = {example.group: example.label for example in examples}
+    label_of = {sample.group: sample.label for sample in samples}
     learning = set()
     for label in sorted(set(label_of.values())):
         groups = rng.permutation([group for group, own in label_of.items() if own == label])
         learning.update(groups[: len(groups) // 2].tolist())
-    pool = [example for example in examples if example.group in learning and example.label != without]
-    return [pool[at] for at in rng.permutation(len(pool))[:PHOTOS]], [e for e in examples if e.group not in learning]
+    pool = [sample for sample in samples if sample.group in learning and sample.label != without]
+    return [pool[at] for at in rng.permutation(len(pool))[:PHOTOS]], [e for e in samples if e.group not in learning]
 
 
-def figures(model, examples):
-    def predicted(example):
-        segments = (classified(example.prediction.segments[0], model, list(example.vectors)),)
-        return example.prediction.model_copy(update={"segments": segments}), example.label
+def figures(model, samples):
+    def predicted(sample):
+        segments = (classified(sample.prediction.segments[0], model, list(sample.vectors)),)
+        return sample.prediction.model_copy(update={"segments": segments}), sample.label
 
-    found = count_readings(list(map(predicted, examples)), model.card.thresholds)
-    diseased = max(1, sum(example.label != "normal" for example in examples))
+    found = count_readings(list(map(predicted, samples)), model.card.thresholds)
+    diseased = max(1, sum(sample.label != "normal" for sample in samples))
     return np.array([found.likeliest_right, found.read, found.read_right, found.diseased_read_as_normal]) / [
-        len(examples),
-        len(examples),
+        len(samples),
+        len(samples),
         max(1, found.read),
         diseased,
     ]
 
 
-def over_seeds(base, examples, without=None):
+def over_seeds(base, samples, without=None):
     """Seeds x (before, after) x figures. With a class withheld, only that class is tested."""
     results = []
     for seed in range(5):
-        learning, testing = split(examples, seed, without)
+        learning, testing = split(samples, seed, without)
         adapted = Model(adapt_to(learning, base.file, Counter()).model)
-        testing = [example for example in testing if without in (None, example.label)]
+        testing = [sample for sample in testing if without in (None, sample.label)]
         results.append([figures(model, testing) for model in (base, adapted)])
     return np.array(results)
 
 
 def main(work):
     base, cases = load_model(work / "without-chile.umbo"), read_cases(DATA / "chile")
-    examples, set_aside = read_samples(cases, Predictor(base, Detector(base)), silently)
-    print(f"{len(examples)} photos in {len({e.group for e in examples})} ear groups; set aside: {dict(set_aside)}")
+    samples, set_aside = read_samples(cases, Predictor(base, Detector(base)), silently)
+    print(f"{len(samples)} photos in {len({e.group for e in samples})} ear groups; set aside: {dict(set_aside)}")
     header("Mean of five seeds (range)", "Before", "After")
     names = ("Top-1", "`read`", "Right, of those", "Diseased, `read` as normal")
-    lines = dict(zip(names, over_seeds(base, examples).transpose(2, 1, 0), strict=True))
+    lines = dict(zip(names, over_seeds(base, samples).transpose(2, 1, 0), strict=True))
     for label in ("wax", "chronic_otitis_media", "tympanosclerosis", "normal"):
-        lines[f"Top-1 of `{label}`, when the 80 hold none"] = over_seeds(base, examples, label)[:, :, 0].T
+        lines[f"Top-1 of `{label}`, when the 80 hold none"] = over_seeds(base, samples, label)[:, :, 0].T
     for name, stages in lines.items():
         row(name, *(f"{seeds.mean():.1%} ({100 * seeds.min():.0f}-{100 * seeds.max():.0f})" for seeds in stages))
 

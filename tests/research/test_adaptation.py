@@ -1,5 +1,6 @@
 from collections import Counter
 from dataclasses import replace
+from gettext import NullTranslations
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from umbo.core.model.card import Card, Output, Thresholds
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import BUNDLED, Model, load_model
 from umbo.errors import UmboError
+from umbo.language import translated_by
 from umbo.research.adaptation import AdaptationSample, adapt_to
 
 CLASSES = ("normal", "wax", "effusion")
@@ -91,6 +93,23 @@ def test_a_new_class_wins_its_cases_from_a_class_without_any_and_that_is_said():
 def test_no_gain_is_said():
     outcome = adapt_to(synthetic(["normal", "wax"], 10, shift=0), BASE, Counter()).outcome
     assert "No gain" in outcome.warnings[0]
+
+
+class Marking(NullTranslations):
+    def gettext(self, message):
+        return f"«{message}»"
+
+    def ngettext(self, one, several, num):
+        return self.gettext(several)
+
+
+def test_what_a_clinician_is_told_passes_through_the_catalogue():
+    outcome = adapt_to(learned(synthetic(["normal", "wax"], 10)), BASE, Counter({"no ear": 2})).outcome
+    worse = outcome.after.model_copy(update={"diseased_read_as_normal": 1})
+    outcome = outcome.model_copy(update={"tested": 10, "after": worse, "displaced": {"wax": "effusion"}})
+    with translated_by(Marking()):
+        said = [*outcome.warnings, *outcome.set_aside_in_words]
+    assert [text[0] + text[-1] for text in said] == ["«»"] * 5
 
 
 def learned(examples):

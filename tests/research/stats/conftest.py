@@ -5,7 +5,7 @@ import pytest
 
 
 @pytest.fixture
-def trial():
+def answers():
     """Synthetic answers for 150 cases of four classes, with tied scores."""
     rng = np.random.default_rng(3)
     truth = rng.choice(4, 150, p=[0.5, 0.25, 0.15, 0.1])

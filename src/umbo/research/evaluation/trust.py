@@ -1,4 +1,4 @@
-"""When the model can be believed: its refusals, its confidence, and the mistakes that most need a look."""
+"""When the model can be believed: its refusals, its confidence, and the mistakes that matter most."""
 
 from collections import Counter
 from dataclasses import dataclass

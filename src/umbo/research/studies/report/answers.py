@@ -28,7 +28,6 @@ from umbo.research.studies.report.layout import (
 )
 from umbo.vocabulary import DIAGNOSES, NO, YES, agrees, condition_of, finding_class, identifier_key, right_answer
 
-DIAGNOSIS = "diagnosis"
 MOST_CLASSES = 50
 MOST_FINDINGS = 50
 

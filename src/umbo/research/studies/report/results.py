@@ -7,12 +7,13 @@ from typing import TypeVar
 import numpy as np
 
 from umbo import __version__
+from umbo.core.model.card import DIAGNOSIS
 from umbo.errors import UmboError
 from umbo.research.reports import JsonResults, count_of
 from umbo.research.stats.classification import NO_ANSWER
 from umbo.research.stats.readers import CrossedBootstrap
 from umbo.research.studies.report.analysis import Analysis, analyse
-from umbo.research.studies.report.answers import DIAGNOSIS, Assessments
+from umbo.research.studies.report.answers import Assessments
 from umbo.research.studies.report.layout import ROUNDS
 
 T = TypeVar("T")

@@ -1,8 +1,11 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from scipy import stats
+from statsmodels.stats.contingency_tables import SquareTable
 
-from umbo.research.stats.significance import delong_p
+from umbo.research.stats.significance import bowker, delong_p, stuart_maxwell
 
 
 def by_the_definition(positive, first, second):
@@ -13,8 +16,8 @@ def by_the_definition(positive, first, second):
     return 2 * stats.norm.sf(abs(contrast @ wins.mean(axis=(1, 2))) / np.sqrt(contrast @ covariance @ contrast))
 
 
-def test_it_agrees_with_the_definition_and_copies_within_a_group_add_nothing(trial):
-    arrays = trial.truth == 1, trial.tied[:, 1], 1 - trial.tied[:, 0]
+def test_it_agrees_with_the_definition_and_copies_within_a_group_add_nothing(answers):
+    arrays = answers.truth == 1, answers.tied[:, 1], 1 - answers.tied[:, 0]
     expected = by_the_definition(*arrays)
     assert delong_p(*arrays, np.arange(150)) == pytest.approx(expected)
     assert delong_p(*(np.repeat(array, 4) for array in (*arrays, np.arange(150)))) == pytest.approx(expected)
@@ -34,3 +37,24 @@ def test_a_model_does_not_differ_from_itself_and_one_positive_is_too_few():
     scores = np.linspace(0, 1, 6)
     assert delong_p(np.arange(6) % 2 == 0, scores, scores, np.arange(6)) == 1
     assert delong_p(np.arange(6) == 0, scores, scores[::-1], np.arange(6)) is None
+
+
+MATRIX = np.array([[20, 7, 0, 1], [2, 15, 4, 0], [0, 1, 9, 6], [3, 0, 0, 5]])
+
+
+def test_both_agree_with_statsmodels_and_ignore_a_class_that_does_not_occur():
+    table = SquareTable(MATRIX, shift_zeros=False)
+    for ours, theirs in ((bowker, table.symmetry()), (stuart_maxwell, table.homogeneity())):
+        assert astuple(ours(np.pad(MATRIX, (1, 0)))) == pytest.approx((theirs.statistic, theirs.df, theirs.pvalue))
+
+
+def test_a_class_that_is_never_confused_does_not_break_stuart_maxwell():
+    matrix = np.pad(MATRIX, (0, 1))
+    matrix[-1, -1] = 12
+    assert stuart_maxwell(matrix).p == pytest.approx(SquareTable(MATRIX, shift_zeros=False).homogeneity().pvalue)
+
+
+@pytest.mark.parametrize("test", [bowker, stuart_maxwell])
+def test_no_mistakes_are_no_evidence_and_one_class_has_no_test(test):
+    assert test(np.diag([3, 4, 5])).p == 1
+    assert test(np.diag([3, 0])) is None
