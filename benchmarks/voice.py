@@ -15,7 +15,7 @@ from pocketsphinx import Decoder
 from scipy.signal import resample_poly
 
 from benchmarks.measure import header, row
-from umbo.web.voice.commands import COMMANDS, RATE_HZ, Listener
+from umbo.web.voice import COMMANDS, RATE_HZ, Listener
 
 VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 TAKES = [

@@ -7,7 +7,7 @@ from websockets.sync.client import connect
 from benchmarks.interfaces import clinic, compare, heading
 from benchmarks.voice import KeywordSpotter
 from tests.web.voice.speech import speech
-from umbo.web.voice.commands import RATE_HZ, Listener
+from umbo.web.voice import RATE_HZ, Listener
 
 _SECOND = 2 * RATE_HZ  # bytes
 

@@ -24,12 +24,49 @@ from dataclasses import astuple, dataclass
 from enum import Enum
 
 from itsdangerous import BadData, URLSafeTimedSerializer
+from markupsafe import Markup, escape
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from umbo.io.pages import templates_of
+from umbo.language import N_, gettext
+
+_SIGN_IN = "/sign-in"
+
+LIFETIME_S = 7 * 24 * 3600
+
+_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike, since a second room types its link
+
+_POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob: data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+_POLICY_BY_TYPE = {
+    "application/pdf": "script-src 'none'; frame-ancestors 'none'",  # a browser's viewer is a styled <embed>
+    "image/svg+xml": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",  # plots style themselves
+}
+_ALWAYS = {
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Permissions-Policy": "camera=(self), microphone=(self), geolocation=()",
+    "Referrer-Policy": "same-origin",  # under "no-referrer" a form's own Origin would be null
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+}
+
+_WAY_IN = (
+    N_("On the computer that runs Umbo, open the sign-in link that %(command)s printed in its terminal."),
+    N_("On a phone or in another room, scan a new pairing code from that computer."),
+    N_("In a study or a class, open the private link that you were sent, or ask for a new one."),
+)
+
+# From linux/netlink.h and linux/inet_diag.h
+_NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _REQUEST, _LISTENING, _ANY = 4, 20, 1, 10, 0xFFFFFFFF
+_HEADER = struct.Struct("=IHHII")
+_ANSWER = struct.Struct("=4xH10xxB62xI")  # message type, socket state, user id
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +82,6 @@ class Grant:
 
 
 EVERYTHING = Grant("clinic", home="/", paths=("/",))
-
-
-# From linux/netlink.h and linux/inet_diag.h
-_NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _REQUEST, _LISTENING, _ANY = 4, 20, 1, 10, 0xFFFFFFFF
-_HEADER = struct.Struct("=IHHII")
-_ANSWER = struct.Struct("=4xH10xxB62xI")  # message type, socket state, user id
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,9 +119,6 @@ def socket_owner(client: tuple[str, int], server: tuple[str, int]) -> int | None
     except (OSError, struct.error):
         return None
     return user if kind == _SOCK_DIAG_BY_FAMILY and state != _LISTENING else None
-
-
-_LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike, since a second room types its link
 
 
 @dataclass(frozen=True, slots=True)
@@ -140,9 +168,6 @@ def _digest(key: str) -> bytes:
     return hashlib.sha256(key.lower().encode()).digest()
 
 
-LIFETIME_S = 7 * 24 * 3600
-
-
 class Sessions:
     """A browser sends a cookie to every port of its host, another user's server included.
 
@@ -178,25 +203,6 @@ def _audience(visitor: Visitor) -> str:
     return f"local {visitor.user}" if visitor.local else "network"
 
 
-_POLICY = (
-    "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob: data:; object-src 'none'; "
-    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-)
-_POLICY_BY_TYPE = {
-    "application/pdf": "script-src 'none'; frame-ancestors 'none'",  # a browser's viewer is a styled <embed>
-    "image/svg+xml": "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'",  # plots style themselves
-}
-_ALWAYS = {
-    "Cache-Control": "no-store",
-    "Cross-Origin-Opener-Policy": "same-origin",
-    "Cross-Origin-Resource-Policy": "same-origin",
-    "Permissions-Policy": "camera=(self), microphone=(self), geolocation=()",
-    "Referrer-Policy": "same-origin",  # under "no-referrer" a form's own Origin would be null
-    "X-Content-Type-Options": "nosniff",
-    "X-Frame-Options": "DENY",
-}
-
-
 @dataclass(frozen=True, slots=True)
 class SecurityHeaders:
     app: ASGIApp
@@ -214,35 +220,27 @@ class SecurityHeaders:
         await self.app(scope, receive, send_secured)
 
 
-_WAY_IN = (
-    "On the computer that runs Umbo, open the sign-in link that `umbo serve` printed in its terminal.",
-    "On a phone or in another room, scan a new pairing code from that computer.",
-    "In a study or a class, open the private link that you were sent, or ask for a new one.",
-)
-
-
 class Refusal(Enum):
-    SIGNED_OUT = 401, "Sign in to continue"
-    STALE_LINK = 401, "This link is wrong, used or out of date"
-    OTHER_HOST = 403, "Umbo does not answer under this address"
-    OTHER_SITE = 403, "Another site cannot use Umbo"
-    NOT_GRANTED = 403, "Your link does not open this page"
+    SIGNED_OUT = 401, N_("Sign in to continue")
+    STALE_LINK = 401, N_("This link is wrong, used or out of date")
+    OTHER_HOST = 403, N_("Umbo does not answer under this address")
+    OTHER_SITE = 403, N_("Another site cannot use Umbo")
+    NOT_GRANTED = 403, N_("Your link does not open this page")
 
 
 def refuse(connection: HTTPConnection, refusal: Refusal) -> Response:
     """A page for a person, and JSON for a script. Neither repeats anything from the request."""
-    status, title = refusal.value
+    status, title = refusal.value[0], gettext(refusal.value[1])
     if "text/html" not in connection.headers.get("accept", ""):
-        return JSONResponse({"detail": " ".join([f"{title}.", *_WAY_IN])}, status)
-    page = templates_of("umbo.web").get_template("refusal.html").render(heading=title, advice=_WAY_IN)
+        way_in = (gettext(line, command="`umbo serve`") for line in _WAY_IN)
+        return JSONResponse({"detail": " ".join([f"{title}.", *way_in])}, status)
+    advice = [escape(gettext(line)) % {"command": Markup("<code>umbo serve</code>")} for line in _WAY_IN]
+    page = templates_of("umbo.web").get_template("refusal.html").render(heading=title, advice=advice)
     # Style sheets are behind the gate too, so this page carries its own.
     style = page.partition("<style>")[2].partition("</style>")[0]
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{digest}'; frame-ancestors 'none'"
     return HTMLResponse(page, status, {"Content-Security-Policy": policy})
-
-
-_SIGN_IN = "/sign-in"
 
 
 def sign_in_link(origin: str, key: str) -> str:
@@ -278,7 +276,7 @@ class Gate:
         if headers.get("origin", origin) != origin:
             return Refusal.OTHER_SITE
 
-        # Another port of this host is "same-site". A link from elsewhere may lead to the front door, and no further.
+        # Another port of this host is "same-site". A link from elsewhere may lead to a home page, and no further.
         from_elsewhere = headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
         is_get = connection.scope.get("method") == "GET"
         if from_elsewhere and not (is_get and headers.get("sec-fetch-dest") == "document"):

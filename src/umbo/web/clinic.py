@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import copy_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Annotated, Any
@@ -21,11 +22,14 @@ from umbo.core.model.runtime import on_one_core
 from umbo.core.pipeline.predictor import Predictor
 from umbo.errors import UmboError
 from umbo.io.files import private_folder
+from umbo.language import gettext
 from umbo.progress import Advance, Progress
+
+_ABANDONED_S = 3600
 
 
 class Job:
-    """One piece of work at a time. Its result or its problem stays until the next."""
+    """One piece of work at a time. Its result or its problem is kept until the next."""
 
     def __init__(self) -> None:
         self.result: Any = None
@@ -37,13 +41,14 @@ class Job:
     def is_running(self) -> bool:
         return self._running.locked()
 
-    def start(self, work: Callable[[Progress], object], first_step: str = "Starting") -> bool:
+    def start(self, work: Callable[[Progress], object], first_step: str = "") -> bool:
         """False when it is at work already."""
         if not self._running.acquire(blocking=False):
             return False
         self.forget()
-        self.step, self.done, self.total = first_step, 0, 0
-        threading.Thread(target=self._run, args=[work], daemon=True).start()
+        self.step, self.done, self.total = first_step or gettext("Starting"), 0, 0
+        # The context holds the language of whoever asked.
+        threading.Thread(target=copy_context().run, args=[self._run, work], daemon=True).start()
         return True
 
     def forget(self) -> None:
@@ -55,7 +60,7 @@ class Job:
         except UmboError as error:
             self.problem = str(error)
         except Exception:
-            self.problem = "It stopped on a fault in Umbo. Nothing was changed."
+            self.problem = gettext("It stopped on a fault in Umbo. Nothing was changed.")
             raise
         finally:
             self._running.release()
@@ -81,10 +86,7 @@ class Jobs:
 
     def start(self, key: str, work: Callable[[Progress], str]) -> None:
         if not self._jobs.setdefault(key, Job()).start(work):
-            raise UmboError("Umbo is still at work on the last one. Wait until that has finished.")
-
-
-_ABANDONED_S = 3600
+            raise UmboError(gettext("Umbo is still at work on the last one. Wait until that has finished."))
 
 
 class Clinic:
@@ -92,7 +94,7 @@ class Clinic:
         self.given_model = model
         """For this run, in place of the one that the clinic has switched on."""
         self.store = Store(data)
-        self.lesson = Job()
+        self.learning = Job()
         """Learning the clinic's camera. Its result waits until someone switches it on."""
         self.jobs = Jobs()
         self.started_s = time.time()

@@ -1,17 +1,32 @@
-"""The forms for the age and a tympanogram, to and from what a record keeps."""
+"""What the room sends with every change, to and from what a record keeps."""
 
 import re
-from typing import Literal, Self
+from typing import Literal, Self, TypedDict
 
 from pydantic import BaseModel
 
+from umbo.clinic.records import Entries, Findings, Person
 from umbo.core.tympanometry.age import months_of
 from umbo.core.tympanometry.entry import parse_entry
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
 from umbo.errors import UmboError
+from umbo.language import N_, gettext
+from umbo.vocabulary import Condition, RedFlag, Side, Symptom
+
+COMMON_CONDITIONS = (
+    Condition.NORMAL,
+    Condition.WAX,
+    Condition.ACUTE_OTITIS_MEDIA,
+    Condition.EFFUSION,
+    Condition.PERFORATION,
+    Condition.OTITIS_EXTERNA,
+)
+OTHER_CONDITIONS = tuple(condition for condition in Condition if condition not in COMMON_CONDITIONS)
+AGE_UNITS = {"weeks": N_("weeks"), "months": N_("months"), "years": N_("years")}
 
 _MOST_WEEKS = 105
 _TRACE_PARTS = {"type": "{}", "pressure": "peak {} daPa", "compliance": "compliance {}", "ecv": "ECV {}"}
+_AS_SENT = ("patient_id", "examiner", "symptoms", "red_flags", "note", "research_consent")
 
 
 class AgeForm(BaseModel):
@@ -36,7 +51,7 @@ class AgeForm(BaseModel):
         if re.search(r"[^\W\d]", self.count):  # typed with its unit
             return months_of(self.count)
         if self.unit is None:
-            raise UmboError("Choose weeks, months or years.")
+            raise UmboError(gettext("Choose weeks, months or years."))
         return months_of(f"{self.count} {self.unit}")
 
 
@@ -72,3 +87,52 @@ class TraceForm(BaseModel):
             form.format(text) for name, form in _TRACE_PARTS.items() if (text := (getattr(self, name) or "").strip())
         ]
         return parse_entry(", ".join(parts + ["1000 Hz"] * self.high_tone)) if parts else None
+
+
+class Authorship(TypedDict):
+    version: int
+    by: str
+    reason: str
+
+
+class Change(BaseModel):
+    """The visit as the page last saw it. It has no id until its first change."""
+
+    visit: str = ""
+    version: int = 0
+    by: str = ""
+    reason: str = ""
+
+    @property
+    def authorship(self) -> Authorship:
+        return {"version": self.version, "by": self.by, "reason": self.reason}
+
+
+class EarForms(BaseModel):
+    findings: Findings | None = None
+    tympanogram: TraceForm | None = None
+    chosen_capture: str | None = None
+
+    def changes(self) -> dict[str, object]:
+        changes = {name: getattr(self, name) for name in self.model_fields_set}
+        return changes | {"tympanogram": self.tympanogram.tympanogram()} if self.tympanogram else changes
+
+
+class Forms(Change):
+    right: EarForms = EarForms()
+    left: EarForms = EarForms()
+    age: AgeForm | None = None
+    new_patient: Person | None = None
+    patient_id: str | None = None
+    examiner: str = ""
+    symptoms: tuple[Symptom, ...] = ()
+    red_flags: tuple[RedFlag, ...] = ()
+    note: str = ""
+    research_consent: bool = False
+
+    def entered_in(self, entries: Entries) -> Entries:
+        changes = {name: getattr(self, name) for name in _AS_SENT if name in self.model_fields_set}
+        if self.age:
+            changes["age_months"] = self.age.months()
+        entries = entries.changed(**changes)
+        return entries.with_ear(Side.RIGHT, **self.right.changes()).with_ear(Side.LEFT, **self.left.changes())

@@ -1,4 +1,4 @@
-"""Pages and files as responses."""
+"""What routes answer with, and the filters and functions that keep logic out of the templates."""
 
 import re
 from ast import literal_eval
@@ -9,10 +9,12 @@ from pathlib import Path
 
 from fastapi import Response
 from fastapi.responses import HTMLResponse
+from pydantic import BaseModel
 
 from umbo import vocabulary
-from umbo.clinic.records import Stage
-from umbo.clinic.records.entries import trace_in_words
+from umbo.clinic.export import wording
+from umbo.clinic.records import Capture, EarRecord, Stage, Visit
+from umbo.clinic.records.entries import RECORDED_FEATURES, trace_in_words
 from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.core.pipeline.guidance import SAFE_USE
 from umbo.core.pipeline.reading import DISCLAIMER, advice_on
@@ -20,56 +22,36 @@ from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import TraceType
 from umbo.io.pages import templates_of
-from umbo.language import gettext
+from umbo.language import N_, gettext
 from umbo.research.studies.projects import diagnosis_among
 from umbo.vocabulary import DRUM_FEATURES, Condition, Side
 from umbo.web.clinic import Clinic
-from umbo.web.forms import AgeForm, TraceForm
+from umbo.web.forms import AGE_UNITS, COMMON_CONDITIONS, OTHER_CONDITIONS, AgeForm, TraceForm
 
 SCRIPTS = Path(__file__).parent / "static" / "js"
 _GETTEXT_CALL = re.compile(r"""\bgettext\(\s*("[^"]*"|'[^']*')""")
 
-
-def _day(moment: date) -> str:
-    return f"{moment.day} {moment:%b %Y}"
-
-
-def _moment(moment: datetime) -> str:
-    return f"{_day(moment)}, {moment:%H:%M}"
-
-
-def script_catalogue() -> dict[str, str]:
-    """The translations that static/js/gettext.js needs."""
-    return {message: translated for message in script_messages() if (translated := gettext(message)) != message}
-
-
-@cache
-def script_messages() -> frozenset[str]:
-    scripts = (script.read_text("utf-8") for script in SCRIPTS.rglob("*.js"))
-    return frozenset(literal_eval(call[1]) for script in scripts for call in _GETTEXT_CALL.finditer(script))
-
-
-_TEMPLATES = templates_of("umbo.web")
-_TEMPLATES.filters.update(
-    day=_day, moment=_moment, age=age_in_words, trace=trace_in_words, opening=lambda text: text[:1].upper() + text[1:]
+_SECTIONS = {
+    "/": N_("Examine"),
+    "/visits": N_("Visits"),
+    "/patients": N_("Patients"),
+    "/studies": N_("Studies"),
+    "/settings": N_("Settings"),
+}
+_MONTHS = (
+    *(N_("Jan"), N_("Feb"), N_("Mar"), N_("Apr"), N_("May"), N_("Jun")),
+    *(N_("Jul"), N_("Aug"), N_("Sep"), N_("Oct"), N_("Nov"), N_("Dec")),
 )
-_TEMPLATES.filters["local_time"] = datetime.fromtimestamp
-_TEMPLATES.globals.update(
-    script_catalogue=script_catalogue,
-    signs=vocabulary,
-    interpret=interpret,
-    patient_doubt=patient_doubt,
-    AgeForm=AgeForm,
-    TraceForm=TraceForm,
-    Condition=Condition,
-    Side=Side,
-    TraceType=TraceType,
-    diagnosis_among=diagnosis_among,
-    DRUM_FEATURES=DRUM_FEATURES,
-    advice_on=advice_on,
-    DISCLAIMER=DISCLAIMER,
-    SAFE_USE=SAFE_USE,
-)
+_VIEWER_LABELS = {
+    Side.RIGHT: (N_("Picture of the right ear"), N_("Clip of the right ear"), N_("Best frames of the right ear")),
+    Side.LEFT: (N_("Picture of the left ear"), N_("Clip of the left ear"), N_("Best frames of the left ear")),
+    None: (
+        N_("Picture of the ear of unknown side"),
+        N_("Clip of the ear of unknown side"),
+        N_("Best frames of the ear of unknown side"),
+    ),
+    False: (N_("Picture of the ear"), N_("Clip of the ear"), N_("Best frames of the ear")),
+}
 
 
 def render(template: str, **values: object) -> str:
@@ -90,6 +72,23 @@ def go(url: str, notice: str | None = None) -> dict[str, str]:
     return {"go": url} | ({"notice": notice} if notice else {})
 
 
+class Changed(BaseModel):
+    """The answer to a change in the room."""
+
+    visit: str
+    version: int
+    html: str
+    """The room anew, of which the page takes the parts that differ."""
+    follows: bool = True
+    """False when the page has missed a change, and must be loaded again."""
+    notice: str | None = None
+
+    @classmethod
+    def to(cls, visit: Visit, *, follows: bool = True, notice: str | None = None) -> "Changed":
+        html = render("room/room.html", visit=visit)
+        return cls(visit=visit.id, version=visit.version, html=html, follows=follows, notice=notice)
+
+
 def download(content: bytes | str, media_type: str, name: str, disposition: str = "attachment") -> Response:
     headers = {"Content-Disposition": f'{disposition}; filename="umbo-{name}"'}
     return Response(content, media_type=media_type, headers=headers)
@@ -99,3 +98,92 @@ def table_download(clinic: Clinic, name: str, write: Callable[[Path], None]) -> 
     with clinic.scratch() as folder:
         write(folder / name)
         return download((folder / name).read_bytes(), "text/csv", name)
+
+
+def script_catalogue() -> dict[str, str]:
+    """The translations that static/js/gettext.js needs."""
+    return {message: translated for message in script_messages() if (translated := gettext(message)) != message}
+
+
+@cache
+def script_messages() -> frozenset[str]:
+    scripts = (script.read_text("utf-8") for script in SCRIPTS.rglob("*.js"))
+    return frozenset(literal_eval(call[1]) for script in scripts for call in _GETTEXT_CALL.finditer(script))
+
+
+def day(when: date) -> str:
+    return gettext("%(day)d %(month)s %(year)d", day=when.day, month=gettext(_MONTHS[when.month - 1]), year=when.year)
+
+
+def moment(when: datetime) -> str:
+    return f"{day(when)}, {when:%H:%M}"
+
+
+def viewer_labels(side: Side | bool | None) -> dict[str, str]:
+    """What a screen reader says. A study's case has False for its side."""
+    return dict(zip(("picture", "clip", "frames"), map(gettext, _VIEWER_LABELS[side]), strict=True))
+
+
+def picture_urls(capture: Capture) -> list[str]:
+    return [f"/captures/{capture.id}/pictures/{number}" for number in range(len(capture.pictures))]
+
+
+def outline_url(ear: EarRecord, capture: Capture) -> str | None:
+    return f"/captures/{capture.id}/outlined" if capture.reading.outline and not ear.reading_hidden else None
+
+
+def trace_remark(visit: Visit, ear: EarRecord) -> str | None:
+    """A reading says what the trace means. Without one, the remark does."""
+    assert ear.tympanogram
+    if ear.capture and ear.capture.shows_ear:
+        return ear.tympanogram.remark
+    return interpret(ear.tympanogram, visit.age_months).reason
+
+
+def needs_retake(ear: EarRecord) -> bool:
+    return ear.capture is not None and not ear.capture.shows_ear and not ear.findings.answered
+
+
+def ear_state(ear: EarRecord) -> str:
+    if ear.findings.answered:
+        return wording.sentence(ear.findings.diagnosis)
+    if ear.capture is None:
+        return gettext("Not examined")
+    return gettext("Retake") if needs_retake(ear) else gettext("Captured")
+
+
+def lacks_a_diagnosis(visit: Visit) -> bool:
+    return any(ear.captures and not ear.findings.answered for ear in visit.ears)
+
+
+_TEMPLATES = templates_of("umbo.web")
+_TEMPLATES.filters.update(
+    day=day,
+    moment=moment,
+    local_time=datetime.fromtimestamp,
+    age=age_in_words,
+    trace=trace_in_words,
+    opening=wording.sentence,
+    either=wording.either,
+    ear_title=wording.ear_title,
+    side_letter=wording.side_letter,
+)
+_TEMPLATES.globals.update(
+    {
+        shared.__name__: shared
+        for shared in (
+            *(advice_on, diagnosis_among, ear_state, lacks_a_diagnosis, needs_retake, outline_url, patient_doubt),
+            *(picture_urls, script_catalogue, trace_remark, viewer_labels, AgeForm, Condition, TraceForm, TraceType),
+        )
+    },
+    signs=vocabulary,
+    wording=wording,
+    AGE_UNITS=AGE_UNITS,
+    COMMON_CONDITIONS=COMMON_CONDITIONS,
+    OTHER_CONDITIONS=OTHER_CONDITIONS,
+    DRUM_FEATURES=DRUM_FEATURES,
+    RECORDED_FEATURES=RECORDED_FEATURES,
+    DISCLAIMER=DISCLAIMER,
+    SAFE_USE=SAFE_USE,
+    SECTIONS=_SECTIONS,
+)

@@ -31,7 +31,7 @@ def owner(server):
 
 @pytest.mark.parametrize("accept", ["text/html", "*/*"])
 @pytest.mark.parametrize(
-    "path", ["/", "/patients", "/static/voice.js", "/voice/voice.js", "/docs", "/none", "/sign-in", "/sign-in?key=é%00"]
+    "path", ["/", "/patients", "/static/js/dom.js", "/docs", "/none", "/sign-in", "/sign-in?key=é%00"]
 )
 def test_without_the_link_everything_says_how_to_get_in(stranger, path, accept):
     answer = stranger.get(path, headers={"Accept": accept})
@@ -100,7 +100,7 @@ def test_a_narrow_link_opens_only_its_own_paths(server, stranger, owner):
     grant = Grant("reader-7", "/study/7/", ("/study/7", "/static/"))
     link = sign_in_link(server.url, server.invitations.issue(Invitation(grant)))
     assert stranger.get(link).json() == "reader-7"
-    assert stranger.get("/static/voice.js").status_code == 200
+    assert stranger.get("/static/js/dom.js").status_code == 200
     for path in ("/", "/patients", "/study/70/", "/study/7/%2e%2e/%2e%2e/patients"):
         assert stranger.get(path).status_code == 403
     owner.get(link)
@@ -126,7 +126,7 @@ def test_another_account_can_use_neither_the_cookie_nor_the_browsers_link(server
     assert [status(user, link) for user in (65534, 0)] == [401, 303]
 
 
-@pytest.mark.parametrize("path", ["/", "/patients", "/static/voice.js", "/none", "/broken?name=x"])
+@pytest.mark.parametrize("path", ["/", "/patients", "/static/js/dom.js", "/none", "/broken?name=x"])
 def test_every_answer_is_uncached_and_under_the_policy(owner, path):
     headers = owner.get(path).headers
     assert headers["cache-control"] == "no-store"

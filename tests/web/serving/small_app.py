@@ -6,7 +6,7 @@ from fastapi.responses import HTMLResponse
 from fastapi.staticfiles import StaticFiles
 from websockets.sync.client import connect
 
-from umbo.web import voice
+from umbo.web.routes import voice
 from umbo.web.serving import pairing_for
 
 PATIENT = "Amina Okafor"
@@ -15,7 +15,7 @@ PATIENT = "Amina Okafor"
 def small_app():
     app = FastAPI()
     app.include_router(voice.router)
-    app.mount("/static", StaticFiles(packages=[("umbo.web.voice", "static")]))
+    app.mount("/static", StaticFiles(packages=[("umbo.web", "static")]))
     app.get("/")(lambda: HTMLResponse("<!doctype html><title>Home</title><button>Listen</button>"))
     app.api_route("/patients", methods=["GET", "POST"])(lambda: PATIENT)
 

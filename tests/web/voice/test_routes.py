@@ -14,7 +14,7 @@ from umbo.web.serving import serving
 pytest.importorskip("pocketsphinx")
 
 LISTEN = """async () => {
-    const { listen } = await import("/voice/voice.js");
+    const { listen } = await import("/static/js/voice/voice.js");
     const heard = [];
     return new Promise((resolve) => {
         const finish = () => (voice.close(), resolve(heard));

@@ -7,5 +7,5 @@ dicom.dicom_zip(visit, clinic_name="") -> bytes   one .dcm file for each picture
 research.export_research(store, folder) -> ResearchExport(manifest, cases, patients, left_out)
 
 The note and the PDF also take a draft, and say that it is one. FHIR and DICOM need a saved visit, and raise
-`RecordError` otherwise. Backups are `umbo.clinic.records.backup.back_up(store, archive)`.
+`RecordError` otherwise.
 """

@@ -11,6 +11,7 @@ import numpy as np
 from umbo.arrays import Rgb
 from umbo.core.model.runtime import Graph
 from umbo.errors import UmboError
+from umbo.language import gettext
 
 _NETWORK = Path(__file__).with_name("text_detector.onnx")  # from benchmarks/train_text_detector.py
 _DOUBT = 0.5  # log-odds; chosen on the photos that the benchmark lists as tuned on
@@ -20,7 +21,7 @@ _SMALLEST_SIDE = 96
 
 class BurntInTextError(UmboError):
     def __init__(self) -> None:
-        super().__init__("The picture may have text on it, such as a name.")
+        super().__init__(gettext("The picture may have text on it, such as a name."))
 
 
 def without_text(pixels: Rgb) -> Rgb:

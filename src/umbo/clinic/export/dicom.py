@@ -13,12 +13,14 @@ from pydicom.encaps import encapsulate
 from pydicom.uid import JPEGBaseline8Bit, VLEndoscopicImageStorage
 
 from umbo import __version__
-from umbo.clinic.export import codes, wording
+from umbo.clinic.export import wording
 from umbo.clinic.export.pictures import stored_jpeg
 from umbo.clinic.records import EarRecord, Patient, RecordError, Stage, Visit
+from umbo.language import gettext
 from umbo.vocabulary import Side
 
 _LINE_BYTES, _TEXT_BYTES = 64, 10_240
+_SNOMED_EAR = "117590005"
 
 
 def dicom_zip(visit: Visit, clinic_name: str = "") -> bytes:
@@ -33,7 +35,7 @@ def dicom_files(visit: Visit, clinic_name: str = "") -> Iterator[tuple[str, byte
     """A name such as "left-1.dcm" and the content, for the best picture of each capture."""
     patient = wording.patient_of_saved(visit)
     if not any(ear.captures for ear in visit.ears):
-        raise RecordError("This visit has no picture to export as DICOM.")
+        raise RecordError(gettext("This visit has no picture to export as DICOM."))
     for series, ear in enumerate(visit.ears, 1):
         for number, capture in enumerate(ear.captures, 1):
             image = _study(visit, patient, clinic_name)
@@ -58,15 +60,18 @@ def _study(visit: Visit, patient: Patient, clinic_name: str) -> Dataset:
     # An identifier that was altered to fit could be someone else's.
     study.PatientID = patient.identifier if _line(patient.identifier) == patient.identifier != "" else patient.id
     if study.PatientName != f"{patient.name}^" or patient.identifier not in ("", study.PatientID):
-        study.PatientComments = f"As entered: {patient.name} {patient.identifier}".strip()
+        study.PatientComments = gettext(
+            "As entered: %(patient)s", patient=f"{patient.name} {patient.identifier}".strip()
+        )
     study.PatientBirthDate = patient.birth_date
     study.PatientSex = patient.sex[0].upper() if patient.sex else ""
     study.StudyInstanceUID = _uid(visit, patient.id)
     study.StudyID = visit.id[:16]
     study.StudyDate, study.StudyTime = _day_and_time(visit.started_at)
     study.TimezoneOffsetFromUTC = f"{visit.started_at:%z}"[:5]
-    urgent = "RED FLAG: needs same-day assessment. " if visit.red_flags else ""
-    study.StudyDescription = f"{urgent}Otoscopy{'' if visit.stage is Stage.CONFIRMED else ', unconfirmed'}"
+    urgent = [gettext("RED FLAG: needs same-day assessment.")] if visit.red_flags else []
+    kind = gettext("Otoscopy") if visit.stage is Stage.CONFIRMED else gettext("Otoscopy, unconfirmed")
+    study.StudyDescription = _line(" ".join([*urgent, kind]))
     study.InstitutionName = _line(clinic_name)
     study.ReferringPhysicianName = study.AccessionNumber = study.Manufacturer = ""
     study.SoftwareVersions = f"Umbo {__version__}"
@@ -75,17 +80,18 @@ def _study(visit: Visit, patient: Patient, clinic_name: str) -> Dataset:
 
 def _series(visit: Visit, ear: EarRecord, number: int) -> Dataset:
     region = Dataset()
-    region.CodeValue, region.CodingSchemeDesignator, region.CodeMeaning = codes.EAR, "SCT", "Ear"
+    region.CodeValue, region.CodingSchemeDesignator, region.CodeMeaning = _SNOMED_EAR, "SCT", "Ear"
     series = Dataset()
     series.Modality = "ES"
     series.SeriesInstanceUID = _uid(visit, visit.version, ear.side)
     series.SeriesNumber = number
-    series.SeriesDescription = wording.ear_title(ear)
+    series.SeriesDescription = _line(wording.ear_title(ear.side))
     series.Laterality = "L" if ear.side is Side.LEFT else "R"
     series.BodyPartExamined = "EAR"
     series.AnatomicRegionSequence = [region]
     series.OperatorsName = _person(visit.entries.examiner)
-    said = [wording.red_flags(visit), wording.standing(visit), f"Clinician's diagnosis: {wording.diagnosis(ear)}."]
+    diagnosis = gettext("Clinician's diagnosis: %(diagnosis)s.", diagnosis=wording.diagnosis(ear))
+    said = [wording.red_flags(visit), wording.confirmation(visit), diagnosis]
     series.ImageComments = _cut(" ".join(filter(None, said)), _TEXT_BYTES)
     return series
 

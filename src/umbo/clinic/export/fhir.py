@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 from uuid import UUID, uuid5
 
-from umbo.clinic.export import codes, wording
+from umbo.clinic.export import wording
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.export.pictures import stored_jpeg
 from umbo.clinic.records import EarRecord, Patient, Stage, Visit
 from umbo.core.tympanometry.tympanogram import Tympanogram
-from umbo.vocabulary import Condition, diagnosis_title
+from umbo.language import gettext
+from umbo.vocabulary import Condition, Side, diagnosis_title
 
 Json = dict[str, Any]
 
@@ -19,6 +20,38 @@ _SNOMED = "http://snomed.info/sct"
 _ICD_10 = "http://hl7.org/fhir/sid/icd-10"
 _UCUM = "http://unitsofmeasure.org"
 _HL7 = "http://terminology.hl7.org/CodeSystem"
+
+# Checked against published lists. What has no exact code is exported as text.
+_EAR_CODES = {Side.LEFT: "89644007", Side.RIGHT: "25577004"}
+_TYMPANOMETRY_CODE = "91573000"
+
+_SNOMED_CODES = {
+    Condition.WAX: "18070006",
+    Condition.ACUTE_OTITIS_MEDIA: "3110003",
+    Condition.CHRONIC_OTITIS_MEDIA: "21186006",
+    Condition.PERFORATION: "60442001",
+    Condition.TYMPANOSCLEROSIS: "23606001",
+    Condition.OTITIS_EXTERNA: "3135009",
+    Condition.MYRINGITIS: "14852000",
+    Condition.OTOMYCOSIS: "53316003",
+    Condition.FOREIGN_BODY: "75441006",
+}
+
+# The WHO's edition. Myringitis has one code if acute and another if chronic, and otomycosis needs a pair.
+_ICD_10_CODES = {
+    Condition.WAX: "H61.2",
+    Condition.ACUTE_OTITIS_MEDIA: "H66.9",
+    Condition.EFFUSION: "H65.9",
+    Condition.CHRONIC_OTITIS_MEDIA: "H66.9",
+    Condition.PERFORATION: "H72.9",
+    Condition.TYMPANOSCLEROSIS: "H74.0",
+    Condition.TUBE: "Z96.2",
+    Condition.OTITIS_EXTERNA: "H60.9",
+    Condition.RETRACTION: "H73.8",
+    Condition.ATTIC_RETRACTION: "H73.8",
+    Condition.CHOLESTEATOMA: "H71",
+    Condition.FOREIGN_BODY: "T16",
+}
 
 
 def fhir_json(visit: Visit) -> str:
@@ -31,24 +64,26 @@ def fhir_bundle(visit: Visit) -> Json:
     bundle = _Bundle(visit, patient)
     results = [result for ear in visit.ears if ear.examined for result in _observations(bundle, ear)]
     if symptoms := wording.symptoms(visit):
-        results.append(bundle.observe("symptoms", {"text": "Symptoms"}, valueString=symptoms))
-    pictures = [{"link": _picture(bundle, ear), "comment": wording.ear_title(ear)} for ear in visit.ears if ear.capture]
+        results.append(bundle.observe("symptoms", {"text": gettext("Symptoms")}, valueString=symptoms))
+    pictures = [
+        {"link": _picture(bundle, ear), "comment": wording.ear_title(ear.side)} for ear in visit.ears if ear.capture
+    ]
     for ear in visit.ears:
         for condition in ear.findings.conditions:
             if condition != Condition.NORMAL:
                 _condition(bundle, ear, condition)
-    diagnoses = (f"{wording.ear_title(ear)}: {wording.diagnosis(ear)}." for ear in visit.ears)
+    diagnoses = (f"{wording.labelled(wording.ear_title(ear.side), wording.diagnosis(ear))}." for ear in visit.ears)
     bundle.add(
         "DiagnosticReport",
         status=bundle.status,
-        code={"text": "Otoscopy"},
+        code={"text": gettext("Otoscopy")},
         **bundle.about,
         effectiveDateTime=bundle.when,
         performer=[bundle.examiner],
         resultsInterpreter=bundle.confirmer and [bundle.confirmer],
         result=results,
         media=pictures,
-        conclusion=" ".join(filter(None, [wording.red_flags(visit), wording.standing(visit), *diagnoses])),
+        conclusion=" ".join(filter(None, [wording.red_flags(visit), wording.confirmation(visit), *diagnoses])),
         presentedForm=[_attachment("text/plain; charset=utf-8", paste_note(visit).encode())],
     )
     if flags := wording.red_flags(visit):
@@ -105,7 +140,7 @@ def _observations(bundle: _Bundle, ear: EarRecord) -> Iterator[Json]:
     site = _site(ear)
     yield bundle.observe(
         f"{ear.side}/findings",
-        {"text": "Otoscopy, clinician's findings"},
+        {"text": gettext("Otoscopy, clinician's findings")},
         bodySite=site,
         valueString=wording.diagnosis(ear),
         component=[{"code": {"text": name}, "valueString": value} for name, value in ear.findings.features.items()],
@@ -113,32 +148,32 @@ def _observations(bundle: _Bundle, ear: EarRecord) -> Iterator[Json]:
     if ear.tympanogram:
         yield bundle.observe(
             f"{ear.side}/tympanogram",
-            _concept("Tympanometry", {_SNOMED: codes.TYMPANOMETRY}),
+            _concept(gettext("Tympanometry"), {_SNOMED: _TYMPANOMETRY_CODE}),
             bodySite=site,
             valueString=wording.tympanogram(ear, bundle.visit.age_months),
             component=_measures(ear.tympanogram),
         )
     if ear.capture and (suggestion := wording.suggestion(ear)):
-        names = [{"name": f"Umbo, model {ear.capture.prediction.model}", "type": "model-name"}]
+        names = [{"name": gettext("Umbo, model %(model)s", model=ear.capture.prediction.model), "type": "model-name"}]
         yield bundle.observe(
             f"{ear.side}/suggestion",
-            {"text": wording.SUGGESTION},
+            {"text": gettext(wording.SUGGESTION)},
             status="preliminary",
             performer=None,
             device=bundle.add("Device", ear.side, deviceName=names),
             bodySite=site,
-            valueString=f"{wording.SUGGESTION}: {suggestion[0]}",
+            valueString=wording.labelled(gettext(wording.SUGGESTION), suggestion[0]),
             note=[{"text": " ".join(suggestion[1:])}],
         )
 
 
 def _measures(trace: Tympanogram) -> list[Json]:
     measures = {
-        "Peak pressure": (trace.peak_pressure_dapa, "daPa"),
-        "Peak compliance, without the canal": (trace.peak_compliance_ml, "mL"),
-        "Width": (trace.width_dapa, "daPa"),
-        "Ear canal volume": (trace.ecv_ml, "mL"),
-        "Probe tone": (trace.probe_hz, "Hz"),
+        gettext("Peak pressure"): (trace.peak_pressure_dapa, "daPa"),
+        gettext("Peak compliance, without the canal"): (trace.peak_compliance_ml, "mL"),
+        gettext("Width"): (trace.width_dapa, "daPa"),
+        gettext("Ear canal volume"): (trace.ecv_ml, "mL"),
+        gettext("Probe tone"): (trace.probe_hz, "Hz"),
     }
     return [
         {"code": {"text": name}, "valueQuantity": {"value": value, "unit": unit, "system": _UCUM, "code": unit}}
@@ -148,7 +183,7 @@ def _measures(trace: Tympanogram) -> list[Json]:
 
 
 def _condition(bundle: _Bundle, ear: EarRecord, condition: Condition) -> None:
-    coded = {_SNOMED: codes.SNOMED.get(condition), _ICD_10: codes.ICD_10.get(condition)}
+    coded = {_SNOMED: _SNOMED_CODES.get(condition), _ICD_10: _ICD_10_CODES.get(condition)}
     bundle.add(
         "Condition",
         f"{ear.side}/{condition}",
@@ -179,7 +214,7 @@ def _picture(bundle: _Bundle, ear: EarRecord) -> Json:
 
 
 def _site(ear: EarRecord) -> Json:
-    return _concept(wording.ear_title(ear), {_SNOMED: codes.EARS[ear.side]})
+    return _concept(wording.ear_title(ear.side), {_SNOMED: _EAR_CODES[ear.side]})
 
 
 def _concept(text: str, coded: dict[str, str | None]) -> Json:

@@ -14,12 +14,12 @@ from matplotlib import get_data_path
 from umbo import __version__
 from umbo.clinic.export import wording
 from umbo.clinic.export.pictures import close_up
-from umbo.clinic.export.wording import CLOSING, PROVISIONAL, URGENT, explanation
 from umbo.clinic.records import EarRecord, Stage, Visit
 from umbo.core.pipeline.reading import DISCLAIMER
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.io.media.encoding import as_jpeg
 from umbo.io.pages.figures import ACCENT, ALERT, CAUTION, INK, LINE, MUTED
+from umbo.language import N_, gettext
 from umbo.vocabulary import SAME_DAY
 
 _FONTS = Path(__file__).parent / "fonts"
@@ -29,6 +29,34 @@ _FALLBACKS = (
     _FONTS / "WenQuanYiMicroHei.ttf",
 )
 _MM_PER_POINT_OF_LINE = 0.47
+
+# In millimetres. Nothing is drawn below 279, so the page also fits US Letter.
+_LEFT, _WIDTH, _GAP, _TOP, _FOOT = 15, 180, 8, 13, 268
+_COLUMN = (_WIDTH - _GAP) / 2
+_COLUMNS = (_LEFT, _LEFT + _COLUMN + _GAP)
+_PICTURE, _PLOT, _PADDING = 54, 56, 2.5
+_WHITE, _PALE, _PALE_CAUTION = "#ffffff", "#f1f4f6", "#fdf3dc"
+
+_FOOTERS = {
+    Stage.DRAFT: N_("Otoscopy, %(when)s, draft. Page %(page)d"),
+    Stage.UNCONFIRMED: N_("Otoscopy, %(when)s, unconfirmed. Page %(page)d"),
+    Stage.CONFIRMED: N_("Otoscopy, %(when)s, confirmed. Page %(page)d"),
+}
+
+
+def report_pdf(visit: Visit, clinic_name: str = "") -> bytes:
+    report = _Report(visit)
+    _warnings(report, visit)
+    _heading(report, visit, clinic_name)
+    _pictures(report, visit)
+    report.side_by_side([_findings(ear) for ear in visit.ears])
+    report.section(gettext("In plain words, for the patient or parent"), _explanations(visit))
+    _tympanograms(report, visit)
+    report.side_by_side([_suggestion(ear) for ear in visit.ears], fill=_PALE, above_mm=4)
+    report.section(gettext("Symptoms"), [Text(wording.sentence(wording.symptoms(visit)))])
+    report.section(gettext("Note"), [Text(visit.entries.note)])
+    report.section(gettext("Amendments"), _amendments(visit))
+    return bytes(report.output())
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +68,9 @@ class Text:
     above_mm: float = 0
 
 
-class Sheets(FPDF):
+class Typesetter(FPDF):
+    """Sets text in whichever font has its letters."""
+
     def __init__(self) -> None:
         super().__init__(format="A4")
         self.c_margin = 0
@@ -106,34 +136,11 @@ def _line_mm(text: Text) -> float:
     return text.size * _MM_PER_POINT_OF_LINE
 
 
-# In millimetres. Nothing is drawn below 279, so the page also fits US Letter.
-_LEFT, _WIDTH, _GAP, _TOP, _FOOT = 15, 180, 8, 13, 268
-_COLUMN = (_WIDTH - _GAP) / 2
-_COLUMNS = (_LEFT, _LEFT + _COLUMN + _GAP)
-_PICTURE, _PLOT, _PADDING = 54, 56, 2.5
-_WHITE, _PALE, _PALE_CAUTION = "#ffffff", "#f1f4f6", "#fdf3dc"
-
-
-def report_pdf(visit: Visit, clinic_name: str = "") -> bytes:
-    report = _Report(visit)
-    _warnings(report, visit)
-    _heading(report, visit, clinic_name)
-    _pictures(report, visit)
-    report.side_by_side([_findings(ear) for ear in visit.ears])
-    report.section("In plain words, for the patient or parent", _explanations(visit))
-    _tympanograms(report, visit)
-    report.side_by_side([_suggestion(ear) for ear in visit.ears], fill=_PALE, above_mm=4)
-    report.section("Symptoms", [Text(wording.sentence(wording.symptoms(visit)))])
-    report.section("Note", [Text(visit.entries.note)])
-    report.section("Amendments", _amendments(visit))
-    return bytes(report.output())
-
-
-class _Report(Sheets):
+class _Report(Typesetter):
     def __init__(self, visit: Visit) -> None:
         super().__init__()
         self._visit = visit
-        self.set_title("Otoscopy report")
+        self.set_title(gettext("Otoscopy report"))
         self.set_creator(f"Umbo {__version__}")
         self.set_lang("en")
         self.set_margins(_LEFT, _TOP)
@@ -143,7 +150,7 @@ class _Report(Sheets):
     def header(self) -> None:
         """A page that strays from the first still says whose it is, and what is urgent."""
         if self.page > 1:
-            urgent = SAME_DAY if self._visit.red_flags else ""
+            urgent = gettext(SAME_DAY) if self._visit.red_flags else ""
             texts = [Text(urgent, 9, ALERT, bold=True), Text(wording.patient_name(self._visit), bold=True)]
             self.aside([*texts, Text(_facts(self._visit, " · "), 8, MUTED)], _LEFT, _WIDTH)
             self.rule(self.y + 2)
@@ -153,9 +160,9 @@ class _Report(Sheets):
         visit = self._visit
         self.rule(_FOOT)
         self.set_y(_FOOT + 1.5)
-        self.aside([Text(DISCLAIMER, 7, MUTED)], _LEFT, _WIDTH)
+        self.aside([Text(gettext(DISCLAIMER), 7, MUTED)], _LEFT, _WIDTH)
         self.set_y(_FOOT + 1.5)
-        page = f"Otoscopy, {wording.moment(visit.started_at)}, {visit.stage}. Page {self.page}"
+        page = gettext(_FOOTERS[visit.stage], when=wording.moment(visit.started_at), page=self.page)
         self.aside([Text(page, 7, MUTED)], _LEFT, _WIDTH, "R")
 
     def rule(self, y: float, x: float = _LEFT, width: float = _WIDTH, colour: str = LINE) -> None:
@@ -198,37 +205,43 @@ def _facts(visit: Visit, between: str) -> str:
 
 
 def _warnings(report: _Report, visit: Visit) -> None:
-    if flags := "; ".join(flag.words for flag in visit.red_flags):
-        texts = [Text(SAME_DAY, 12, _WHITE, bold=True), Text(f"{wording.sentence(flags)}.", 10, _WHITE)]
+    if flags := wording.red_flag_list(visit):
+        texts = [Text(gettext(SAME_DAY), 12, _WHITE, bold=True), Text(f"{wording.sentence(flags)}.", 10, _WHITE)]
         report.side_by_side([texts], fill=ALERT, above_mm=0)
         report.ln(3)
     if visit.stage is not Stage.CONFIRMED:
-        report.side_by_side([[Text(wording.standing(visit), 10, CAUTION, bold=True)]], fill=_PALE_CAUTION, above_mm=0)
+        report.side_by_side(
+            [[Text(wording.confirmation(visit), 10, CAUTION, bold=True)]], fill=_PALE_CAUTION, above_mm=0
+        )
         report.ln(3)
 
 
 def _heading(report: _Report, visit: Visit, clinic_name: str) -> None:
     top = report.y
-    report.put([Text("Otoscopy report", 18, ACCENT, bold=True)], _LEFT, _COLUMN)
+    report.put([Text(gettext("Otoscopy report"), 18, ACCENT, bold=True)], _LEFT, _COLUMN)
     below = report.y
     report.set_y(top + 3)
     report.put([Text(clinic_name, 10, MUTED)], _COLUMNS[1], _COLUMN, "R")
     report.set_y(max(below, report.y) + 1)
     report.rule(report.y, colour=ACCENT)
-    patient = [_label("Patient"), Text(wording.patient_name(visit), 13, bold=True), Text(_facts(visit, "\n"), 8.5)]
+    patient = [
+        _label(gettext("Patient")),
+        Text(wording.patient_name(visit), 13, bold=True),
+        Text(_facts(visit, "\n"), 8.5),
+    ]
     examiner = visit.entries.examiner
     examination = [
-        _label("Examination"),
+        _label(gettext("Examination")),
         Text(wording.moment(visit.started_at), 10, bold=True, above_mm=0.6),
-        Text(examiner and f"Examined by {examiner}.", 8.5),
-        Text(wording.standing(visit) if visit.confirmed_by else "", 8.5),
-        Text("Amended since: see the end of this report." if visit.amendments else "", 8.5, CAUTION),
+        Text(examiner and gettext("Examined by %(name)s.", name=examiner), 8.5),
+        Text(wording.confirmation(visit) if visit.confirmed_by else "", 8.5),
+        Text(gettext("Amended since: see the end of this report.") if visit.amendments else "", 8.5, CAUTION),
     ]
     report.side_by_side([patient, examination])
 
 
 def _pictures(report: _Report, visit: Visit) -> None:
-    report.side_by_side([[Text(wording.ear_title(ear), 12, bold=True)] for ear in visit.ears], above_mm=4)
+    report.side_by_side([[Text(wording.ear_title(ear.side), 12, bold=True)] for ear in visit.ears], above_mm=4)
     top = report.y + 1
     if not any(ear.capture for ear in visit.ears):
         return
@@ -237,7 +250,7 @@ def _pictures(report: _Report, visit: Visit) -> None:
         if ear.capture is None:
             report.panel(x, top, _COLUMN, _PICTURE, _PALE)
             report.set_y(top + _PICTURE / 2 - 2)
-            report.put([Text("No picture", 9, MUTED)], x, _COLUMN, "C")
+            report.put([Text(gettext("No picture"), 9, MUTED)], x, _COLUMN, "C")
             continue
         best, *others = ear.capture.pictures
         _picture(report, best, ear, (x, top, _COLUMN - (small + 1.5 if others else 0), _PICTURE))
@@ -251,16 +264,19 @@ def _picture(report: _Report, picture: Path, ear: EarRecord, box: tuple[float, f
     large = height == _PICTURE
     report.panel(*box, "#000000")
     jpeg = BytesIO(as_jpeg(close_up(picture, 1600 if large else 480)))
-    report.image(jpeg, x + 0.5, y + 0.5, width - 1, height - 1, keep_aspect_ratio=True, alt_text=wording.ear_title(ear))
+    report.image(
+        jpeg, x + 0.5, y + 0.5, width - 1, height - 1, keep_aspect_ratio=True, alt_text=wording.ear_title(ear.side)
+    )
     badge = 6 if large else 3.2
     report.panel(x, y, badge, badge, "#000000")
     report.set_y(y + 0.2)
-    report.put([Text(ear.side[0].upper(), 2 * badge, _WHITE, bold=True)], x, badge, "C")
+    report.put([Text(wording.side_letter(ear.side), 2 * badge, _WHITE, bold=True)], x, badge, "C")
 
 
 def _findings(ear: EarRecord) -> list[Text]:
+    title = wording.labelled(wording.ear_title(ear.side), gettext("Clinician's diagnosis"))
     return [
-        _label(f"{ear.side} ear: clinician's diagnosis", ACCENT),
+        _label(title, ACCENT),
         Text(wording.diagnosis(ear), 12, INK if ear.findings.answered else MUTED, bold=ear.findings.answered),
         Text(wording.sentence(wording.features(ear, space="\xa0")), 8.5),
     ]
@@ -279,8 +295,8 @@ def _tympanograms(report: _Report, visit: Visit) -> None:
     plotted = [_plottable(ear.tympanogram) for ear in visit.ears]
     blocks = [
         [
-            _label(f"{ear.side} ear: tympanogram", ACCENT),
-            Text(wording.tympanogram(ear, visit.age_months) or "Not recorded", 8.5),
+            _label(_tympanogram_title(ear), ACCENT),
+            Text(wording.tympanogram(ear, visit.age_months) or gettext("Not recorded"), 8.5),
         ]
         for ear in visit.ears
     ]
@@ -293,23 +309,31 @@ def _tympanograms(report: _Report, visit: Visit) -> None:
         for x, ear, trace in zip(_COLUMNS, visit.ears, plotted, strict=True):
             if trace:
                 plot = BytesIO(plot_png(trace, visit.age_months))
-                report.image(plot, x, top, _COLUMN, _PLOT, keep_aspect_ratio=True, alt_text=f"{ear.side} tympanogram")
+                report.image(plot, x, top, _COLUMN, _PLOT, keep_aspect_ratio=True, alt_text=_tympanogram_title(ear))
         report.set_y(top + _PLOT)
+
+
+def _tympanogram_title(ear: EarRecord) -> str:
+    return wording.labelled(wording.ear_title(ear.side), gettext("Tympanogram"))
 
 
 def _suggestion(ear: EarRecord) -> list[Text]:
     if not (lines := wording.suggestion(ear)):
         return []
-    label = _label(f"{ear.side} ear: {wording.SUGGESTION}")
+    label = _label(wording.labelled(wording.ear_title(ear.side), gettext(wording.SUGGESTION)))
     return [label, Text(lines[0], 9.5, bold=True), Text(" ".join(lines[1:]), 7.5, MUTED)]
 
 
 def _explanations(visit: Visit) -> list[Text]:
-    texts = [Text(URGENT, 9.5, ALERT, bold=True)] if visit.red_flags else []
-    said = [(wording.ear_title(ear), explanation(ear.findings)) for ear in visit.ears]
-    if ears := [Text(f"{title}: {words}", 9.5, above_mm=1) for title, words in said if words]:
-        provisional = [] if visit.confirmed_by else [PROVISIONAL]
-        texts += [*ears, Text(" ".join([*provisional, CLOSING]), 9.5, above_mm=1)]
+    urgent = gettext(
+        "Because of the warning sign at the top of this report, a doctor needs to see you or your child today."
+    )
+    texts = [Text(urgent, 9.5, ALERT, bold=True)] if visit.red_flags else []
+    said = [(wording.ear_title(ear.side), wording.explanation(ear.findings)) for ear in visit.ears]
+    if ears := [Text(wording.labelled(title, words), 9.5, above_mm=1) for title, words in said if words]:
+        provisional = [] if visit.confirmed_by else [gettext("A clinician has yet to confirm this, so it may change.")]
+        closing = gettext("Ask your clinician what to do next, and seek help if things get worse.")
+        texts += [*ears, Text(" ".join([*provisional, closing]), 9.5, above_mm=1)]
     return texts
 
 

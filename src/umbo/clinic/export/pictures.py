@@ -8,6 +8,7 @@ from umbo.arrays import Rgb
 from umbo.clinic.records import StorageError
 from umbo.core.imaging.field import Field, find_field
 from umbo.io.media import decode_picture
+from umbo.language import gettext
 
 _MARGIN = 1.04  # of the field's radius
 
@@ -16,7 +17,13 @@ def stored_jpeg(picture: Path) -> bytes:
     try:
         return picture.read_bytes()
     except OSError as error:
-        raise StorageError(f'The picture "{picture}" cannot be read: {error.strerror}. Restore a backup.') from error
+        raise StorageError(
+            gettext(
+                'The picture "%(path)s" cannot be read: %(cause)s. Restore a backup.',
+                path=picture,
+                cause=error.strerror,
+            )
+        ) from error
 
 
 def close_up(picture: Path, longest_side: int) -> Rgb:

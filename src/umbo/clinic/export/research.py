@@ -10,7 +10,8 @@ from pathlib import Path
 
 from umbo.clinic.export.burnt_in_text import BurntInTextError, without_text
 from umbo.clinic.export.pictures import field_alone
-from umbo.clinic.records import EarRecord, Findings, Stage, Store, Visit
+from umbo.clinic.records import EarRecord, Stage, Store, Visit
+from umbo.clinic.records.entries import RECORDED_FEATURES
 from umbo.clinic.records.errors import reporting
 from umbo.clinic.records.visit import label_of
 from umbo.core.model.runtime import on_all_cores
@@ -18,12 +19,18 @@ from umbo.errors import UmboError
 from umbo.io.files import private_folder
 from umbo.io.media.encoding import as_jpeg
 from umbo.io.tables import write_table
+from umbo.language import N_, gettext
 from umbo.progress import Progress, silently
 
-_FEATURES = [name for name in Findings.model_fields if name not in ("conditions", "drum_not_seen")]
-_COLUMNS = ["path", "label", "patient", "side", "blind", *_FEATURES]
+_COLUMNS = ["path", "label", "patient", "side", "blind", *RECORDED_FEATURES]
 _MANIFEST, _PICTURES, _UNFINISHED = "manifest.csv", "pictures", "umbo-export.partial"
-_NO_CASE = "There is no confirmed case with recorded consent to export."
+_LEFT_OUT = {
+    "no consent": N_("Ears left out, no consent: %(count)d."),
+    "not confirmed": N_("Ears left out, not confirmed: %(count)d."),
+    "no good picture of one ear": N_("Ears left out, no good picture of one ear: %(count)d."),
+    "no single condition": N_("Ears left out, no single condition: %(count)d."),
+    "possible text on the picture": N_("Ears left out, possible text on the picture: %(count)d."),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,19 +43,25 @@ class ResearchExport:
 
     @property
     def summary(self) -> list[str]:
-        return [f"Ears: {self.cases}. Patients: {self.patients}.", *_reasons(self.left_out)]
+        exported = gettext("Ears: %(ears)d. Patients: %(patients)d.", ears=self.cases, patients=self.patients)
+        return [exported, *_reasons(self.left_out)]
 
 
 def export_research(store: Store, folder: Path, progress: Progress = silently) -> ResearchExport:
     """One picture for each ear and visit, into a new folder, all or nothing. Keys are random, and kept nowhere."""
     if folder.exists() and (not folder.is_dir() or any(path.name != _UNFINISHED for path in folder.iterdir())):
-        raise UmboError(f'"{folder}" is not empty, and may hold cases whose consent was withdrawn. Name a new folder.')
+        raise UmboError(
+            gettext(
+                '"%(folder)s" is not empty, and may hold cases whose consent was withdrawn. Name a new folder.',
+                folder=folder,
+            )
+        )
     left_out: Counter[str] = Counter()
     # In the order of the random names, so that neither the rows nor the files' times tell who came first.
     cases = sorted(_cases(store, left_out), key=lambda case: str(case[1]["path"]))
     rows = []
     with reporting(), _staged(folder) as staged:
-        with progress("Exporting", len(cases)) as advance:
+        with progress(gettext("Exporting"), len(cases)) as advance:
             for (_, row), jpeg in zip(cases, on_all_cores(_copy_of, [picture for picture, _ in cases]), strict=True):
                 if jpeg is None:
                     left_out["possible text on the picture"] += 1
@@ -57,14 +70,18 @@ def export_research(store: Store, folder: Path, progress: Progress = silently) -
                     rows.append(row)
                 advance(1)
         if not rows:
-            problem = "No case can be exported." if cases else _NO_CASE
+            problem = (
+                gettext("No case can be exported.")
+                if cases
+                else gettext("There is no confirmed case with recorded consent to export.")
+            )
             raise UmboError(" ".join([problem, *_reasons(left_out)]))
         write_table(staged / _MANIFEST, _COLUMNS, rows)
     return ResearchExport(folder / _MANIFEST, len(rows), len({row["patient"] for row in rows}), dict(left_out))
 
 
 def _reasons(left_out: dict[str, int]) -> list[str]:
-    return [f"Ears left out, {reason}: {count}." for reason, count in left_out.items()]
+    return [gettext(_LEFT_OUT[reason], count=count) for reason, count in left_out.items()]
 
 
 @contextmanager
@@ -106,7 +123,7 @@ def _cases(store: Store, left_out: Counter[str]) -> Iterator[tuple[Path, dict[st
                     "side": ear.side,
                     "blind": ear.blind,
                 }
-                yield ear.capture.pictures[0], row | ear.findings.model_dump(include=set(_FEATURES))
+                yield ear.capture.pictures[0], row | ear.findings.model_dump(include=set(RECORDED_FEATURES))
 
 
 def unfit_for_research(visit: Visit, ear: EarRecord) -> str | None:

@@ -2,15 +2,49 @@
 
 from datetime import datetime
 
-from umbo.clinic.records import Amendment, EarRecord, Findings, Patient, RecordError, Stage, Visit
+from umbo.clinic.records import Amendment, EarRecord, Findings, Patient, RecordError, Stage, Visit, VisitSummary
 from umbo.clinic.records.entries import trace_in_words
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ
-from umbo.vocabulary import SAME_DAY, Condition, Sex, percent, title_of
+from umbo.language import N_, gettext
+from umbo.vocabulary import SAME_DAY, Condition, Sex, Side, percent, title_of
 
-SUGGESTION = "Model's suggestion, not a diagnosis"
-NOT_EXAMINED = "Not examined"
+SUGGESTION = N_("Model's suggestion, not a diagnosis")
+
+_MEANINGS = {
+    Condition.NORMAL: N_("The eardrum looked healthy. Looking at it does not test hearing."),
+    Condition.WAX: N_(
+        "Earwax is in the way. Wax is natural, but a plug can dull hearing, and an eardrum behind it cannot be checked."
+    ),
+    Condition.ACUTE_OTITIS_MEDIA: N_(
+        "The space behind the eardrum is infected, which makes the eardrum bulge. This often hurts and can cause fever."
+    ),
+    Condition.EFFUSION: N_(
+        "There is fluid behind the eardrum, with no sign of a fresh infection. It can muffle hearing while it lasts."
+    ),
+    Condition.CHRONIC_OTITIS_MEDIA: N_(
+        "The space behind the eardrum has been inflamed for a long time, often with a hole in the eardrum or a runny "
+        "ear. It can affect hearing."
+    ),
+    Condition.PERFORATION: N_("There is a hole in the eardrum. It can affect hearing and let water and germs in."),
+    Condition.TYMPANOSCLEROSIS: N_(
+        "The eardrum has white patches of scarring, usually from past infections or tubes. They seldom affect hearing."
+    ),
+    Condition.TUBE: N_("A small tube (grommet) sits in the eardrum. It is there to let air into the space behind it."),
+    Condition.OTITIS_EXTERNA: N_("The skin of the ear canal is inflamed. It can itch, hurt and run."),
+    Condition.RETRACTION: N_(
+        "The eardrum is drawn inward, usually because too little air reaches the space behind it."
+    ),
+    Condition.ATTIC_RETRACTION: N_("The top of the eardrum is drawn inward into a pocket, where skin can collect."),
+    Condition.CHOLESTEATOMA: N_(
+        "Skin is growing into the space behind the eardrum. It is not cancer, but it can damage the ear and does not "
+        "go away by itself."
+    ),
+    Condition.MYRINGITIS: N_("The surface of the eardrum is inflamed, which can be painful."),
+    Condition.OTOMYCOSIS: N_("The ear canal has a fungal infection. It can itch and feel blocked."),
+    Condition.FOREIGN_BODY: N_("Something is lodged in the ear canal. Poking at it can push it further in."),
+}
 
 
 def sentence(text: str) -> str:
@@ -21,34 +55,64 @@ def moment(when: datetime) -> str:
     return f"{when:%Y-%m-%d %H:%M}"
 
 
-def ear_title(ear: EarRecord) -> str:
-    return f"{ear.side.title()} ear"
+def labelled(label: str, text: str) -> str:
+    return gettext("%(label)s: %(text)s", label=label, text=text)
+
+
+def either(side: Side, right: str, left: str) -> str:
+    """A text that names a side is whole for each, since languages inflect "right" and "left"."""
+    return {Side.RIGHT: right, Side.LEFT: left}[side]
+
+
+def ear_title(side: Side) -> str:
+    return either(side, gettext("Right ear"), gettext("Left ear"))
+
+
+def side_letter(side: Side) -> str:
+    # Translators: the one letter that marks a picture of the right ear, or of the left.
+    return either(side, gettext("R"), gettext("L"))
+
+
+def red_flag_list(visit: Visit) -> str:
+    return "; ".join(flag.words for flag in visit.red_flags)
 
 
 def red_flags(visit: Visit) -> str:
     """Empty when there is none."""
-    flags = "; ".join(flag.words for flag in visit.red_flags)
-    return flags and f"{SAME_DAY}: {flags}."
+    return f"{labelled(gettext(SAME_DAY), red_flag_list(visit))}." if visit.red_flags else ""
 
 
-def standing(visit: Visit) -> str:
+def confirmation(visit: Visit) -> str:
     if visit.confirmed_at:
-        return f"Confirmed by {visit.confirmed_by} on {moment(visit.confirmed_at)}."
+        return gettext("Confirmed by %(name)s on %(when)s.", name=visit.confirmed_by, when=moment(visit.confirmed_at))
     if visit.stage is Stage.DRAFT:
-        return "DRAFT: not saved, and not confirmed by a clinician."
-    return "UNCONFIRMED: no clinician has confirmed these findings yet."
+        return gettext("DRAFT: not saved, and not confirmed by a clinician.")
+    return gettext("UNCONFIRMED: no clinician has confirmed these findings yet.")
+
+
+def patient_name(visit: Visit | VisitSummary) -> str:
+    return visit.patient.label if visit.patient else gettext("No patient named")
 
 
 def patient_facts(visit: Visit) -> list[str]:
     """Such as ["identifier A-12", "born 2021-03-04, age 5 years, female"], as far as they are known."""
     identifier, born, sex = (getattr(visit.patient, name, None) for name in ("identifier", "birth_date", "sex"))
-    age = None if visit.age_months is None else f"age {age_in_words(visit.age_months)}"
-    details = filter(None, [born and f"born {born}", age, "other sex" if sex is Sex.OTHER else sex])
-    return list(filter(None, [identifier and f"identifier {identifier}", ", ".join(details)]))
+    details = [
+        born and gettext("born %(date)s", date=born),
+        None if visit.age_months is None else gettext("age %(age)s", age=age_in_words(visit.age_months)),
+        gettext("other sex") if sex is Sex.OTHER else sex and sex.words,
+    ]
+    facts = [
+        identifier and gettext("identifier %(identifier)s", identifier=identifier),
+        ", ".join(filter(None, details)),
+    ]
+    return list(filter(None, facts))
 
 
-def patient_name(visit: Visit) -> str:
-    return visit.patient.label if visit.patient else "No patient named"
+def patient_of_saved(visit: Visit) -> Patient:
+    if visit.stage is Stage.DRAFT or visit.patient is None:
+        raise RecordError(gettext("A draft cannot be sent to another system. Save the visit first."))
+    return visit.patient
 
 
 def symptoms(visit: Visit) -> str:
@@ -56,11 +120,20 @@ def symptoms(visit: Visit) -> str:
 
 
 def diagnosis(ear: EarRecord) -> str:
-    return sentence(ear.findings.diagnosis) or ("No diagnosis recorded" if ear.examined else NOT_EXAMINED)
+    unanswered = gettext("No diagnosis recorded") if ear.examined else gettext("Not examined")
+    return sentence(ear.findings.diagnosis) or unanswered
 
 
 def features(ear: EarRecord, space: str = " ") -> str:
-    return "; ".join(f"{name}: {value}".replace(" ", space) for name, value in ear.findings.features.items())
+    return "; ".join(labelled(name, value).replace(" ", space) for name, value in ear.findings.features.items())
+
+
+def explanation(findings: Findings) -> str:
+    """For the patient. Empty until the ear is answered."""
+    sentences = [gettext(_MEANINGS[condition]) for condition in findings.conditions]
+    if findings.drum_not_seen:
+        sentences.append(gettext("The eardrum could not be seen, so this visit does not show whether it is healthy."))
+    return " ".join(sentences)
 
 
 def tympanogram(ear: EarRecord, age_months: float | None) -> str:
@@ -69,7 +142,13 @@ def tympanogram(ear: EarRecord, age_months: float | None) -> str:
     meaning = interpret(ear.tympanogram, age_months)
     if meaning.probe_hz != STANDARD_PROBE_HZ:
         return f"{sentence(trace_in_words(ear.tympanogram))}. {meaning.reason}"
-    return f"{meaning.summary} ({meaning.probe_hz} Hz, {meaning.cutoffs.name} cut-offs). {meaning.reason}"
+    measured = gettext(
+        "%(measures)s (%(probe)s Hz, %(cutoffs)s cut-offs).",
+        measures=meaning.summary,
+        probe=meaning.probe_hz,
+        cutoffs=meaning.cutoffs.name,
+    )
+    return f"{measured} {meaning.reason}"
 
 
 def suggestion(ear: EarRecord) -> list[str]:
@@ -80,69 +159,26 @@ def suggestion(ear: EarRecord) -> list[str]:
     shares = ", ".join(f"{title_of(name)} {percent(share)}" for name, share in reading.leading_probabilities.items())
     details = [
         reading.reason,
-        shares and f"From the picture alone: {shares}.",
-        *(f"{heading}: {line}." for heading, line in reading.finding_lines.items()),
+        shares and gettext("From the picture alone: %(shares)s.", shares=shares),
+        *(f"{labelled(heading, line)}." for heading, line in reading.finding_lines.items()),
         ear.other_readings,
         reading.not_assessed,
-        f"Model {reading.model}.",
+        gettext("Model %(model)s.", model=reading.model),
     ]
     return [reading.headline, *filter(None, details)]
 
 
 def amendment(made: Amendment) -> list[str]:
     """A heading, then each change."""
-    changes = [f"{c.what}: was {_quoted(c.before)}, now {_quoted(c.after)}" for c in made.changes]
-    return [f"Amended on {moment(made.made_at)} by {made.by}" + (made.reason and f": {made.reason}"), *changes]
+    heading = gettext("Amended on %(when)s by %(name)s", when=moment(made.made_at), name=made.by)
+    changes = [
+        gettext(
+            "%(what)s: was %(before)s, now %(after)s", what=c.what, before=_quoted(c.before), after=_quoted(c.after)
+        )
+        for c in made.changes
+    ]
+    return [labelled(heading, made.reason) if made.reason else heading, *changes]
 
 
 def _quoted(value: str) -> str:
-    return f'"{" ".join(value.split())}"' if value else "not recorded"
-
-
-def patient_of_saved(visit: Visit) -> Patient:
-    if visit.stage is Stage.DRAFT or visit.patient is None:
-        raise RecordError("A draft cannot be sent to another system. Save the visit first.")
-    return visit.patient
-
-
-_MEANINGS = {
-    Condition.NORMAL: "The eardrum looked healthy. Looking at it does not test hearing.",
-    Condition.WAX: (
-        "Earwax is in the way. Wax is natural, but a plug can dull hearing, and an eardrum behind it cannot be checked."
-    ),
-    Condition.ACUTE_OTITIS_MEDIA: (
-        "The space behind the eardrum is infected, which makes the eardrum bulge. This often hurts and can cause fever."
-    ),
-    Condition.EFFUSION: (
-        "There is fluid behind the eardrum, with no sign of a fresh infection. It can muffle hearing while it lasts."
-    ),
-    Condition.CHRONIC_OTITIS_MEDIA: (
-        "The space behind the eardrum has been inflamed for a long time, often with a hole in the eardrum or a runny "
-        "ear. It can affect hearing."
-    ),
-    Condition.PERFORATION: "There is a hole in the eardrum. It can affect hearing and let water and germs in.",
-    Condition.TYMPANOSCLEROSIS: (
-        "The eardrum has white patches of scarring, usually from past infections or tubes. They seldom affect hearing."
-    ),
-    Condition.TUBE: "A small tube (grommet) sits in the eardrum. It is there to let air into the space behind it.",
-    Condition.OTITIS_EXTERNA: "The skin of the ear canal is inflamed. It can itch, hurt and run.",
-    Condition.RETRACTION: "The eardrum is drawn inward, usually because too little air reaches the space behind it.",
-    Condition.ATTIC_RETRACTION: "The top of the eardrum is drawn inward into a pocket, where skin can collect.",
-    Condition.CHOLESTEATOMA: (
-        "Skin is growing into the space behind the eardrum. It is not cancer, but it can damage the ear and does not "
-        "go away by itself."
-    ),
-    Condition.MYRINGITIS: "The surface of the eardrum is inflamed, which can be painful.",
-    Condition.OTOMYCOSIS: "The ear canal has a fungal infection. It can itch and feel blocked.",
-    Condition.FOREIGN_BODY: "Something is lodged in the ear canal. Poking at it can push it further in.",
-}
-_NOT_SEEN = "The eardrum could not be seen, so this visit does not show whether it is healthy."
-
-URGENT = "Because of the warning sign at the top of this report, a doctor needs to see you or your child today."
-PROVISIONAL = "A clinician has yet to confirm this, so it may change."
-CLOSING = "Ask your clinician what to do next, and seek help if things get worse."
-
-
-def explanation(findings: Findings) -> str:
-    """Empty until the ear is answered."""
-    return " ".join([*(_MEANINGS[c] for c in findings.conditions), *[_NOT_SEEN] * findings.drum_not_seen])
+    return f'"{" ".join(value.split())}"' if value else gettext("not recorded")

@@ -1,30 +1,31 @@
 """What people enter about a visit or the clinic. Nothing here comes from the model."""
 
-from typing import Annotated, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, create_model, model_validator
 
 from umbo.clinic.records.patient import Line, Prose
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
 from umbo.language import gettext
 from umbo.values import Value
 from umbo.vocabulary import (
+    DRUM_FEATURES,
     NO,
     YES,
-    Colour,
     Condition,
     Mobility,
-    Position,
     RedFlag,
     Side,
     Symptom,
-    Translucency,
     diagnosis_title,
     title_of,
 )
 
 T = TypeVar("T")
 Ticked = Annotated[tuple[T, ...], AfterValidator(lambda ticked: tuple(dict.fromkeys(ticked)))]
+
+RECORDED_FEATURES = {**DRUM_FEATURES, "mobility": tuple(map(str, Mobility))}
+"""What a clinician can record of a drum. No picture shows its mobility."""
 
 
 class Editable(Value):
@@ -33,18 +34,26 @@ class Editable(Value):
         return self.model_validate({**dict(self), **changes}, extra="forbid")
 
 
-class Findings(Editable):
-    """The clinician's own view of one ear. None is "not recorded"."""
+def _feature_field(classes: tuple[str, ...]) -> Any:
+    """Records keep yes and no as booleans. None is "not recorded"."""
+    kind: Any = bool if classes == (YES, NO) else Literal[classes]
+    return kind | None, None
+
+
+if TYPE_CHECKING:
+    _Features = Editable
+else:
+    _Features = create_model(
+        "Features", __base__=Editable, **{name: _feature_field(classes) for name, classes in RECORDED_FEATURES.items()}
+    )
+
+
+class Findings(_Features):
+    """The clinician's own view of one ear, with a field for each of `RECORDED_FEATURES`."""
 
     conditions: Ticked[Condition] = ()
     drum_not_seen: bool = False
     """May stand alone, or with what was seen instead, such as wax."""
-    position: Position | None = None
-    colour: Colour | None = None
-    translucency: Translucency | None = None
-    distinct_erythema: bool | None = None
-    air_fluid_level: bool | None = None
-    mobility: Mobility | None = None
 
     @model_validator(mode="after")
     def _normal_stands_alone(self) -> Self:
@@ -63,20 +72,12 @@ class Findings(Editable):
 
     @property
     def features(self) -> dict[str, str]:
-        """Those recorded, such as {"position": "bulging", "air-fluid level": "no"}."""
-        recorded = {
-            gettext("position"): self.position,
-            gettext("colour"): self.colour,
-            gettext("translucency"): self.translucency,
-            gettext("distinct erythema"): self.distinct_erythema,
-            gettext("air-fluid level"): self.air_fluid_level,
-            gettext("mobility"): self.mobility,
-        }
-        return {
-            name: title_of(YES if value else NO) if isinstance(value, bool) else value.words
-            for name, value in recorded.items()
-            if value is not None
-        }
+        """Those recorded, in words, such as {"position": "bulging", "air-fluid level": "no"}."""
+        return {title_of(name): title_of(found) for name in RECORDED_FEATURES if (found := self.class_of(name))}
+
+    def class_of(self, feature: str) -> str | None:
+        value = getattr(self, feature)
+        return (YES if value else NO) if isinstance(value, bool) else value
 
 
 def trace_in_words(trace: Tympanogram) -> str:

@@ -1,5 +1,36 @@
-"""The one Jinja set-up and style sheet for every page that Umbo makes."""
+"""The one Jinja set-up and style sheet for every page that Umbo makes, with every value escaped."""
 
-from umbo.io.pages.rendering import templates_of, write_page
+from functools import cache
+from pathlib import Path
 
-__all__ = ["templates_of", "write_page"]
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
+
+from umbo import __version__
+from umbo.language import gettext, translations
+from umbo.vocabulary import percent, title_of
+
+
+@cache
+def templates_of(package: str) -> Environment:
+    """The templates in a package's `templates` folder, which may extend `page.html`."""
+    environment = Environment(
+        loader=ChoiceLoader([PackageLoader(package), PackageLoader("umbo.io.pages")]),
+        extensions=["jinja2.ext.i18n"],
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["ext.i18n.trimmed"] = True
+    environment.install_gettext_callables(  # type: ignore[attr-defined]
+        gettext, lambda one, several, num: translations().ngettext(one, several, num), newstyle=True
+    )
+    environment.filters.update(condition=title_of, percent=percent)
+    environment.globals["version"] = __version__
+    return environment
+
+
+def write_page(path: Path, package: str, template: str, **values: object) -> None:
+    """Stream a page to a file, so that a long one need not fit in memory."""
+    with path.open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(templates_of(package).get_template(template).generate(**values))

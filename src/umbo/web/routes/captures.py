@@ -16,13 +16,15 @@ from umbo.core.pipeline.stated_side import picture_doubt, side_in_picture
 from umbo.errors import UmboError
 from umbo.io.media import open_media
 from umbo.io.media.encoding import data_url
+from umbo.language import N_, gettext
 from umbo.vocabulary import Side
-from umbo.web.changes import Change, Changed
 from umbo.web.clinic import Clinic, TheClinic
+from umbo.web.forms import Change
+from umbo.web.rendering import Changed
 
 router = APIRouter(prefix="/captures")
 
-_MOVED = (
+_MOVED = N_(
     "The visit was changed in another window and may now be someone else's. "
     "The capture is kept in a new visit of its own."
 )
@@ -54,7 +56,7 @@ class NewExcerpt(NewPicture):
 def add_live(clinic: TheClinic, change: Annotated[Json[LiveCapture], Form()], frames: list[UploadFile]) -> Changed:
     times_s = [time_s for segment in change.segments for time_s in segment.times_s]
     if len(times_s) != len(frames) or not all(segment.times_s for segment in change.segments):
-        raise UmboError("The capture did not arrive whole. Take it again.")
+        raise UmboError(gettext("The capture did not arrive whole. Take it again."))
     pictures = {time_s: frame.file.read() for time_s, frame in zip(times_s, frames, strict=True)}
     predictor = clinic.predictor()
     return _add(clinic, change, select_shortlists(change.segments, pictures, predictor.detector, predictor.spec))
@@ -66,8 +68,8 @@ def add_file(clinic: TheClinic, change: Annotated[Json[NewPicture], Form()], fil
         selection, stated = clinic.predictor().select(path), side_in_picture(path)
         changed = _add(clinic, change, selection, path, file.filename or "")
     doubts = [patient_doubt(clinic.store.visits.get(changed.visit))]
-    if doubt := picture_doubt("The file", stated, change.side):
-        doubts.append(f'{doubt} If so, press "Wrong side?".')
+    if doubt := picture_doubt(gettext("The file"), stated, change.side):
+        doubts.append(" ".join([doubt, gettext('If so, press "Wrong side?".')]))
     changed.notice = " ".join(filter(None, [*doubts, changed.notice])) or None
     return changed
 
@@ -141,17 +143,16 @@ def _add(
     except (ConflictError, NotFoundError):
         visit = _in_new_draft(clinic, new)
     if change.visit and visit.id != change.visit:
-        return Changed.to(visit, follows=False, notice=_MOVED)
+        return Changed.to(visit, follows=False, notice=gettext(_MOVED))
 
     follows = not change.visit or visit.version == change.version + 1
     if follows and prediction.obstacle is None and visit.entries.ear(new.side).chosen_capture:
         entries = visit.entries.with_ear(new.side, chosen_capture=None)  # so that the new capture stands
         visit = visits.update(visit.id, entries, version=visit.version, by=change.by, reason=change.reason)
-    standing = visit.ear(new.side).capture
-    if prediction.obstacle and standing and standing.id != new.id:
-        return Changed.to(
-            visit, follows=follows, notice=f"{advice_on(prediction.obstacle)} The earlier capture stands."
-        )
+    chosen = visit.ear(new.side).capture
+    if prediction.obstacle and chosen and chosen.id != new.id:
+        notice = " ".join([advice_on(prediction.obstacle), gettext("The earlier capture stands.")])
+        return Changed.to(visit, follows=follows, notice=notice)
     return Changed.to(visit, follows=follows)
 
 

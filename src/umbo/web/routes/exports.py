@@ -14,11 +14,14 @@ from umbo.clinic.records.rules import capture_in
 from umbo.core.pipeline.outline import draw_outline
 from umbo.io.media import decode_picture
 from umbo.io.media.encoding import as_jpeg
+from umbo.language import gettext
 from umbo.vocabulary import Side
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import download, render
 
 router = APIRouter()
+
+_CHUNK_BYTES = 1 << 20
 
 
 @router.get("/style.css")
@@ -30,7 +33,7 @@ def style() -> Response:
 def picture(clinic: TheClinic, capture_id: str, number: int) -> Response:
     pictures = clinic.store.visits.capture(capture_id).pictures
     if not 0 <= number < len(pictures):
-        raise NotFoundError("There is no such picture.")
+        raise NotFoundError(gettext("There is no such picture."))
     return FileResponse(pictures[number], media_type="image/jpeg")
 
 
@@ -39,7 +42,7 @@ def outlined(clinic: TheClinic, capture_id: str) -> Response:
     visit = clinic.store.visits.holding(capture_id)
     capture = capture_in(visit, capture_id)
     if capture.reading.outline is None or not capture.reading.width or visit.ear(capture.side).reading_hidden:
-        raise NotFoundError("There is no outline to show.")
+        raise NotFoundError(gettext("There is no outline to show."))
     pixels = decode_picture(capture.pictures[0].read_bytes()).rgb()
     drawn = draw_outline(pixels, capture.reading.outline, frame_width=capture.reading.width)
     return Response(as_jpeg(drawn), media_type="image/jpeg")
@@ -51,11 +54,8 @@ def tympanogram(clinic: TheClinic, visit_id: str, side: Side) -> Response:
 
     visit = clinic.store.visits.get(visit_id)
     if (trace := visit.ear(side).tympanogram) is None:
-        raise NotFoundError("This ear has no tympanogram.")
+        raise NotFoundError(gettext("This ear has no tympanogram."))
     return Response(plot_png(trace, visit.age_months), media_type="image/png")
-
-
-_CHUNK_BYTES = 1 << 20
 
 
 @router.get("/visits/{visit_id}/report.pdf")

@@ -10,16 +10,7 @@ Pass `port=server.port` to start it again in the same place; signed-in clients s
 policy forbids inline scripts, `style` attributes and eval, and so Playwright's `wait_for_function("a string")` unless
 the string is an arrow function.
 
-A settings page shows a pairing code like this. Each call makes a new one:
-
-    pairing = pairing_for(request)                  # None without `--network`, on a paired device, or in a bare app
-
-    {% if pairing %}
-    <img src="{{ pairing.qr_image }}" alt="Pairing code" width="240" height="240">
-    {{ pairing.link }} works once, within {{ pairing.minutes }} minutes. Certificate: {{ pairing.fingerprint }}
-    {% endif %}
-
-To see it in a test without leaving loopback, pass `network=["127.0.0.2"]` to `serving`.
+To test pairing without leaving loopback, pass `network=["127.0.0.2"]` to `serving`.
 """
 
 from umbo.web.serving.network import Pairing, local_addresses, pairing_for

@@ -27,6 +27,15 @@ from umbo.web.access import EVERYTHING, Invitation, Invitations, sign_in_link
 
 _SECRET_BYTES = 32
 
+LOOPBACK = "127.0.0.1"
+_NOT_A_ROOM = ("docker", "br-", "veth", "virbr", "vboxnet", "vmnet", "tun", "utun", "wg")  # containers and VPNs
+
+_CERTIFICATE_LIFETIME = timedelta(days=800)  # Apple's devices refuse more than 825
+_RENEW_WITHIN = timedelta(days=30)
+
+_PAIRING_MINUTES = 5
+_PAIRING_LETTERS = 14  # 69 bits: short enough to type, and beyond guessing in five minutes
+
 
 def key_folder(data: Path) -> Path:
     private_folder(data)
@@ -47,10 +56,6 @@ def write_secret(path: Path, content: bytes) -> None:
     draft = path.with_suffix(f".{secrets.token_hex(4)}")
     write_private_file(draft, content)
     draft.replace(path)
-
-
-LOOPBACK = "127.0.0.1"
-_NOT_A_ROOM = ("docker", "br-", "veth", "virbr", "vboxnet", "vmnet", "tun", "utun", "wg")  # containers and VPNs
 
 
 def local_addresses() -> list[str]:
@@ -94,10 +99,6 @@ def origin_of(scheme: str, host: str, port: int) -> str:
     return f"{scheme}://{host}" if (scheme, port) in (("http", 80), ("https", 443)) else f"{scheme}://{host}:{port}"
 
 
-_LIFETIME = timedelta(days=800)  # Apple's devices refuse more than 825
-_RENEW_WITHIN = timedelta(days=30)
-
-
 @dataclass(frozen=True, slots=True)
 class Certificate:
     path: Path  # with its private key
@@ -135,7 +136,7 @@ def _new_pem(names: Sequence[x509.IPAddress]) -> bytes:
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
         .not_valid_before(start)
-        .not_valid_after(start + _LIFETIME)
+        .not_valid_after(start + _CERTIFICATE_LIFETIME)
         .add_extension(x509.SubjectAlternativeName(names), critical=False)
         .add_extension(x509.BasicConstraints(ca=False, path_length=None), critical=True)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
@@ -144,17 +145,13 @@ def _new_pem(names: Sequence[x509.IPAddress]) -> bytes:
     return certificate.public_bytes(Encoding.PEM) + key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
 
 
-_MINUTES = 5
-_LETTERS = 14  # 69 bits: short enough to type, and beyond guessing in five minutes
-
-
 @dataclass(frozen=True, slots=True)
 class Pairing:
     """One code, for one device."""
 
     links: tuple[str, ...]  # one for each of this machine's addresses
     fingerprint: str
-    minutes: int = _MINUTES
+    minutes: int = _PAIRING_MINUTES
 
     @property
     def link(self) -> str:
@@ -180,7 +177,7 @@ class LocalNetwork:
     invitations: Invitations
 
     def pairing(self) -> Pairing:
-        key = self.invitations.issue(Invitation(EVERYTHING, _MINUTES * 60, once=True), letters=_LETTERS)
+        key = self.invitations.issue(Invitation(EVERYTHING, _PAIRING_MINUTES * 60, once=True), letters=_PAIRING_LETTERS)
         return Pairing(tuple(sign_in_link(origin, key) for origin in self.origins), self.fingerprint)
 
 

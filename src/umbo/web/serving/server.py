@@ -31,6 +31,61 @@ from umbo.web.serving.network import (
 
 _GRACE_S = 5  # for a save that is under way
 _TLS_GOODBYE_S = 1  # a sleeping phone never answers it
+_BROWSER_START_S = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    port: int
+    url: str
+    link: str  # signs in any client on this machine, until the server stops
+    invitations: Invitations
+    network: LocalNetwork | None
+    stopped: threading.Event
+
+    def browser_link(self) -> str:
+        """A link that is fit for a command line, which other users can read: it works once, briefly, for the owner."""
+        invitation = Invitation(EVERYTHING, _BROWSER_START_S, once=True, is_for=lambda visitor: visitor.may_be_owner)
+        return sign_in_link(self.url, self.invitations.issue(invitation))
+
+
+@contextmanager
+def serving(app: Starlette, data: Path, *, port: int = 0, network: Sequence[str] = ()) -> Iterator[Server]:
+    """Serve HTTP on loopback, and HTTPS on the same port of each address in `network`."""
+    with ExitStack() as stack:
+        plain = stack.enter_context(listen(LOOPBACK, port))
+        port = plain.getsockname()[1]
+        secure = [stack.enter_context(listen(address, port)) for address in network]
+        url = origin_of("http", LOOPBACK, port)
+        remote = [origin_of("https", address, port) for address in network]
+
+        keys, invitations = key_folder(data), Invitations(lasting=getattr(app.state, "lasting_links", None))
+        certificate = certificate_for(keys, network) if network else None
+        app.state.network = LocalNetwork(remote, certificate.fingerprint, invitations) if certificate else None
+        origins = {url, origin_of("http", "localhost", port), *remote}
+        guarded = SecurityHeaders(Gate(app, origins, invitations, Sessions(session_secret(keys))))
+
+        stopped = stack.enter_context(_running(guarded, plain, secure, certificate.context() if certificate else None))
+        key = invitations.issue(Invitation(EVERYTHING, is_for=lambda visitor: visitor.local))
+        yield Server(port, url, sign_in_link(url, key), invitations, app.state.network, stopped)
+
+
+@contextmanager
+def _running(
+    app: ASGIApp, plain: socket.socket, secure: Sequence[socket.socket], tls: ssl.SSLContext | None
+) -> Iterator[threading.Event]:
+    """Gives an event that is set when the server stops. A `join` that Ctrl-C has broken into never waits again."""
+    engine = _Engine(app, secure, tls)
+    thread = threading.Thread(target=engine.run, args=([plain],), name="server", daemon=True)
+    thread.start()
+    try:
+        engine.settled.wait()
+        if not engine.started:
+            raise UmboError("The server could not start. The log above shows where it failed.")
+        yield engine.stopped
+    finally:
+        engine.should_exit = True
+        thread.join()
 
 
 class _Engine(uvicorn.Server):
@@ -72,21 +127,19 @@ class _Engine(uvicorn.Server):
 
 
 @contextmanager
-def running(
-    app: ASGIApp, plain: socket.socket, secure: Sequence[socket.socket], tls: ssl.SSLContext | None
-) -> Iterator[threading.Event]:
-    """Gives an event that is set when the server stops. A `join` that Ctrl-C has broken into never waits again."""
-    engine = _Engine(app, secure, tls)
-    thread = threading.Thread(target=engine.run, args=([plain],), name="server", daemon=True)
-    thread.start()
+def private_logs() -> Iterator[None]:
+    """Send the whole process's logs, warnings and threads' errors through `PrivateFormatter` to standard error."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(PrivateFormatter())
+    root = logging.getLogger()
+    before = root.handlers, threading.excepthook
+    root.handlers, threading.excepthook = [handler], _log_thread_error
+    logging.captureWarnings(True)
     try:
-        engine.settled.wait()
-        if not engine.started:
-            raise UmboError("The server could not start. The log above shows where it failed.")
-        yield engine.stopped
+        yield
     finally:
-        engine.should_exit = True
-        thread.join()
+        logging.captureWarnings(False)
+        root.handlers, threading.excepthook = before
 
 
 class PrivateFormatter(logging.Formatter):
@@ -117,60 +170,5 @@ def _cause(error: BaseException) -> str:
     return getattr(error, "sqlite_errorname", "(message withheld: it may hold patient data)")
 
 
-@contextmanager
-def private_logs() -> Iterator[None]:
-    """Send the whole process's logs, warnings and threads' errors through `PrivateFormatter` to standard error."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(PrivateFormatter())
-    root = logging.getLogger()
-    before = root.handlers, threading.excepthook
-    root.handlers, threading.excepthook = [handler], _log_thread_error
-    logging.captureWarnings(True)
-    try:
-        yield
-    finally:
-        logging.captureWarnings(False)
-        root.handlers, threading.excepthook = before
-
-
 def _log_thread_error(failure: threading.ExceptHookArgs) -> None:
     logging.getLogger("threading").error("A thread failed", exc_info=failure.exc_value)
-
-
-_BROWSER_START_S = 120
-
-
-@dataclass(frozen=True, slots=True)
-class Server:
-    port: int
-    url: str
-    link: str  # signs in any client on this machine, until the server stops
-    invitations: Invitations
-    network: LocalNetwork | None
-    stopped: threading.Event
-
-    def browser_link(self) -> str:
-        """A link that is fit for a command line, which other users can read: it works once, briefly, for the owner."""
-        invitation = Invitation(EVERYTHING, _BROWSER_START_S, once=True, is_for=lambda visitor: visitor.may_be_owner)
-        return sign_in_link(self.url, self.invitations.issue(invitation))
-
-
-@contextmanager
-def serving(app: Starlette, data: Path, *, port: int = 0, network: Sequence[str] = ()) -> Iterator[Server]:
-    """Serve HTTP on loopback, and HTTPS on the same port of each address in `network`."""
-    with ExitStack() as stack:
-        plain = stack.enter_context(listen(LOOPBACK, port))
-        port = plain.getsockname()[1]
-        secure = [stack.enter_context(listen(address, port)) for address in network]
-        url = origin_of("http", LOOPBACK, port)
-        remote = [origin_of("https", address, port) for address in network]
-
-        keys, invitations = key_folder(data), Invitations(lasting=getattr(app.state, "lasting_links", None))
-        certificate = certificate_for(keys, network) if network else None
-        app.state.network = LocalNetwork(remote, certificate.fingerprint, invitations) if certificate else None
-        origins = {url, origin_of("http", "localhost", port), *remote}
-        guarded = SecurityHeaders(Gate(app, origins, invitations, Sessions(session_secret(keys))))
-
-        stopped = stack.enter_context(running(guarded, plain, secure, certificate.context() if certificate else None))
-        key = invitations.issue(Invitation(EVERYTHING, is_for=lambda visitor: visitor.local))
-        yield Server(port, url, sign_in_link(url, key), invitations, app.state.network, stopped)

@@ -1,10 +1,12 @@
 // Requests to Umbo. Whatever goes wrong becomes a Problem, whose message can be shown.
 
+import { gettext } from "./gettext.js";
+
 export const UNREACHABLE = 0;
 export const CONFLICT = 409;
 export const UNREADABLE = 415;
 
-const SIGNED_OUT = "This browser is no longer signed in. Open the link that Umbo printed.";
+const SIGNED_OUT = gettext("This browser is no longer signed in. Open the link that Umbo printed.");
 
 export class Problem extends Error {
   constructor(message, status) {
@@ -30,9 +32,9 @@ export async function request(url, body, { read = "json", patience_s } = {}) {
     response = await fetch(url, options);
     if (response.ok) return await response[read]();
   } catch {
-    throw new Problem("Umbo cannot be reached. Check that it is running, and the network.", UNREACHABLE);
+    throw new Problem(gettext("Umbo cannot be reached. Check that it is running, and the network."), UNREACHABLE);
   }
   const { problem } = await response.json().catch(() => ({}));
-  const unexplained = [401, 403].includes(response.status) ? SIGNED_OUT : "Umbo could not do that.";
+  const unexplained = [401, 403].includes(response.status) ? SIGNED_OUT : gettext("Umbo could not do that.");
   throw new Problem(problem ?? unexplained, response.status);
 }

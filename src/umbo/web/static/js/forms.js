@@ -1,6 +1,7 @@
 // A form's values as JSON, and its line for problems.
 
 import { find } from "./dom.js";
+import { gettext } from "./gettext.js";
 
 /** Checkboxes with a value make a list, and those without a boolean. An empty menu or date is null.
  *  A control with `data-within` goes into an object of that name. */
@@ -46,6 +47,6 @@ export async function attempt(form, job) {
 // The order of day and month in a date field is the browser's, which may not be the clinic's. So say it in words.
 document.addEventListener("input", ({ target }) => {
   if (target.name !== "birth_date") return;
-  const day = target.valueAsDate?.toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
-  find(".born", target.form).textContent = day ? `Born ${day}` : "";
+  const date = target.valueAsDate?.toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+  find(".born", target.form).textContent = date ? gettext("Born %(date)s", { date }) : "";
 });

@@ -1,6 +1,7 @@
 // Lines under the masthead. Each has a key, so that a later one about the same thing replaces it.
 
 import { element, find } from "./dom.js";
+import { gettext } from "./gettext.js";
 
 const CARRIED = "umbo.notice";
 const shown = new Map();
@@ -9,7 +10,7 @@ const shown = new Map();
 export function notify(key, text, { tone = "caution", actions = {}, lasting = false } = {}) {
   if (shown.get(key)?.firstChild.textContent === text) return;
   dismiss(key);
-  const buttons = Object.entries(lasting ? actions : { ...actions, Dismiss: () => dismiss(key) }).map(
+  const buttons = Object.entries(lasting ? actions : { ...actions, [gettext("Dismiss")]: () => dismiss(key) }).map(
     ([words, onclick]) => element("button", { type: "button", className: "button", onclick }, words),
   );
   shown.set(key, element("div", { className: `notice ${tone}` }, element("p", {}, text), ...buttons));

@@ -5,6 +5,7 @@ import { openEditor } from "./components/editor.js";
 import "./components/viewer.js";
 import { download, find, findAll } from "./dom.js";
 import { attempt, say, valuesOf } from "./forms.js";
+import { gettext } from "./gettext.js";
 import { notify } from "./notices.js";
 import { startOutbox } from "./outbox/outbox.js";
 import { learnPedal } from "./pedal.js";
@@ -22,18 +23,18 @@ async function copy(url) {
     // Given as a promise, since Safari lets a page copy only during the click itself.
     const text = request(url, undefined, { read: "text" }).then((note) => new Blob([note], { type: "text/plain" }));
     await navigator.clipboard.write([new ClipboardItem({ "text/plain": text })]);
-    notify("copy", "The note is copied. Paste it into the patient's record.", { tone: "good" });
+    notify("copy", gettext("The note is copied. Paste it into the patient's record."), { tone: "good" });
   } catch {
-    notify("copy", "The note could not be copied.", { actions: { "Open the note": () => open(url) } });
+    notify("copy", gettext("The note could not be copied."), { actions: { [gettext("Open the note")]: () => open(url) } });
   }
 }
 
 async function copyLink(link) {
   try {
     await navigator.clipboard.writeText(link);
-    notify("copy", "The link is copied. Send it to that person alone.", { tone: "good" });
+    notify("copy", gettext("The link is copied. Send it to that person alone."), { tone: "good" });
   } catch {
-    notify("copy", "The link could not be copied. Select it, and copy it by hand.");
+    notify("copy", gettext("The link could not be copied. Select it, and copy it by hand."));
   }
 }
 

@@ -1,6 +1,7 @@
 // The hands-free key. A USB foot pedal is a keyboard with one key.
 
 import { findAll } from "./dom.js";
+import { gettext } from "./gettext.js";
 
 const STORED = "umbo.pedal";
 const RESERVED = ["Tab", "Escape", "Shift", "Control", "Alt", "Meta"];
@@ -10,7 +11,7 @@ const CONTROLS = "a, button, input, select, summary";
 const pedalKey = () => localStorage.getItem(STORED) ?? " ";
 
 function showKey() {
-  for (const label of findAll("[data-pedal]")) label.textContent = pedalKey() === " " ? "Space" : pedalKey();
+  for (const label of findAll("[data-pedal]")) label.textContent = pedalKey() === " " ? gettext("Space") : pedalKey();
 }
 
 export function learnPedal(button) {
@@ -19,7 +20,7 @@ export function learnPedal(button) {
   button.onblur = stop;
   button.onclick = () => {
     button.focus();
-    button.textContent = "Press the pedal or key now";
+    button.textContent = gettext("Press the pedal or key now");
     button.onkeydown = (event) => {
       if (RESERVED.includes(event.key)) return stop();
       event.preventDefault();

@@ -1,14 +1,34 @@
 // Open a camera, remember which, and say what to do when there is none.
 
+import { gettext } from "../gettext.js";
+
 const STORED = "umbo.camera";
 
 const TROUBLES = {
-  NotAllowedError: ["The camera is blocked", "Allow it under the icon beside the browser's address, and in the computer's privacy settings. Then try again."],
-  NotFoundError: ["No camera found", "Plug in the otoscope and switch it on. You can also open a photo or clip."],
-  NotReadableError: ["The camera is busy", "Close any other program or tab that uses it, or plug it in again. Then try again."],
-  OverconstrainedError: ["The otoscope is not connected", "Plug in the camera that was used last time, or choose another one above."],
-  Unplugged: ["The camera was disconnected", "Check its cable and plug it in again. What was already captured is safe."],
-  Insecure: ["This address cannot use a camera", "Open Umbo with the link that it prints, or pair this device in Settings."],
+  NotAllowedError: [
+    gettext("The camera is blocked"),
+    gettext("Allow it under the icon beside the browser's address, and in the computer's privacy settings. Then try again."),
+  ],
+  NotFoundError: [
+    gettext("No camera found"),
+    gettext("Plug in the otoscope and switch it on. You can also open a photo or clip."),
+  ],
+  NotReadableError: [
+    gettext("The camera is busy"),
+    gettext("Close any other program or tab that uses it, or plug it in again. Then try again."),
+  ],
+  OverconstrainedError: [
+    gettext("The otoscope is not connected"),
+    gettext("Plug in the camera that was used last time, or choose another one above."),
+  ],
+  Unplugged: [
+    gettext("The camera was disconnected"),
+    gettext("Check its cable and plug it in again. What was already captured is safe."),
+  ],
+  Insecure: [
+    gettext("This address cannot use a camera"),
+    gettext("Open Umbo with the link that it prints, or pair this device in Settings."),
+  ],
 };
 
 /** A headline and advice, for the name of an error. */
@@ -31,8 +51,8 @@ export async function openCamera() {
 export async function listCameras(menu, track) {
   const devices = (await navigator.mediaDevices?.enumerateDevices()) ?? [];
   const cameras = devices.filter(({ kind }) => kind === "videoinput");
-  const options = cameras.map(({ label, deviceId }, index) => new Option(label || `Camera ${index + 1}`, deviceId));
-  menu.replaceChildren(...(track ? [] : [new Option("Choose a camera", "none")]), ...options);
+  const options = cameras.map(({ label, deviceId }, index) => new Option(label || gettext("Camera %(number)s", { number: index + 1 }), deviceId));
+  menu.replaceChildren(...(track ? [] : [new Option(gettext("Choose a camera"), "none")]), ...options);
   menu.value = track?.getSettings().deviceId ?? "none";
   if (!track) menu.options[0].disabled = true;
   menu.hidden = cameras.length === 0;

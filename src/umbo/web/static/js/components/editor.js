@@ -3,6 +3,7 @@
 import { request } from "../api.js";
 import { find, findAll } from "../dom.js";
 import { attempt, say } from "../forms.js";
+import { gettext } from "../gettext.js";
 import { cropping } from "./cropping.js";
 
 /** `read` gets the chosen excerpt. Without it, the original can only be watched. */
@@ -43,13 +44,14 @@ function scrubbing(form, picture, stills, closed) {
     frame.value = index;
     picture.src = stills[index].picture;
     for (const slider of sliders) {
-      slider.ariaValueText = slider.nextElementSibling.value = `${stills[slider.value].time_s.toFixed(1)} s`;
+      const seconds = stills[slider.value].time_s.toFixed(1);
+      slider.ariaValueText = slider.nextElementSibling.value = gettext("%(seconds)s s", { seconds });
     }
   }
   function pause() {
     clearInterval(playing);
     playing = undefined;
-    play.textContent = "Play";
+    play.textContent = gettext("Play");
   }
   function step() {
     const isWithin = frame.valueAsNumber >= Number(start?.value ?? 0) && frame.valueAsNumber < Number(end?.value ?? last);
@@ -66,7 +68,7 @@ function scrubbing(form, picture, stills, closed) {
   }
   play.onclick = () => {
     if (playing) return pause();
-    play.textContent = "Pause";
+    play.textContent = gettext("Pause");
     playing = setInterval(step, (1000 * stills[last].time_s) / last);
   };
   closed.onabort = pause;

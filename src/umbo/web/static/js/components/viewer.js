@@ -11,7 +11,7 @@ class Viewer extends HTMLElement {
       const isOutlined = this.#frame === 0 && outline?.ariaPressed === "true";
       picture.src = isOutlined ? this.getAttribute("outlined") : frames[this.#frame].querySelector("img").src;
       if (clip) clip.hidden = isOutlined;
-      frames.forEach((frame, index) => (frame.ariaPressed = String(index === this.#frame)));
+      for (const [index, frame] of frames.entries()) frame.ariaPressed = String(index === this.#frame);
       if (outline) outline.disabled = this.#frame !== 0; // the outline belongs to the best frame
     };
     this.onclick = ({ target }) => {

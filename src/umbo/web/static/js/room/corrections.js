@@ -4,6 +4,7 @@ import { request } from "../api.js";
 import { openEditor } from "../components/editor.js";
 import { ask, find } from "../dom.js";
 import { attempt, clear } from "../forms.js";
+import { gettext } from "../gettext.js";
 import { hasWaiting } from "../outbox/outbox.js";
 import { captureOf, OTHER } from "./steps.js";
 
@@ -23,7 +24,7 @@ export function corrections(visit, entries, steps) {
       const choice = await ask(find("#wrong-side"));
       if (choice === "move") await visit.post(`/captures/${capture}/side`, { side: other });
       else if (choice) {
-        if (hasWaiting()) throw new Error("A capture is not stored yet. Correct the side once it is.");
+        if (hasWaiting()) throw new Error(gettext("A capture is not stored yet. Correct the side once it is."));
         await entries.storeAll();
         await steps.open(other);
         await (choice === "swap" ? visit.post("/room/swap") : visit.post(`/captures/${capture}/side`, { side: other, with_findings: true }));

@@ -4,6 +4,7 @@
 import { CONFLICT, Problem } from "../api.js";
 import { find, findAll } from "../dom.js";
 import { say, valuesOf } from "../forms.js";
+import { gettext } from "../gettext.js";
 import { dismiss, notify } from "../notices.js";
 
 const RETRY_MS = 2000;
@@ -62,13 +63,14 @@ export class Entries {
   #reveal(form) {
     const { conditions, drum_not_seen } = valuesOf(form);
     if (conditions.length || drum_not_seen) this.#storeAlone(form);
-    else say(form, 'Choose a condition, or "Drum not seen".');
+    else say(form, gettext('Choose a condition, or "Drum not seen".'));
   }
 
   #storeLater(delay_ms) {
     clearTimeout(this.#timer);
-    const due = () => [...this.#unsent.keys()].filter((form) => this.#storesItself(form));
-    this.#timer = setTimeout(() => due().forEach((form) => this.#storeAlone(form)), delay_ms);
+    this.#timer = setTimeout(() => {
+      for (const form of [...this.#unsent.keys()]) if (this.#storesItself(form)) this.#storeAlone(form);
+    }, delay_ms);
   }
 
   async #storeAlone(form) {
@@ -78,7 +80,8 @@ export class Entries {
       if (!(problem instanceof Problem)) throw problem;
       if (problem.status === CONFLICT) return this.forget(form); // the notice says so, and a reload must not be held up
       if (!problem.isPassing || !this.#storesItself(form)) return say(form, problem.message);
-      notify("entries", `Your entries are not stored yet. ${problem.message} Keep this page open.`, { lasting: true });
+      const text = gettext("Your entries are not stored yet. %(problem)s Keep this page open.", { problem: problem.message });
+      notify("entries", text, { lasting: true });
       this.#storeLater(RETRY_MS);
     }
   }

@@ -3,13 +3,14 @@
 import { request } from "../api.js";
 import { ask, find } from "../dom.js";
 import { attempt, clear, valuesOf } from "../forms.js";
+import { gettext } from "../gettext.js";
 import { carry, go } from "../notices.js";
 import { hasWaiting } from "../outbox/outbox.js";
 import { update, updateFromLatest } from "../update.js";
 import { keepTyped } from "./new-patient.js";
 
 const EXAMINER = "umbo.examiner";
-const STILL_WAITING = "A capture is not stored yet. Wait for it, or discard it in the notice above.";
+const STILL_WAITING = gettext("A capture is not stored yet. Wait for it, or discard it in the notice above.");
 
 export function finishing(visit, entries, steps) {
   const [person, saving, { examiner }] = [find("#new-patient"), find("#save"), find("#examiner")];
@@ -34,9 +35,9 @@ export function finishing(visit, entries, steps) {
     const details = person.hidden ? undefined : valuesOf(person);
     const { name, birth_date } = person.elements;
     if (hasWaiting()) throw new Error(STILL_WAITING);
-    if (details && !(details.name + details.identifier).trim()) need(name, "Enter the patient's name or number.");
-    if (details && !birth_date.validity.valid) need(birth_date, "Complete the birth date, or clear it.");
-    if (!examiner.value.trim()) need(examiner, "Enter who examined.");
+    if (details && !(details.name + details.identifier).trim()) need(name, gettext("Enter the patient's name or number."));
+    if (details && !birth_date.validity.valid) need(birth_date, gettext("Complete the birth date, or clear it."));
+    if (!examiner.value.trim()) need(examiner, gettext("Enter who examined."));
     const { notice } = await entries.storeAll({ examiner: examiner.value, new_patient: details }).catch(showFaultyForm);
     showChosen();
     if (visit.isSaved) {

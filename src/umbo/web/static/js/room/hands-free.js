@@ -1,8 +1,10 @@
 // The pedal and the spoken words.
 
 import { find } from "../dom.js";
+import { gettext } from "../gettext.js";
 import { dismiss, notify } from "../notices.js";
 import { listenForKeys } from "../pedal.js";
+import { listen } from "../voice/voice.js";
 
 export function handsFree(steps) {
   const isTaking = () => ["live", "recording"].includes(steps.mode);
@@ -23,8 +25,7 @@ export function handsFree(steps) {
 }
 
 /** Voice is off on every new page: a microphone is never opened unasked. */
-async function offerVoice(button, onCommand) {
-  const { listen } = await import("/voice/voice.js");
+function offerVoice(button, onCommand) {
   let voice;
 
   function show(words, isOn) {
@@ -34,18 +35,18 @@ async function offerVoice(button, onCommand) {
   function switchOff(reason) {
     voice.close();
     voice = undefined;
-    show("Voice", false);
+    show(gettext("Voice"), false);
     if (reason) notify("voice", reason);
     else dismiss("voice");
   }
   function onListening() {
-    show("Listening", true);
-    notify("voice", 'Say "capture" or "stop", with a short pause before and after. No sound is stored.', { tone: "finding" });
+    show(gettext("Listening"), true);
+    notify("voice", gettext('Say "capture" or "stop", with a short pause before and after. No sound is stored.'), { tone: "finding" });
   }
 
   button.onclick = () => {
     if (voice) return switchOff();
-    show("Voice", true);
+    show(gettext("Voice"), true);
     voice = listen({ onCommand, onListening, onUnavailable: switchOff });
   };
 }

@@ -1,11 +1,15 @@
 // Where the examiner is, and the one thing to do next.
 
 import { find, findAll } from "../dom.js";
+import { gettext } from "../gettext.js";
 import { dismiss } from "../notices.js";
 import { post, waitingFor } from "../outbox/outbox.js";
-import { Finder } from "./finder.js";
+import { Viewfinder } from "./viewfinder.js";
 
 export const OTHER = { right: "left", left: "right" };
+
+const EXAMINE = { right: gettext("Examine right ear"), left: gettext("Examine left ear") };
+const RETAKE = { right: gettext("Retake right ear"), left: gettext("Retake left ear") };
 
 // A pedal press meant to capture may come just after the automatic capture. It must not start the other ear.
 const SETTLING_MS = 1500;
@@ -19,11 +23,11 @@ export class Steps {
 
   /** "none", "right", "left" or "finish". */
   at = "none";
-  finder = new Finder({ onMode: () => this.show(), onCapture: (capture) => this.add(capture) });
+  viewfinder = new Viewfinder({ onMode: () => this.show(), onCapture: (capture) => this.add(capture) });
 
   get mode() {
     if (!OTHER[this.at]) return "";
-    if (this.finder.mode !== "off") return this.finder.mode;
+    if (this.viewfinder.mode !== "off") return this.viewfinder.mode;
     const waiting = waitingFor(this.at);
     if (waiting) return this.#delayed.has(waiting) ? "kept" : "reading";
     return captureOf(this.at) ? "review" : "idle";
@@ -36,19 +40,19 @@ export class Steps {
   /** The main button's words and action. `examines` marks those that start the camera. */
   get next() {
     const side = this.at;
-    const examine = (ear, verb) => ({ words: `${verb} ${ear} ear`, act: () => this.examine(ear), examines: true });
+    const examine = (ear, words) => ({ words: words[ear], act: () => this.examine(ear), examines: true });
     switch (this.mode) {
       case "": return {};
-      case "starting": return { words: "Starting…" };
-      case "reading": return { words: "Reading…" };
-      case "live": return { words: "Capture now", act: () => this.finder.take() };
-      case "recording": return { words: "Stop recording", act: () => this.finder.take() };
-      case "trouble": return { words: "Try the camera again", act: () => this.examine(side) };
-      case "idle": if (!has(side, "answered")) return examine(side, "Examine");
+      case "starting": return { words: gettext("Starting…") };
+      case "reading": return { words: gettext("Reading…") };
+      case "live": return { words: gettext("Capture now"), act: () => this.viewfinder.take() };
+      case "recording": return { words: gettext("Stop recording"), act: () => this.viewfinder.take() };
+      case "trouble": return { words: gettext("Try the camera again"), act: () => this.examine(side) };
+      case "idle": if (!has(side, "answered")) return examine(side, EXAMINE);
     }
-    if (this.mode === "review" && has(side, "retake")) return examine(side, "Retake");
-    if (!this.#isDone(OTHER[side])) return examine(OTHER[side], "Examine");
-    return { words: "Finish visit", act: () => this.open("finish") };
+    if (this.mode === "review" && has(side, "retake")) return examine(side, RETAKE);
+    if (!this.#isDone(OTHER[side])) return examine(OTHER[side], EXAMINE);
+    return { words: gettext("Finish visit"), act: () => this.open("finish") };
   }
 
   /** Go to a step as a person asked: an ear with nothing yet starts the camera, unless the visit is saved. */
@@ -61,18 +65,18 @@ export class Steps {
     await this.open(side);
     dismiss("action");
     scrollTo(0, 0);
-    await this.finder.start(side);
+    await this.viewfinder.start(side);
   }
 
   async record() {
     if (this.mode !== "live") await this.examine(this.at);
-    if (this.mode === "live") this.finder.record();
+    if (this.mode === "live") this.viewfinder.record();
   }
 
   async open(step) {
-    if (this.finder.mode === "recording") await this.finder.take();
-    if (step === "finish") this.finder.release();
-    else this.finder.stop();
+    if (this.viewfinder.mode === "recording") await this.viewfinder.take();
+    if (step === "finish") this.viewfinder.release();
+    else this.viewfinder.stop();
     if (step !== this.at) {
       for (const scroller of [window, find(".panel")]) scroller.scrollTo(0, 0);
       dismiss("action");

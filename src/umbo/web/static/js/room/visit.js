@@ -2,6 +2,7 @@
 
 import { CONFLICT, request } from "../api.js";
 import { inTurn } from "../dom.js";
+import { gettext } from "../gettext.js";
 import { notify } from "../notices.js";
 import { update } from "../update.js";
 
@@ -58,6 +59,6 @@ export class Visit extends EventTarget {
 }
 
 function warnOfConflict() {
-  const text = "This visit was changed in another window, so your last change was not stored. Reload to see it as it is now.";
-  notify("conflict", text, { tone: "alert", lasting: true, actions: { Reload: () => location.reload() } });
+  const text = gettext("This visit was changed in another window, so your last change was not stored. Reload to see it as it is now.");
+  notify("conflict", text, { tone: "alert", lasting: true, actions: { [gettext("Reload")]: () => location.reload() } });
 }

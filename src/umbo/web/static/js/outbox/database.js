@@ -4,7 +4,9 @@ const STORES = ["captures", "pieces"];
 
 const database = new Promise((resolve, reject) => {
   const opening = indexedDB.open("umbo");
-  opening.onupgradeneeded = () => STORES.forEach((name) => opening.result.createObjectStore(name));
+  opening.onupgradeneeded = () => {
+    for (const name of STORES) opening.result.createObjectStore(name);
+  };
   opening.onsuccess = () => resolve(opening.result);
   opening.onerror = () => reject(opening.error);
 });
@@ -22,7 +24,7 @@ const piecesOf = (id) => IDBKeyRange.bound([id, 0], [id, Infinity]);
 
 export const put = (capture) => transact("readwrite", (captures) => captures.put(capture, capture.id));
 
-/** A recording is shelved piece by piece while it is made, so that it outlives a reload. */
+/** A recording is kept piece by piece while it is made, so that it outlives a reload. */
 export const putPiece = (id, piece, number) => transact("readwrite", (_, pieces) => pieces.put(piece, [id, number]));
 
 export const remove = (id) =>
@@ -31,12 +33,15 @@ export const remove = (id) =>
     return captures.delete(id);
   });
 
+/** The first release stored two keys under other names. */
+const upgraded = ({ sitting, stays, ...capture }) => ({ pageId: sitting, segments: stays, ...capture });
+
 /** Oldest first. An interrupted recording gets its pieces as its file. */
 export async function all() {
-  const shelved = await transact("readonly", (captures) => captures.getAll());
-  for (const capture of shelved.filter(({ recordingName, file }) => recordingName && !file)) {
+  const kept = (await transact("readonly", (captures) => captures.getAll())).map(upgraded);
+  for (const capture of kept.filter(({ recordingName, file }) => recordingName && !file)) {
     const pieces = await transact("readonly", (_, store) => store.getAll(piecesOf(capture.id)));
     capture.file = new File(pieces, capture.recordingName);
   }
-  return shelved.sort((one, other) => one.made - other.made);
+  return kept.sort((one, other) => one.made - other.made);
 }

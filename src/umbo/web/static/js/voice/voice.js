@@ -1,15 +1,17 @@
 // Spoken commands. The sound goes to Umbo's own server and nowhere else, and is never stored.
 
+import { gettext } from "../gettext.js";
+
 const LONGEST_BACKLOG = 64000; // bytes: two seconds. A command that came later would act on the wrong moment.
 
 const MICROPHONE_FAULTS = {
-  NotAllowedError: "The microphone is blocked. Allow it in the browser's site settings, then switch voice on again.",
-  NotFoundError: "No microphone was found. Plug one in, then switch voice on again.",
-  NotReadableError: "The microphone is busy. Close the program that uses it, then switch voice on again.",
+  NotAllowedError: gettext("The microphone is blocked. Allow it in the browser's site settings, then switch voice on again."),
+  NotFoundError: gettext("No microphone was found. Plug one in, then switch voice on again."),
+  NotReadableError: gettext("The microphone is busy. Close the program that uses it, then switch voice on again."),
 };
-const UNSUPPORTED = "This browser cannot use the microphone here. Use a current browser, with Umbo's own link.";
-const UNPLUGGED = "The microphone was disconnected. Plug it in, then switch voice on again.";
-const DISCONNECTED = "Voice lost its connection to Umbo. Check that Umbo is running, then switch voice on again.";
+const UNSUPPORTED = gettext("This browser cannot use the microphone here. Use a current browser, with Umbo's own link.");
+const UNPLUGGED = gettext("The microphone was disconnected. Plug it in, then switch voice on again.");
+const DISCONNECTED = gettext("Voice lost its connection to Umbo. Check that Umbo is running, then switch voice on again.");
 
 /**
  * Listen until `close()` is called on the result. Call it from a click, or the browser may keep sound paused.
@@ -22,7 +24,7 @@ export function listen({ onCommand, onListening = () => {}, onUnavailable }) {
   function close() {
     closed = true;
     socket?.close();
-    stream?.getTracks().forEach((track) => track.stop());
+    for (const track of stream?.getTracks() ?? []) track.stop();
     context?.close();
     context = socket = stream = undefined;
   }
@@ -57,7 +59,7 @@ export function listen({ onCommand, onListening = () => {}, onUnavailable }) {
     return { close };
   }
   context = new AudioContext();
-  socket = new WebSocket(new URL("listen", import.meta.url).href.replace(/^http/, "ws"));
+  socket = new WebSocket(new URL("/voice/listen", import.meta.url).href.replace(/^http/, "ws"));
   socket.onclose = () => fail(DISCONNECTED);
   socket.onmessage = ({ data }) => {
     const { listening, command, unavailable } = JSON.parse(data);

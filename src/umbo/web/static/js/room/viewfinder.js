@@ -6,14 +6,15 @@ import { Guidance } from "../camera/guidance.js";
 import { LONGEST_RECORDING_S, Recording } from "../camera/recording.js";
 import { snapshot } from "../camera/snapshot.js";
 import { find } from "../dom.js";
-import { newCapture, shelve } from "../outbox/outbox.js";
-import { putPiece } from "../outbox/shelf.js";
+import { gettext } from "../gettext.js";
+import { newCapture, persist } from "../outbox/outbox.js";
+import { putPiece } from "../outbox/database.js";
 
 const AUTOMATIC = "umbo.automatic";
-const WAITING = { cue: "no_ear", headline: "Starting", advice: "Guidance begins in a moment.", progress: 0 };
-const LOST = { cue: "lost", headline: "No guidance", advice: "Umbo cannot be reached. You can still capture.", progress: 0 };
+const WAITING = { cue: "no_ear", headline: gettext("Starting"), advice: gettext("Guidance begins in a moment."), progress: 0 };
+const LOST = { cue: "lost", headline: gettext("No guidance"), advice: gettext("Umbo cannot be reached. You can still capture."), progress: 0 };
 
-export class Finder {
+export class Viewfinder {
   #video = find(".finder video");
   #menu = find("#cameras");
   #automatic = find('[name="automatic"]');
@@ -63,13 +64,13 @@ export class Finder {
 
   release() {
     this.stop();
-    this.#stream?.getTracks().forEach((track) => track.stop());
+    for (const track of this.#stream?.getTracks() ?? []) track.stop();
   }
 
   record() {
     const capture = newCapture(this.#side);
     const recording = new Recording(this.#stream, (piece, number) => {
-      shelve({ ...capture, recordingName: recording.name });
+      persist({ ...capture, recordingName: recording.name });
       putPiece(capture.id, piece, number).catch(() => {}); // the page still has it
     });
     [this.#capture, this.#recording] = [capture, recording];

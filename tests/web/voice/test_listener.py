@@ -5,7 +5,7 @@ import pytest
 pytest.importorskip("pocketsphinx")
 
 from tests.web.voice.speech import speech
-from umbo.web.voice.commands import Listener
+from umbo.web.voice import Listener
 
 
 @pytest.mark.parametrize("size", [333, 3200, 10**6])

@@ -1,30 +1,19 @@
-"""The browser's module, and the WebSocket that takes 16 kHz, 16-bit mono PCM and answers with commands."""
+"""The WebSocket that takes 16 kHz, 16-bit mono PCM and answers with commands. It needs the `voice` extra."""
 
 from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 
 from fastapi import APIRouter, WebSocket, WebSocketDisconnect, status
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
 
-_STATIC = Path(__file__).parent / "static"
+from umbo.language import N_, gettext
+
 _LONGEST_MESSAGE = 32_000  # bytes: one second
-_NOT_INSTALLED = (
+_NOT_INSTALLED = N_(
     'Voice commands are not installed. In Umbo\'s folder, run: pip install ".[voice]", and start Umbo again.'
 )
 
-router = APIRouter(prefix="/voice", include_in_schema=False)
-
-
-@router.get("/voice.js")
-def module() -> FileResponse:
-    return FileResponse(_STATIC / "voice.js", media_type="text/javascript")
-
-
-@router.get("/pcm-worklet.js")
-def worklet() -> FileResponse:
-    return FileResponse(_STATIC / "pcm-worklet.js", media_type="text/javascript")
+router = APIRouter(prefix="/voice")
 
 
 @router.websocket("/listen")
@@ -32,14 +21,14 @@ async def listen(socket: WebSocket) -> None:
     await socket.accept()
     with suppress(WebSocketDisconnect):
         if find_spec("pocketsphinx") is None:
-            await socket.send_json({"unavailable": _NOT_INSTALLED})
+            await socket.send_json({"unavailable": gettext(_NOT_INSTALLED)})
             await socket.close()
         else:
             await _answer(socket)
 
 
 async def _answer(socket: WebSocket) -> None:
-    from umbo.web.voice.commands import Listener
+    from umbo.web.voice import Listener
 
     listener = await run_in_threadpool(Listener)
     await socket.send_json({"listening": True})
