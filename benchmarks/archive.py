@@ -1,6 +1,6 @@
 """`umbo analyze --out` on an archive: python -m benchmarks.archive [--large]
 
-Memory is that of the command and its worker process together. On Linux, pages that they share count once.
+Memory is that of the command and its worker processes together. On Linux, pages that they share count once.
 """
 
 import shutil

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from umbo.cli.terminal import Age, CutoffsName, Json, ModelPath, OutFolder, console, months_from, plain, progress, tell
+from umbo.core.batch import TIMEOUT_S
 from umbo.core.batch.layout import CONTACT_SHEET
-from umbo.core.batch.watchdog import TIMEOUT_S
 from umbo.errors import UmboError, UsageError
 from umbo.vocabulary import Side, side_of, title_of
 

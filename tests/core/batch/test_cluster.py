@@ -75,14 +75,14 @@ def test_a_lost_scheduler_is_a_message(archive, cluster):
 
 def test_a_worker_with_other_weights_or_without_the_folder_refuses(archive):
     archive.add("a.jpg")
-    errand, job = WorkItem.of(Ear("a.jpg", ("archive/a.jpg",))), BatchJob(None, None, "Umbo 0.0", 600)
+    item, job = WorkItem.of(Ear("a.jpg", ("archive/a.jpg",))), BatchJob(None, None, "Umbo 0.0", 600)
     with pytest.raises(UmboError, match="the same model file"):
-        job.run(errand)
+        job.run(item)
     with pytest.raises(UmboError, match=r"cannot see .*absent"):
-        replace(job, out=archive.home / "absent").run(errand)
+        replace(job, out=archive.home / "absent").run(item)
     shutil.rmtree(archive.folder)
     with pytest.raises(UmboError, match=r"cannot see .*archive"):
-        job.run(errand)
+        job.run(item)
 
 
 def test_without_the_extra_the_message_names_it(archive, cli, monkeypatch):

@@ -1,21 +1,4 @@
-import tracemalloc
-
 from umbo.core.batch.ears import find_ears
-
-
-def test_ten_times_the_files_take_no_more_memory(tmp_path):
-    for number in range(3000):
-        (folder := tmp_path / f"{number // 300}").mkdir(exist_ok=True)
-        (folder / f"{number % 300:03}.jpg").touch()
-    held = []
-    for folder, count in {tmp_path / "0": 300, tmp_path: 3000}.items():
-        tracemalloc.start()
-        ears = find_ears([str(folder)])
-        held.append(tracemalloc.get_traced_memory()[0])
-        tracemalloc.stop()
-        assert [ear.sources[0] for ear in ears] == sorted(folder.rglob("*.jpg"))
-        assert len(ears) == count
-    assert held[1] < held[0] + 100_000
 
 
 def test_a_folder_run_counts_what_it_skips(tmp_path):
@@ -27,3 +10,10 @@ def test_a_folder_run_counts_what_it_skips(tmp_path):
     assert len(find_ears([str(tmp_path)], tell=told.append)) == 1
     [message] = told
     assert "skipped 5 files: 2 .zip, 1 hidden, 1 not downloaded from the cloud, 1 without a suffix." in message
+
+
+def test_folders_are_searched_in_depth_in_sorted_order(tmp_path):
+    for number in reversed(range(30)):
+        (folder := tmp_path / f"{number // 10}").mkdir(exist_ok=True)
+        (folder / f"{number % 10}.jpg").touch()
+    assert [ear.sources[0] for ear in find_ears([str(tmp_path)])] == sorted(tmp_path.rglob("*.jpg"))

@@ -37,9 +37,11 @@ def test_a_killed_run_shuts_out_a_second_leaves_no_process_and_is_resumed(archiv
     assert (second.status, second.out) == (1, "")
     assert "Another run" in second.err
 
+    started = [child.pid for child in psutil.Process(first.pid).children(recursive=True)]
+    assert worker in started
     first.kill()
     first.wait()
-    archive.wait_for(lambda: has_ended(worker))
+    archive.wait_for(lambda: all(map(has_ended, started)))
     assert archive.log == printed
     with (archive.out / "readings.jsonl").open("a") as log:
         log.write('{"source": "archive/c-sl')

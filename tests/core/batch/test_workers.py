@@ -1,4 +1,10 @@
+import subprocess
+import sys
+import threading
+
 import pytest
+
+from umbo.core.batch.workers import local_workers
 
 
 def failed(run):
@@ -34,3 +40,37 @@ def test_a_worker_that_cannot_start_blames_no_file(archive, cli):
 @pytest.mark.parametrize("option", ["--timeout=0", "--timeout=nan", "--timeout=inf", "--scheduler= "])
 def test_an_impossible_option_is_wrong_usage(archive, cli, option):
     assert cli("analyze", "a.jpg", option).status == 2
+
+
+def test_a_result_that_cannot_be_sent_back_is_not_taken_for_a_crash():
+    with local_workers() as workers, pytest.raises(TypeError, match="pickle"):
+        list(workers.map(lambda _: threading.Lock(), [1], if_fatal=pytest.fail))
+
+
+def test_a_script_without_a_main_guard_runs_once(archive):
+    archive.add("a.jpg", "b.jpg")
+    (archive.home / "script.py").write_text("import umbo\nprint(len(list(umbo.analyze_many('archive', out='out'))))")
+    run = subprocess.run([sys.executable, "script.py"], capture_output=True, text=True)
+    assert (run.returncode, run.stdout, run.stderr) == (0, "2\n", "")
+
+
+SCRIPT = """
+import time
+from umbo.core.batch.workers import watched
+with watched(2) as progress, progress("Watching", 0) as advance:
+    for _ in range(25):
+        time.sleep(0.1)
+        advance(0)
+with watched(0.5):
+    pass
+time.sleep(0.7)
+print("alive", flush=True)
+with watched(0.1):
+    time.sleep(60)
+print("still alive")
+"""
+
+
+def test_only_work_without_progress_ends_the_process():
+    run = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
+    assert (run.returncode, run.stdout, run.stderr) == (1, "alive\n", "")

@@ -7,7 +7,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from umbo.core.batch.spool import Spool
 from umbo.core.pipeline.decision import Rule
 from umbo.core.pipeline.ear import Ear
 from umbo.core.tympanometry.age import age_columns, months_in
@@ -19,29 +18,16 @@ from umbo.io.media.folders import CLOUD_PLACEHOLDER, holds_media
 from umbo.io.tables import Row, Table, TableError, is_table, read_table
 from umbo.io.tables.header import ALIASES
 from umbo.io.tables.table import unless_blank
+from umbo.language import N_, gettext, ngettext
 from umbo.vocabulary import Side, side_of
-
-
-def unused_columns(table: Table, tell: Callable[[str], None], *also_used: str) -> dict[str, int]:
-    """Their places, by header. The user is told of them."""
-    used = ["side", *also_used, *age_columns(table), *(column.name for column in tympanogram_columns(table))]
-    if unused := table.other_columns(used):
-        names = ", ".join(f'"{title}"' for title in unused)
-        tell(f"{table.path.name}: columns that Umbo does not use, and only copies to the results: {names}.")
-    return unused
-
-
-def problem_in(row: Row, error: UmboError) -> str:
-    return str(error if isinstance(error, TableError) else row.error(str(error)))
-
 
 T = TypeVar("T")
 
 _KNOWN_TO_BE_OTHER = ("label", "patient", "site", "split")
 _KINDS_NAMED = 12
 _ADVICE = {
-    ".zip": "Unpack a .zip to read what it holds.",
-    CLOUD_PLACEHOLDER: "Download those in the cloud to read them.",
+    ".zip": N_("Unpack a .zip to read what it holds."),
+    CLOUD_PLACEHOLDER: N_("Download those in the cloud to read them."),
 }
 
 
@@ -55,35 +41,61 @@ def find_ears(
     cutoffs: Cutoffs = SURVEY,
     rule: Rule = Rule.SAFE,
     tell: Callable[[str], None] = lambda message: None,
-) -> Spool[Ear]:
+) -> list[Ear]:
     """Each file, each file below a folder, and each row of a table, in order. `tell` hears of what is left unused."""
-    ears = Spool(replace(ear, rule=rule) for path in paths for ear in _ears_at(path, cutoffs, tell))
+    ears = [replace(ear, rule=rule) for path in paths for ear in _ears_at(path, cutoffs, tell)]
     if one_ear and len(ears) > 1:
-        ears = Spool([replace(_joined(paths[0], list(ears)), rule=rule)])
+        ears = [replace(_joined(paths[0], ears), rule=rule)]
     for option, value in {"side": side, "age": age_months, "tympanogram": tympanogram}.items():
         if value is not None and len(ears) > 1:
             raise UsageError(
-                f"--{option} describes one ear, but there are {len(ears)}. "
-                f"Add --one-ear if they are all the same ear, or give a table with the columns path and {option}."
+                gettext(
+                    "--%(option)s describes one ear, but there are %(count)s. "
+                    "Add --one-ear if they are all the same ear, or give a table with the columns path and "
+                    "%(option)s.",
+                    option=option,
+                    count=len(ears),
+                )
             )
     if len(ears) == 1:
-        ears = Spool(_described(ear, side, age_months, tympanogram, cutoffs) for ear in ears)
+        ears = [_described(ears[0], side, age_months, tympanogram, cutoffs)]
     return ears
+
+
+def unused_columns(table: Table, tell: Callable[[str], None], *also_used: str) -> dict[str, int]:
+    """Their places, by header. The user is told of them."""
+    used = ["side", *also_used, *age_columns(table), *(column.name for column in tympanogram_columns(table))]
+    if unused := table.other_columns(used):
+        names = ", ".join(f'"{title}"' for title in unused)
+        tell(
+            gettext(
+                "%(table)s: columns that Umbo does not use, and only copies to the results: %(names)s.",
+                table=table.path.name,
+                names=names,
+            )
+        )
+    return unused
+
+
+def problem_in(row: Row, error: UmboError) -> str:
+    return str(error if isinstance(error, TableError) else row.error(str(error)))
 
 
 def _described(ear: Ear, side: Side | None, age_months: float | None, tympanogram: str | None, cutoffs: Cutoffs) -> Ear:
     if side is not None:
         if ear.side not in (None, side):
-            raise UsageError(f"--side says {side}, but the table says {ear.side}.")
+            raise UsageError(
+                gettext("--side says %(side)s, but the table says %(stated)s.", side=side, stated=ear.side)
+            )
         ear = replace(ear, side=side)
     if age_months is not None:
         if ear.age_months not in (None, age_months):
-            raise UsageError("--age and the table give different ages. Keep one.")
+            raise UsageError(gettext("--age and the table give different ages. Keep one."))
         ear = replace(ear, age_months=age_months)
     if tympanogram is None:
         return ear
     if ear.tympanogram and ear.tympanogram.source != tympanogram:
-        raise UsageError("--tympanogram and the table give different tympanograms. Keep one.")
+        raise UsageError(gettext("--tympanogram and the table give different tympanograms. Keep one."))
     return ear.with_tympanogram(tympanogram, cutoffs)
 
 
@@ -95,15 +107,15 @@ def _ears_at(given: str, cutoffs: Cutoffs, tell: Callable[[str], None]) -> Itera
             is_empty = False
             yield Ear(os.path.join(given, file.relative_to(path)), (file,))  # noqa: PTH118
         if skipped:
-            tell(f"{given}: {_skipped_in_words(skipped)}")
+            tell(_skipped_in_words(given, skipped))
         if is_empty:
-            yield Ear(given, (), problem="The folder holds no photo or clip.")
+            yield Ear(given, (), problem=gettext("The folder holds no photo or clip."))
     elif is_table(path) and not holds_media(path):
         try:
             table = read_table(path, required=["path"], aliases=ALIASES)
             yield from _ears_in(table, cutoffs, tell)
             if not table.rows:
-                yield Ear(given, (), problem="The table has no rows.")
+                yield Ear(given, (), problem=gettext("The table has no rows."))
         except TableError as error:
             yield Ear(given, (), problem=str(error))
     else:
@@ -120,7 +132,9 @@ def _ears_in(table: Table, cutoffs: Cutoffs, tell: Callable[[str], None]) -> Ite
     for row in table.rows:
         ear = replace(_ear_in(row, cutoffs), extra=row.cells_at(unused))
         if ear.tympanogram is None and (title := next((t for t in suspects if unless_blank(ear.extra[t])), None)):
-            notice = f'The column "{title}" was not used. If it holds a tympanogram, name it "tympanogram".'
+            notice = gettext(
+                'The column "%(title)s" was not used. If it holds a tympanogram, name it "tympanogram".', title=title
+            )
             ear = replace(ear, notice=notice)
         yield ear
 
@@ -136,24 +150,37 @@ def _ear_in(row: Row, cutoffs: Cutoffs) -> Ear:
         return replace(ear, problem=problem_in(row, error))
 
 
-def _skipped_in_words(kinds: Counter[str]) -> str:
-    named = [f"{count:,} {kind}" for kind, count in kinds.most_common(_KINDS_NAMED)]
-    if len(kinds) > _KINDS_NAMED:
-        named.append(f"{sum(count for _, count in kinds.most_common()[_KINDS_NAMED:]):,} of other kinds")
-    advice = [sentence for kind, sentence in _ADVICE.items() if kind in kinds]
-    return " ".join(
-        [f"skipped {kinds.total():,} {'file' if kinds.total() == 1 else 'files'}: {', '.join(named)}.", *advice]
+def _skipped_in_words(folder: str, kinds: Counter[str]) -> str:
+    counts = [(gettext(kind), count) for kind, count in kinds.most_common()]
+    if others := sum(count for _, count in counts[_KINDS_NAMED:]):
+        counts[_KINDS_NAMED:] = [(gettext("of other kinds"), others)]
+    skipped = ngettext(
+        "%(folder)s: skipped %(num)s file: %(kinds)s.",
+        "%(folder)s: skipped %(num)s files: %(kinds)s.",
+        kinds.total(),
+        folder=folder,
+        kinds=", ".join(f"{count:,} {kind}" for kind, count in counts),
     )
+    return " ".join([skipped, *(gettext(advice) for kind, advice in _ADVICE.items() if kind in kinds)])
 
 
 def _joined(name: str, ears: list[Ear]) -> Ear:
     return Ear(
         name,
         tuple(source for ear in ears for source in ear.sources),
-        _shared([ear.side for ear in ears], "a left and a right one"),
+        _shared(
+            [ear.side for ear in ears],
+            gettext("--one-ear joins the files of one ear, but the table has a left and a right one."),
+        ),
         problem=next((f"{ear.name}: {ear.problem}" for ear in ears if ear.problem), None),
-        age_months=_shared([ear.age_months for ear in ears], "different ages"),
-        tympanogram=_shared([ear.tympanogram for ear in ears], "different tympanograms"),
+        age_months=_shared(
+            [ear.age_months for ear in ears],
+            gettext("--one-ear joins the files of one ear, but the table has different ages."),
+        ),
+        tympanogram=_shared(
+            [ear.tympanogram for ear in ears],
+            gettext("--one-ear joins the files of one ear, but the table has different tympanograms."),
+        ),
         notice=next((ear.notice for ear in ears if ear.notice), None),
         extra={
             title: "; ".join(dict.fromkeys(text for ear in ears if (text := ear.extra.get(title))))
@@ -162,8 +189,8 @@ def _joined(name: str, ears: list[Ear]) -> Ear:
     )
 
 
-def _shared(values: list[T | None], clash: str) -> T | None:
+def _shared(values: list[T | None], if_different: str) -> T | None:
     given = {value for value in values if value is not None}
     if len(given) > 1:
-        raise UsageError(f"--one-ear joins the files of one ear, but the table has {clash}.")
+        raise UsageError(if_different)
     return next(iter(given), None)

@@ -10,7 +10,7 @@ import numpy as np
 from umbo import __version__
 from umbo.arrays import Rgb
 from umbo.core.batch.layout import PICTURES, picture_name
-from umbo.core.batch.watchdog import watched
+from umbo.core.batch.workers import watched
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import load_model
 from umbo.core.model.runtime import on_one_core
@@ -23,47 +23,11 @@ from umbo.errors import UmboError
 from umbo.io.files import private_file
 from umbo.io.media import Frame
 from umbo.io.media.encoding import as_jpeg
+from umbo.language import gettext
 from umbo.progress import Progress, silently
 
 _SIDE = 1280
 _GAP = 8
-
-
-def with_picture(reading: Reading, best: Frame, folder: Path) -> Reading:
-    name = _saved(as_jpeg(side_by_side(best, reading)), reading.source, "jpg", folder)
-    return reading.model_copy(update={"picture": name})
-
-
-def with_plot(reading: Reading, tympanogram: Tympanogram, folder: Path) -> Reading:
-    from umbo.core.tympanometry.plot import plot_png  # Matplotlib is slow to import
-
-    name = _saved(plot_png(tympanogram, reading.age_months), tympanogram.source, "png", folder)
-    return reading.model_copy(update={"plot": name})
-
-
-def has_its_pictures(reading: Reading, folder: Path) -> bool:
-    """A power cut can leave a picture empty."""
-    return all(_size(folder / name) for name in (reading.picture, reading.plot) if name)
-
-
-def side_by_side(frame: Frame, reading: Reading) -> Rgb:
-    """The best frame, untouched, beside the same frame with its outline."""
-    plain = frame.rgb(_SIDE)
-    if reading.outline is None or reading.width is None:
-        return plain
-    outlined = draw_outline(plain, reading.outline, frame_width=reading.width)
-    return np.hstack([plain, np.zeros((len(plain), _GAP, 3), np.uint8), outlined])
-
-
-def _saved(picture: bytes, source: str, suffix: str, folder: Path) -> str:
-    name = f"{PICTURES}/{picture_name(picture, source, suffix)}"
-    if _size(folder / name) != len(picture):  # a kill must not spoil the picture of an earlier reading
-        private_file(folder / name).write_bytes(picture)
-    return name
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.is_file() else 0
 
 
 class WorkItem(NamedTuple):
@@ -92,20 +56,22 @@ class BatchJob:
         try:
             reading, best = read_ear(ear, predictor, progress)
             if self.out and reading.tympanogram and ear.tympanogram and ear.tympanogram.curve:
-                reading = with_plot(reading, ear.tympanogram, self.out)
-            return with_picture(reading, best, self.out) if self.out and best else reading
+                reading = _with_plot(reading, ear.tympanogram, self.out)
+            return _with_picture(reading, best, self.out) if self.out and best else reading
         except (UmboError, OSError):  # a faulty model or a full disk would fail every ear
             raise
         except Exception as error:
-            return ear.failed(f"Umbo failed on this file, through a fault of its own: {error!r}")
+            return ear.failed(
+                gettext("Umbo failed on this file, through a fault of its own: %(error)s", error=repr(error))
+            )
 
-    def run(self, errand: WorkItem) -> Reading:
+    def run(self, item: WorkItem) -> Reading:
         """For a worker process, which a hang ends."""
         with on_one_core(), watched(self.timeout_s) as progress:
-            for folder in filter(None, (self.out, *errand.folders)):
+            for folder in filter(None, (self.out, *item.folders)):
                 if not folder.is_dir():
                     raise UmboError(f'A worker cannot see "{folder}". Each needs that folder at that path.')
-            return self.read(errand.ear, progress)
+            return self.read(item.ear, progress)
 
     def try_out(self) -> None:
         with on_one_core():
@@ -114,8 +80,11 @@ class BatchJob:
     def fatal(self, ear: Ear) -> Reading:
         """The reading of an ear that ends the process that opens it."""
         return ear.failed(
-            f"The file crashed the decoder, or gave no picture for {self.timeout_s:g} s. "
-            "Copy it from the device again, or try another --timeout.",
+            gettext(
+                "The file crashed the decoder, or gave no picture for %(seconds)g s. "
+                "Copy it from the device again, or try another --timeout.",
+                seconds=self.timeout_s,
+            ),
         )
 
     def _predictor(self) -> Predictor:
@@ -130,3 +99,40 @@ class BatchJob:
 
 def edition_of(model: ModelFile, bundled: ModelFile) -> str:
     return f"Umbo {__version__}, model {model.identity}, detector {bundled.identity}"
+
+
+def has_its_pictures(reading: Reading, folder: Path) -> bool:
+    """A power cut can leave a picture empty."""
+    return all(_size(folder / name) for name in (reading.picture, reading.plot) if name)
+
+
+def _with_picture(reading: Reading, best: Frame, folder: Path) -> Reading:
+    name = _saved(as_jpeg(_side_by_side(best, reading)), reading.source, "jpg", folder)
+    return reading.model_copy(update={"picture": name})
+
+
+def _with_plot(reading: Reading, tympanogram: Tympanogram, folder: Path) -> Reading:
+    from umbo.core.tympanometry.plot import plot_png  # Matplotlib is slow to import
+
+    name = _saved(plot_png(tympanogram, reading.age_months), tympanogram.source, "png", folder)
+    return reading.model_copy(update={"plot": name})
+
+
+def _side_by_side(frame: Frame, reading: Reading) -> Rgb:
+    """The best frame, untouched, beside the same frame with its outline."""
+    plain = frame.rgb(_SIDE)
+    if reading.outline is None or reading.width is None:
+        return plain
+    outlined = draw_outline(plain, reading.outline, frame_width=reading.width)
+    return np.hstack([plain, np.zeros((len(plain), _GAP, 3), np.uint8), outlined])
+
+
+def _saved(picture: bytes, source: str, suffix: str, folder: Path) -> str:
+    name = f"{PICTURES}/{picture_name(picture, source, suffix)}"
+    if _size(folder / name) != len(picture):  # a kill must not spoil the picture of an earlier reading
+        private_file(folder / name).write_bytes(picture)
+    return name
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0

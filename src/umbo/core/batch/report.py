@@ -10,7 +10,7 @@ from umbo.core.batch.layout import CONTACT_SHEET, MORE_SHEETS, TABLE
 from umbo.core.batch.log import Log, LoggedReading
 from umbo.core.pipeline.decision import Status
 from umbo.core.pipeline.reading import Reading
-from umbo.io.files import private_file, private_folder
+from umbo.io.files import private_file, private_folder, restrict
 from umbo.io.pages import write_page
 from umbo.io.tables import write_table
 from umbo.io.tables.header import extra_columns
@@ -24,6 +24,11 @@ _FUSION_COLUMNS = (
     *("tympanogram", "tympanogram_type", "ecv_ml", "cutoffs", "picture_status", "picture_likeliest"),
     *("agreement", "fusion_rule", "fusion_step"),
 )
+
+
+EARS_A_PAGE = 200
+
+_TONES = {Status.READ: "finding", Status.UNCERTAIN: "caution", Status.ERROR: "alert"}
 
 
 def write_readings_table(path: Path, readings: Callable[[], Iterator[LoggedReading]]) -> None:
@@ -79,11 +84,6 @@ def _fusion_cells(reading: Reading) -> dict[str, object]:
     return dict(zip(_FUSION_COLUMNS, cells, strict=True))
 
 
-EARS_A_PAGE = 200
-
-_TONES = {Status.READ: "finding", Status.UNCERTAIN: "caution", Status.ERROR: "alert"}
-
-
 @dataclass(frozen=True, slots=True)
 class _Series:
     """The pages of one answer, or of all."""
@@ -116,6 +116,7 @@ def write_contact_sheet(folder: Path, log: Log) -> None:
         stale.unlink()
     if is_split:
         private_folder(folder / MORE_SHEETS)
+        restrict(folder / MORE_SHEETS)
     for series in every_series if is_split else every_series[:1]:
         readings = log.latest(series.answer)
         for page in range(1, series.pages + 1):
@@ -138,7 +139,7 @@ def write_contact_sheet(folder: Path, log: Log) -> None:
 
 def _series_of(number: int, answer: str, count: int, log: Log) -> _Series:
     example = next(log.latest(answer))
-    title = title_of(example.diagnosis) if example.diagnosis else example.status.replace("_", " ")
+    title = title_of(example.diagnosis) if example.diagnosis else title_of(example.status)
     return _Series(number, count, answer, title, _tone_of(example))
 
 

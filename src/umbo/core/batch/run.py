@@ -2,14 +2,14 @@
 
 import logging
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from umbo.core.batch import TIMEOUT_S
 from umbo.core.batch.ears import find_ears
 from umbo.core.batch.job import BatchJob, WorkItem, edition_of
-from umbo.core.batch.spool import Spool
-from umbo.core.batch.watchdog import LONGEST_TIMEOUT_S, TIMEOUT_S
+from umbo.core.batch.workers import cluster_workers, local_workers
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import BUNDLED, load_model
 from umbo.core.model.runtime import on_all_cores
@@ -18,10 +18,13 @@ from umbo.core.pipeline.ear import Ear
 from umbo.core.pipeline.reading import Reading
 from umbo.core.tympanometry.tympanogram import SURVEY, cutoffs_named
 from umbo.errors import UmboError, UsageError
+from umbo.language import gettext
+from umbo.parallel import worker_count
 from umbo.progress import Progress, silently
 
 Pathlike = str | os.PathLike[str]
 
+_LONGEST_TIMEOUT_S = 86_400
 _log = logging.getLogger("umbo")
 
 
@@ -49,7 +52,7 @@ def analyze_many(
 
 
 def read_all(
-    ears: Spool[Ear],
+    ears: Sequence[Ear],
     model: Path | None = None,
     out: Path | None = None,
     *,
@@ -59,14 +62,20 @@ def read_all(
     tell: Callable[[str], None] = lambda message: None,
 ) -> Generator[Reading, None, None]:
     """A faulty model or option is refused at once. The reading starts when the first answer is asked for."""
-    if not 0 < timeout_s <= LONGEST_TIMEOUT_S:
-        raise UsageError(f"The timeout is {timeout_s:g} s. Give more than 0 and at most {LONGEST_TIMEOUT_S}.")
+    if not 0 < timeout_s <= _LONGEST_TIMEOUT_S:
+        raise UsageError(
+            gettext(
+                "The timeout is %(seconds)g s. Give more than 0 and at most %(most)s.",
+                seconds=timeout_s,
+                most=_LONGEST_TIMEOUT_S,
+            )
+        )
     if scheduler is not None and not scheduler.strip():
-        raise UsageError("The scheduler's address is empty. Give one such as tcp://host:8786.")
-    # A second process takes as long to start as one photo takes to read, so it is kept for archives.
-    is_apart = scheduler is not None or (out is not None and len(ears) > 1)
-    job = BatchJob(model and model.absolute(), out and out.absolute(), _edition(model, is_apart), timeout_s)
-    read = partial(_read, job=job, is_apart=is_apart, scheduler=scheduler, progress=progress)
+        raise UsageError(gettext("The scheduler's address is empty. Give one such as tcp://host:8786."))
+    # A process takes longer to start than a photo takes to read, so workers are kept for archives.
+    in_workers = scheduler is not None or (out is not None and len(ears) > 1)
+    job = BatchJob(model and model.absolute(), out and out.absolute(), _edition(model, in_workers), timeout_s)
+    read = partial(_read, job=job, in_workers=in_workers, scheduler=scheduler, progress=progress)
     if job.out is None:
         return read(ears)
     from umbo.core.batch.output import read_into  # Jinja is slow to import
@@ -74,34 +83,33 @@ def read_all(
     return read_into(job.out, ears, job, read, progress, tell)
 
 
-def _edition(model: Path | None, is_apart: bool) -> str:
-    if not is_apart:
+def _edition(model: Path | None, in_workers: bool) -> str:
+    if not in_workers:
         return edition_of(load_model(model).file, load_model().file)
     bundled = ModelFile.open(BUNDLED)  # not kept: only the workers need the weights
     return edition_of(ModelFile.open(model) if model else bundled, bundled)
 
 
 def _read(
-    ears: Spool[Ear], job: BatchJob, is_apart: bool, scheduler: str | None, progress: Progress
+    ears: Sequence[Ear], job: BatchJob, in_workers: bool, scheduler: str | None, progress: Progress
 ) -> Generator[Reading, None, None]:
-    if len(ears) == 1 and not is_apart:
+    if len(ears) == 1 and not in_workers:
         yield from (ear.with_extra(job.read(ear, progress)) for ear in ears)
         return
-    with progress("Reading", len(ears)) as advance:
-        readings = _read_apart(ears, job, scheduler) if is_apart else on_all_cores(job.read, ears)
+    with progress(gettext("Reading"), len(ears)) as advance:
+        readings = _read_in_workers(ears, job, scheduler) if in_workers else on_all_cores(job.read, ears)
         for reading, ear in zip(readings, ears, strict=True):
             advance(1)
             yield ear.with_extra(reading)
 
 
-def _read_apart(ears: Iterable[Ear], job: BatchJob, scheduler: str | None) -> Iterator[Reading]:
-    from umbo.core.batch.cluster import cluster_workers
-    from umbo.core.batch.workers import local_workers
-
+def _read_in_workers(ears: Iterable[Ear], job: BatchJob, scheduler: str | None) -> Iterator[Reading]:
     with local_workers() if scheduler is None else cluster_workers(scheduler) as workers:
-        list(workers.map(BatchJob.try_out, [job], _cannot_start))  # or else every file would be blamed
-        yield from workers.map(job.run, map(WorkItem.of, ears), lambda errand: job.fatal(errand.ear))
+        list(workers.map(BatchJob.try_out, [job] * worker_count(), _cannot_start))  # or every file would be blamed
+        yield from workers.map(job.run, map(WorkItem.of, ears), lambda item: job.fatal(item.ear))
 
 
 def _cannot_start(_job: BatchJob) -> None:
-    raise UmboError("The process that reads the files dies before it opens one. Check the free memory and the model.")
+    raise UmboError(
+        gettext("The process that reads the files dies before it opens one. Check the free memory and the model.")
+    )

@@ -13,11 +13,12 @@ from umbo.core.tympanometry.loading import load_one_or_table, tympanogram_in
 from umbo.core.tympanometry.meaning import Meaning, interpret
 from umbo.core.tympanometry.tympanogram import Cutoffs, Tympanogram
 from umbo.errors import UmboError
-from umbo.io.files import FOLDER_MODE, private_file
+from umbo.io.files import private_file, private_folder
 from umbo.io.tables import Row
+from umbo.language import N_, gettext
 from umbo.vocabulary import Side, side_of
 
-_EMPTY = "The row holds no tympanogram."
+_EMPTY = N_("The row holds no tympanogram.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,8 +61,8 @@ def _of_row(row: Row, age_months: float | None, cutoffs: Cutoffs, out: Path | No
     try:
         months, side = months_in(row), side_of(text) if (text := row.given("side")) else None
         if None not in (months, age_months) and months != age_months:
-            raise UmboError("--age and the table give different ages. Keep one.")
-        tympanogram = tympanogram_in(row, cutoffs) or Tympanogram(source="", cutoffs=cutoffs, remark=_EMPTY)
+            raise UmboError(gettext("--age and the table give different ages. Keep one."))
+        tympanogram = tympanogram_in(row, cutoffs) or Tympanogram(source="", cutoffs=cutoffs, remark=gettext(_EMPTY))
         if refusal := curve_refusal(f'"{tympanogram.source}"', tympanogram, side):
             raise UmboError(refusal)
     except UmboError as error:
@@ -79,7 +80,7 @@ def _saved_plot(tympanogram: Tympanogram, age_months: float | None, folder: Path
     from umbo.core.tympanometry.plot import plot_png  # Matplotlib is slow to import
 
     png = plot_png(tympanogram, age_months)
-    folder.mkdir(FOLDER_MODE, parents=True, exist_ok=True)
+    private_folder(folder)
     path = folder / picture_name(png, tympanogram.source, "png")
     private_file(path).write_bytes(png)
     return str(path)

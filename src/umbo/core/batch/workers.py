@@ -1,149 +1,42 @@
-"""Map work over worker processes that may die, and find the item that kills them."""
+"""Map work over worker processes, here or on a Dask cluster, and find the item that crashes or hangs one."""
 
+import faulthandler
 import os
-import pickle
 import signal
-import subprocess
-import sys
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
+from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import count
-from typing import IO, Any, cast
+from functools import cache, lru_cache, partial
+from typing import TYPE_CHECKING, Any
 
+from umbo.errors import UmboError, UsageError
 from umbo.parallel import Item, Result, look_ahead, worker_count
+from umbo.progress import Advance, Progress
 
-_ONE_HEAP = {"MALLOC_ARENA_MAX": "1"}  # or glibc keeps each decoder thread's freed frames, over 100 MB in all
-
-
-class Sidecar(Executor):
-    """Work that a death cuts short raises `BrokenExecutor`. Shutting down abandons what is unfinished."""
-
-    def __init__(self) -> None:
-        self._child: _Child | None = None
-
-    def submit(self, work: Callable[..., Result], /, *args: Any, **kwargs: Any) -> Future[Result]:
-        if self._child is None or self._child.is_dead:
-            self.shutdown()
-            self._child = _Child()
-        return self._child.send((work, args, kwargs))
-
-    def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        if self._child:
-            self._child.stop()
-            self._child = None
-
-
-class _Child:
-    def __init__(self) -> None:
-        self.is_dead = False
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", __name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={**_ONE_HEAP, **os.environ, "PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        )
-        self._requests = cast(IO[bytes], self._process.stdin)
-        self._numbers = count()
-        self._waiting: dict[int, Future[Any]] = {}
-        self._lock = threading.Lock()
-        self._listener = threading.Thread(target=self._listen, daemon=True)
-        self._listener.start()
-
-    def send(self, call: object) -> Future[Any]:
-        future: Future[Any] = Future()
-        number, request = next(self._numbers), pickle.dumps(call)
-        with self._lock:
-            if self.is_dead:
-                future.set_exception(BrokenExecutor())
-                return future
-            self._waiting[number] = future
-        with suppress(OSError):  # it has just died, which the listener will find
-            _write(self._requests, number, request)
-        return future
-
-    def stop(self) -> None:
-        self._process.kill()
-        with suppress(OSError):
-            self._requests.close()
-        self._process.wait()
-
-    def _listen(self) -> None:
-        try:
-            with cast(IO[bytes], self._process.stdout) as answers, suppress(EOFError, pickle.UnpicklingError):
-                while True:
-                    number, answer = pickle.load(answers)
-                    _settle(self._waiting.pop(number), answer)
-        finally:
-            with self._lock:
-                self.is_dead = True
-            for future in self._waiting.values():
-                future.set_exception(BrokenExecutor())
-
-
-def _write(pipe: IO[bytes], number: int, message: bytes) -> None:
-    """The message is pickled by itself, so that a fault in pickling it fails one call and is not taken for a death."""
-    pipe.write(pickle.dumps((number, message)))
-    pipe.flush()
-
-
-def _settle(future: Future[Any], answer: bytes) -> None:
-    try:
-        result, error = pickle.loads(answer)
-    except Exception as fault:
-        result, error = None, fault
-    if error is None:
-        future.set_result(result)
-    else:
-        future.set_exception(error)
-
-
-def _answer_to(request: bytes) -> bytes:
-    try:
-        work, args, kwargs = pickle.loads(request)
-        return pickle.dumps((work(*args, **kwargs), None))
-    except BaseException as error:
-        with suppress(Exception):
-            return pickle.dumps((None, error))
-        return pickle.dumps((None, RuntimeError(repr(error))))
-
-
-def _serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    # The pipes move aside, so that a library that prints cannot garble them.
-    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    os.dup2(nowhere, 0)
-    os.dup2(nowhere, 1)
-    threads, answering = ThreadPoolExecutor(worker_count()), threading.Lock()
-
-    def answer(number: int, request: bytes) -> None:
-        try:
-            message = _answer_to(request)
-            with answering:
-                _write(answers, number, message)
-        except BaseException:
-            os._exit(1)  # the parent is gone, or would wait for ever
-
-    with suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            threads.submit(answer, *pickle.load(requests))
-    os._exit(0)  # the parent is gone, and nobody wants the work in hand
-
-
-if __name__ == "__main__":
-    _serve()
-
+if TYPE_CHECKING:
+    from multiprocessing.connection import Connection
 
 _WAKE_S = 0.25  # on Windows, Ctrl-C does not end a wait
+_WORKER_ENVIRONMENT = {
+    "MALLOC_ARENA_MAX": "1",  # or glibc keeps each decoder thread's freed frames, over 100 MB in all
+    "PYTHONFAULTHANDLER": "",  # a crash is reported as its file's error, without a stack
+}
+_CONNECT_S = 10
+_FIRST_WORKER_S = 120
+_AHEAD = 16  # for each thread of a cluster, so that one long clip leaves no worker idle
+_RECOUNT_S = 10  # a cluster's workers may join and leave
+
+_deadlines: dict[int, float] = {}
+_lock = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
 class Workers:
-    executor: Executor
+    submit: Callable[..., Future[Any]]
     death: type[Exception]
     """What work raises when its worker has died."""
     ahead: Callable[[], int]
@@ -160,11 +53,11 @@ class Workers:
             if self._died(future):
                 for _, other in pending:
                     _await(other)
-                future = self.executor.submit(work, item)
+                future = self.submit(work, item)
             return if_fatal(item) if self._died(future) else future.result()
 
         for item in items:
-            pending.append((item, self.executor.submit(work, item)))
+            pending.append((item, self.submit(work, item)))
             while pending and (len(pending) > self.ahead() or pending[0][1].done()):
                 yield oldest()
         while pending:
@@ -177,10 +70,121 @@ class Workers:
 
 @contextmanager
 def local_workers() -> Iterator[Workers]:
-    with Sidecar() as executor:
-        yield Workers(executor, BrokenExecutor, look_ahead)
+    """A process for each core. Unlike the standard library's pool, joblib's does not run the caller's script again."""
+    from multiprocessing import Pipe
+
+    from joblib.externals.loky.process_executor import ProcessPoolExecutor, TerminatedWorkerError
+
+    workers_end, own_end = Pipe(duplex=False)
+    new_pool = partial(
+        ProcessPoolExecutor, worker_count(), initializer=_start_worker, initargs=(workers_end,), env=_WORKER_ENVIRONMENT
+    )
+    pool = new_pool()
+
+    def submit(*call: Any) -> Future[Any]:
+        nonlocal pool
+        try:
+            return pool.submit(*call)
+        except BrokenExecutor:  # one worker's death ends the whole pool
+            pool = new_pool()
+            return pool.submit(*call)
+
+    with workers_end, own_end:
+        try:
+            yield Workers(submit, TerminatedWorkerError, look_ahead)
+        finally:
+            pool.shutdown(kill_workers=True)
+
+
+def _start_worker(parent: "Connection") -> None:
+    def end_with_parent() -> None:
+        try:
+            parent.poll(None)  # nothing is ever sent, so this waits until the other end is closed
+        finally:
+            os._exit(0)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    os.dup2(_nowhere(), 1)  # a library that prints must not garble the results
+    threading.Thread(target=end_with_parent, daemon=True).start()
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import ClosedClientError
+        from distributed.comm.addressing import get_address_host_port
+        from distributed.comm.core import CommClosedError
+    except ImportError:
+        raise UmboError('A cluster needs the cluster extra. In Umbo\'s folder, run: pip install ".[cluster]"') from None
+    try:
+        get_address_host_port(address)  # a client that is given nonsense takes long to give up
+    except ValueError:
+        raise UsageError(f'"{address}" is not a scheduler\'s address. Give one such as tcp://host:8786.') from None
+    try:
+        client = Client(address, timeout=_CONNECT_S, set_as_default=False)
+    except TypeError as error:
+        if not address.startswith("tls://"):
+            raise
+        raise UsageError(f"Dask's configuration lacks the certificates for {address}: {error}") from None
+    except OSError:
+        raise UmboError(f"No Dask scheduler answers at {address}. Check the address, and that it runs.") from None
+
+    @lru_cache(maxsize=1)
+    def ahead(_period: float) -> int:
+        return _AHEAD * max(1, sum(client.nthreads().values()))
+
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
+        except TimeoutError:
+            raise UmboError(f"The scheduler at {address} has no workers. Start one: dask worker {address}") from None
+        try:
+            yield Workers(
+                client.get_executor(pure=False).submit, KilledWorker, lambda: ahead(time.monotonic() // _RECOUNT_S)
+            )
+        except (CancelledError, ClosedClientError, CommClosedError) as error:
+            raise UmboError(f"The scheduler at {address} was lost. Start it, and run the command again.") from error
 
 
 def _await(future: Future[Any]) -> None:
     while not future.done():
         wait([future], _WAKE_S)
+
+
+@contextmanager
+def watched(timeout_s: float) -> Iterator[Progress]:
+    """The process ends when this thread reports no progress for that long. Nothing gentler stops a decoder in C."""
+
+    def put_off(_steps: int = 0) -> None:
+        _set_deadline(time.monotonic() + timeout_s)
+
+    @contextmanager
+    def progress(_name: str, _total: int) -> Iterator[Advance]:
+        put_off()
+        yield put_off
+
+    put_off()
+    try:
+        yield progress
+    finally:
+        _set_deadline(None)
+
+
+def _set_deadline(deadline: float | None) -> None:
+    with _lock:
+        if deadline is None:
+            del _deadlines[threading.get_ident()]
+        else:
+            _deadlines[threading.get_ident()] = deadline
+        if _deadlines:
+            # This timer needs no interpreter lock, which a hung decoder may hold.
+            left_s = max(min(_deadlines.values()) - time.monotonic(), 0.001)
+            faulthandler.dump_traceback_later(left_s, file=_nowhere(), exit=True)
+        else:
+            faulthandler.cancel_dump_traceback_later()
+
+
+@cache
+def _nowhere() -> int:
+    return os.open(os.devnull, os.O_WRONLY)

@@ -1,6 +1,6 @@
 """Runs at the start of each process of these tests. No known file crashes a decoder, so names stand in for bytes.
 
-A worker thread that opens `*crash*` really segfaults, and one that opens `*hang*` blocks in C with the interpreter
+A worker that opens `*crash*` really segfaults, and one that opens `*hang*` blocks in C with the interpreter
 lock held. `*slow*` waits for as long as the file `hold` exists. Each opening is noted in the file `opened`.
 """
 
@@ -14,6 +14,7 @@ import time
 from pathlib import Path
 
 HOME = Path(os.environ["UMBO_TEST_TRAPS"])
+IN_POOL = any("popen_loky" in argument for argument in sys.orig_argv)
 
 
 def spring(name):
@@ -28,7 +29,7 @@ def spring(name):
 
 
 def watch(event, arguments):
-    if event == "open" and threading.current_thread() is not threading.main_thread():
+    if event == "open" and (IN_POOL or threading.current_thread() is not threading.main_thread()):
         path = Path(str(arguments[0]))
         if path.parent.name == "archive":
             spring(path.name)
@@ -37,5 +38,5 @@ def watch(event, arguments):
 
 
 sys.addaudithook(watch)
-if (HOME / "no-workers").exists() and "umbo.core.batch.workers" in sys.orig_argv:
+if (HOME / "no-workers").exists() and IN_POOL:
     os._exit(1)
