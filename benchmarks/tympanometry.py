@@ -21,7 +21,7 @@ from umbo.core.tympanometry.tympanogram import SURVEY
 
 TYPES = ("A", "As", "Ad", "B", "C")
 NUMBERS = ("peak_pressure_dapa", "peak_compliance_ml", "width_dapa", "ecv_ml")
-LOOKS = {
+SWEEP_KINDS = {
     "A": SweepKind.PEAKED,
     "As": SweepKind.PEAKED,
     "C": SweepKind.PEAKED,
@@ -67,12 +67,12 @@ def fit(cases):
     )
     weights = regression.coef_ / spread
     biases = regression.intercept_ - weights @ mean + np.log(ODDS_OF_FLAT) * (regression.classes_ == "B")
-    return Legibility(tuple(LOOKS[kind] for kind in regression.classes_), weights.round(5), biases.round(5))
+    return Legibility(tuple(SWEEP_KINDS[kind] for kind in regression.classes_), weights.round(5), biases.round(5))
 
 
 def save(legibility):
-    rows = zip(legibility.looks, legibility.biases, legibility.weights.tolist(), strict=True)
-    lines = (json.dumps({"look": look, "bias": bias, "weights": weights}) for look, bias, weights in rows)
+    rows = zip(legibility.kinds, legibility.biases, legibility.weights.tolist(), strict=True)
+    lines = (json.dumps({"kind": kind, "bias": bias, "weights": weights}) for kind, bias, weights in rows)
     WEIGHTS.write_text("[\n" + ",\n".join(lines) + "\n]\n", encoding="utf-8")
 
 

@@ -193,6 +193,11 @@ _TITLES = {
     "distinct_erythema": N_("distinct erythema"),
     "air_fluid_level": N_("air-fluid level"),
     "mobility": N_("mobility"),
+    "read": N_("read"),
+    "uncertain": N_("uncertain"),
+    "retake": N_("retake"),
+    "not_an_ear": N_("not an ear"),
+    "error": N_("error"),
     "yes": N_("yes"),
     "no": N_("no"),
 }

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from openpyxl.styles import Font
 from openpyxl.worksheet.cell_range import CellRange
 
-from umbo.io.tables import TableError, TableWriter, is_table, limits, read_table, write_table
+from umbo.io.tables import TableError, is_table, read_table, write_table
 
 
 @pytest.fixture
@@ -75,7 +75,7 @@ def test_a_bad_table_names_the_cause(read, text, message):
 def test_missing_and_oversized_files_are_refused(read, tmp_path, monkeypatch):
     with pytest.raises(TableError, match="no file at"):
         read_table(tmp_path / "none.csv", required=[])
-    monkeypatch.setattr(limits, "MAX_TABLE_BYTES", 5)
+    monkeypatch.setattr("umbo.io.tables.reader.MAX_TABLE_BYTES", 5)
     with pytest.raises(TableError, match="too large"):
         read("path,label\n")
 
@@ -138,11 +138,10 @@ def test_tables_are_told_by_suffix():
     assert [is_table(name) for name in ("a.CSV", "a.xlsx", "a.jpg")] == [True, True, False]
 
 
-def test_rows_reach_the_disk_at_once_and_formulas_stay_text(tmp_path):
-    with TableWriter(tmp_path / "out.csv", ["name", "x"]) as writer:
-        writer.write({"name": "=1+1", "x": np.float32(-0.5)})
-        writer.write({"name": "é", "x": float("nan")})
-        assert (tmp_path / "out.csv").read_bytes() == "\ufeffname,x\r\n'=1+1,-0.5\r\né,\r\n".encode()
+def test_formulas_stay_text_and_nan_is_blank(tmp_path):
+    rows = [{"name": "=1+1", "x": np.float32(-0.5)}, {"name": "é", "x": float("nan")}]
+    write_table(tmp_path / "out.csv", ["name", "x"], rows)
+    assert (tmp_path / "out.csv").read_bytes() == "\ufeffname,x\r\n'=1+1,-0.5\r\né,\r\n".encode()
 
 
 @given(

@@ -33,7 +33,7 @@ def test_any_wrong_byte_leaves_the_content_whole_or_is_a_bad_zip(tmp_path, flip)
 
 
 def test_a_fault_in_a_library_is_not_called_a_damaged_workbook(workbook, monkeypatch):
-    monkeypatch.setattr(openpyxl, "load_workbook", lambda: None)
+    monkeypatch.setattr("umbo.io.tables.workbook.ExcelReader", lambda: None)
     with pytest.raises(TableError, match="a fault of its own or of openpyxl: TypeError"):
         read_table(workbook, required=["path"])
 

@@ -15,6 +15,7 @@ import typer
 
 from umbo.cli.terminal import DataFolder, Json, ModelPath, plain, progress, tell
 from umbo.errors import UmboError
+from umbo.language import gettext
 
 if TYPE_CHECKING:
     from umbo.web.serving import Pairing, Server
@@ -44,7 +45,8 @@ def serve(
         _until_stopped(),
         serving(create_app(data, given), data, port=port, network=addresses) as server,
     ):
-        tell(f"Umbo is running, with its records in {data}. Press Ctrl-C to stop it.\nSign in on this computer:")
+        tell(gettext("Umbo is running, with its records in %(folder)s. Press Ctrl-C to stop it.", folder=data))
+        tell(gettext("Sign in on this computer:"))
         print(server.link, flush=True)
         if server.network:
             _show_pairing(server.network.pairing())
@@ -52,8 +54,8 @@ def serve(
             _open_browser(server)
         while not server.stopped.is_set():
             time.sleep(0.2)  # on Windows, Ctrl-C does not end an endless wait
-        raise UmboError("The server stopped by itself. The log above shows where it failed.")
-    tell("Umbo has stopped.")
+        raise UmboError(gettext("The server stopped by itself. The log above shows where it failed."))
+    tell(gettext("Umbo has stopped."))
 
 
 @contextmanager
@@ -69,13 +71,20 @@ def _until_stopped() -> Iterator[None]:
 
 
 def _show_pairing(pairing: "Pairing") -> None:
-    tell(f"\nPair a phone on the same network. The code works once, within {pairing.minutes} minutes.")
+    tell("")
+    tell(
+        gettext(
+            "Pair a phone on the same network. The code works once, within %(minutes)s minutes.",
+            minutes=pairing.minutes,
+        )
+    )
     # White on black whatever the terminal's theme, since not every scanner reads an inverted code.
     colours = "\x1b[97;40m{}\x1b[0m" if sys.stderr.isatty() else "{}"
     print(*map(colours.format, pairing.qr_text.splitlines()), sep="\n", file=sys.stderr)
     tell("\n".join(pairing.links))
-    tell("The phone will warn of an unknown certificate. Go on only if its SHA-256 fingerprint is")
-    tell(f"{pairing.fingerprint}\nSettings, on this computer, shows a new code.")
+    tell(gettext("The phone will warn of an unknown certificate. Go on only if its SHA-256 fingerprint is"))
+    tell(pairing.fingerprint)
+    tell(gettext("Settings, on this computer, shows a new code."))
 
 
 def _open_browser(server: "Server") -> None:
@@ -99,7 +108,11 @@ def export(
     if as_json:
         print(json.dumps(asdict(done), default=str))
         return
-    lines = [f"Wrote {done.manifest}.", *done.summary, "Look through the pictures before you share them."]
+    lines = [
+        gettext("Wrote %(path)s.", path=done.manifest),
+        *done.summary,
+        gettext("Look through the pictures before you share them."),
+    ]
     print(plain("\n".join(lines)))
 
 
@@ -113,9 +126,19 @@ def backup(
 
     with Store(data, create=False) as store:
         contents = back_up(store, archive, progress)
-    print(plain(f"Wrote {contents.path}: {contents.summary}. It is not encrypted, so keep it safe."))
+    print(
+        plain(
+            gettext(
+                "Wrote %(path)s: %(contents)s. It is not encrypted, so keep it safe.",
+                path=contents.path,
+                contents=contents.summary,
+            )
+        )
+    )
     if contents.missing:
-        raise UmboError(f"Files missing from the data folder, and so from this backup: {contents.missing}.")
+        raise UmboError(
+            gettext("Files missing from the data folder, and so from this backup: %(count)s.", count=contents.missing)
+        )
 
 
 def restore(
@@ -128,8 +151,15 @@ def restore(
     from umbo.clinic.records.backup import restore as bring_back
 
     contents, aside = bring_back(archive, data or default_folder(), replace=replace, progress=progress)
-    print(plain(f"Restored {contents.summary} to {contents.path}."))
+    print(plain(gettext("Restored %(contents)s to %(path)s.", contents=contents.summary, path=contents.path)))
     if aside:
-        print(plain(f"The records that were there are now in {aside}. Delete that folder once you do not need them."))
+        print(
+            plain(
+                gettext(
+                    "The records that were there are now in %(folder)s. Delete that folder once you do not need them.",
+                    folder=aside,
+                )
+            )
+        )
     if contents.missing:
-        tell(f"Files that were already missing when the backup was made: {contents.missing}.")
+        tell(gettext("Files that were already missing when the backup was made: %(count)s.", count=contents.missing))

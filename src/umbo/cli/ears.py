@@ -8,11 +8,49 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from umbo.cli.terminal import Age, CutoffsName, Json, ModelPath, OutFolder, console, months_from, plain, progress, tell
+from umbo.cli.terminal import (
+    Age,
+    CutoffsName,
+    Json,
+    ModelPath,
+    OutFolder,
+    console,
+    months_from,
+    plain,
+    progress,
+    side_note,
+    tell,
+)
 from umbo.core.batch import TIMEOUT_S
 from umbo.core.batch.layout import CONTACT_SHEET
 from umbo.errors import UmboError, UsageError
+from umbo.language import gettext
 from umbo.vocabulary import Side, side_of, title_of
+
+if TYPE_CHECKING:
+    from umbo.core.batch.tympanograms import Typed
+
+
+_CLIP = "drawn-ear.mp4"
+
+
+_MOST_IN_FULL = 4
+
+
+def demo(as_json: Json = False, out: OutFolder = None) -> None:
+    """Draw a synthetic clip of an eardrum, and read it as any other clip."""
+    from umbo.core.demo import demo_frames, write_clip
+
+    tell(gettext("This ear is a drawing, so its reading shows how Umbo works and not how accurate it is."))
+    tell("")
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        write_clip(out / _CLIP, demo_frames())
+        analyze([str(out / _CLIP)], as_json, out)
+        return
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        write_clip(Path(_CLIP), demo_frames())
+        analyze([_CLIP], as_json)
 
 
 def analyze(
@@ -62,41 +100,9 @@ def analyze(
     with interruptible(), closing(readings):
         all_answered = show(readings, count=len(ears), as_json=as_json)
     if out:
-        tell(f"Pictures and results: {out / CONTACT_SHEET}")
+        tell(gettext("Pictures and results: %(page)s", page=out / CONTACT_SHEET))
     if not all_answered:
         raise typer.Exit(1)
-
-
-def _side_from(side: str | None) -> Side | None:
-    try:
-        return None if side is None else side_of(side)
-    except UmboError as error:
-        raise UsageError(f"--side: {error}") from None
-
-
-_CLIP = "drawn-ear.mp4"
-
-
-def demo(as_json: Json = False, out: OutFolder = None) -> None:
-    """Draw a synthetic clip of an eardrum, and read it as any other clip."""
-    from umbo.core.demo import demo_frames, write_clip
-
-    tell("This ear is a drawing, so its reading shows how Umbo works and not how accurate it is.\n")
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-        write_clip(out / _CLIP, demo_frames())
-        analyze([str(out / _CLIP)], as_json, out)
-        return
-    with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        write_clip(Path(_CLIP), demo_frames())
-        analyze([_CLIP], as_json)
-
-
-if TYPE_CHECKING:
-    from umbo.core.batch.tympanograms import Typed
-
-
-_MOST_IN_FULL = 4
 
 
 def tympanogram(
@@ -119,11 +125,11 @@ def tympanogram(
     from umbo.core.tympanometry.tympanogram import cutoffs_named
 
     if option := next((given for given in inputs if re.fullmatch(r"--?[a-z][\w=-]*", given)), None):
-        raise UsageError(f"No such option: {option}. Try 'umbo tympanogram --help'.")
-    school = cutoffs_named(cutoffs)
+        raise UsageError(gettext("No such option: %(option)s. Try 'umbo tympanogram --help'.", option=option))
+    chosen = cutoffs_named(cutoffs)
     any_error = any_curve = False
-    with progress("Typing", len(inputs)) as advance:
-        for of_input in type_all(inputs, months_from(age), school, out, tell):
+    with progress(gettext("Typing"), len(inputs)) as advance:
+        for of_input in type_all(inputs, months_from(age), chosen, out, tell):
             for typed in of_input:
                 any_error |= typed.error
                 any_curve |= typed.has_curve
@@ -133,12 +139,21 @@ def tympanogram(
                     (_in_full if max(len(inputs), len(of_input)) <= _MOST_IN_FULL else _in_a_line)(typed)
             advance(1)
     if not as_json:
-        console().print(f"By the {school}.", style="dim", soft_wrap=True)
+        console().print(gettext("By the %(cutoffs)s.", cutoffs=chosen), style="dim", soft_wrap=True)
         if any_curve:
-            tell(f"Plots: {out}" if out else "Add --out DIR for a plot of each curve.")
+            tell(
+                gettext("Plots: %(folder)s", folder=out) if out else gettext("Add --out DIR for a plot of each curve.")
+            )
     if any_error:
         _hint_at_quotes(inputs)
         raise typer.Exit(1)
+
+
+def _side_from(side: str | None) -> Side | None:
+    try:
+        return None if side is None else side_of(side)
+    except UmboError as error:
+        raise UsageError(f"--side: {error}") from None
 
 
 def _hint_at_quotes(words: list[str]) -> None:
@@ -146,25 +161,27 @@ def _hint_at_quotes(words: list[str]) -> None:
     from umbo.core.tympanometry.entry import parse_entry
 
     with suppress(UmboError):
-        tell(f'If this is one entry, put it in quotes: "{parse_entry(" ".join(words)).source}"')
+        entry = parse_entry(" ".join(words)).source
+        tell(gettext('If this is one entry, put it in quotes: "%(entry)s"', entry=entry))
 
 
 def _name(typed: "Typed") -> str:
-    row, side = f"Row {typed.row} " if typed.row else "", f"({typed.side} ear) " if typed.side else ""
-    return f"{row}{side}{typed.meaning.source}".strip()
+    row = [gettext("Row %(row)s", row=typed.row)] if typed.row else []
+    return " ".join([*row, *side_note(typed.side), typed.meaning.source]).strip()
 
 
 def _in_full(typed: "Typed") -> None:
     out, meaning = console(), typed.meaning
     out.print(plain(_name(typed)), soft_wrap=True)
-    out.print("Error" if typed.error else meaning.summary, style="bold red" if typed.error else "bold cyan")
+    out.print(gettext("Error") if typed.error else meaning.summary, style="bold red" if typed.error else "bold cyan")
     out.print(plain(meaning.reason))
     if meaning.suggests:
-        out.print(f"Suggests: {'; '.join(map(title_of, meaning.suggests))}.")
+        out.print(gettext("Suggests: %(conditions)s.", conditions="; ".join(map(title_of, meaning.suggests))))
     out.print()
 
 
 def _in_a_line(typed: "Typed") -> None:
     meaning = typed.meaning
-    said = meaning.summary if meaning.suggests else f"{'Error' if typed.error else meaning.summary}. {meaning.reason}"
+    heading = gettext("Error") if typed.error else meaning.summary
+    said = heading if meaning.suggests else f"{heading}. {meaning.reason}"
     console().print(plain(f"{_name(typed)}: {said}").replace("\n", " "), soft_wrap=True)

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from umbo.cli.terminal import console, plain
+from umbo.cli.terminal import console, plain, side_note
 from umbo.core.pipeline.decision import Status
 from umbo.core.pipeline.reading import DISCLAIMER, Reading, fusion_in_words
+from umbo.language import gettext, ngettext
 from umbo.vocabulary import percent, title_of
 
 _STYLES = {Status.READ: "cyan", Status.UNCERTAIN: "yellow", Status.ERROR: "red"}
@@ -29,10 +30,10 @@ def show(readings: Iterable[Reading], *, count: int, as_json: bool) -> bool:
             _in_a_line(reading)
     if not as_json:
         if count > _MOST_IN_FULL:
-            tally = ", ".join(f"{statuses[s]} {s.replace('_', ' ')}" for s in Status if statuses[s])
-            console().print(f"\n{count} ears: {tally}.")
+            tally = ", ".join(f"{statuses[s]} {title_of(s)}" for s in Status if statuses[s])
+            console().print("\n" + ngettext("%(num)s ear: %(tally)s.", "%(num)s ears: %(tally)s.", count, tally=tally))
         if caveats:
-            console().print(plain("\n".join([*caveats, DISCLAIMER])), style="dim")
+            console().print(plain("\n".join([*caveats, gettext(DISCLAIMER)])), style="dim")
     return not statuses[Status.ERROR]
 
 
@@ -41,13 +42,13 @@ def _style(reading: Reading) -> str:
 
 
 def _name(reading: Reading) -> str:
-    return plain(reading.source).replace("\n", " ") + (f" ({reading.side} ear)" if reading.side else "")
+    return " ".join([plain(reading.source).replace("\n", " "), *side_note(reading.side)])
 
 
 def _in_full(reading: Reading) -> None:
     out = console()
-    frames = f", {reading.frames_used} frames" if reading.frames_used > 1 else ""
-    out.print(_name(reading) + frames, soft_wrap=True)
+    frames = ngettext("%(num)s frame", "%(num)s frames", reading.frames_used)
+    out.print(f"{_name(reading)}, {frames}" if reading.frames_used > 1 else _name(reading), soft_wrap=True)
     out.print(plain(reading.headline), style=_style(reading))
     out.print(plain(reading.reason))
     for heading, line in reading.fusion_lines.items():
@@ -68,11 +69,17 @@ def _in_a_line(reading: Reading) -> None:
         detail = reading.reason
     elif reading.tympanogram and reading.fusion:
         together = fusion_in_words(reading.fusion)
-        detail = f"{reading.headline}. Picture: {detail}. Tympanogram: {reading.tympanogram.name}; {together}"
+        detail = gettext(
+            "%(headline)s. Picture: %(picture)s. Tympanogram: %(type)s; %(together)s",
+            headline=reading.headline,
+            picture=detail,
+            type=reading.tympanogram.name,
+            together=together,
+        )
     notice = [reading.notice] if reading.notice and detail != reading.reason else []
     detail = " | ".join([detail, *(f"{heading}: {line}" for heading, line in reading.finding_lines.items()), *notice])
     from rich.text import Text
 
     # Printed whole: a progress bar would wipe out the start of an unfinished line.
-    status = f"{reading.status.replace('_', ' '):<11}"
+    status = f"{title_of(reading.status):<10} "
     console().print(Text.assemble((status, _style(reading)), f"{_name(reading)}: {plain(detail)}"), soft_wrap=True)

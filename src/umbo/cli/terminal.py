@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from umbo.errors import UmboError, UsageError
+from umbo.language import gettext
 from umbo.progress import Advance
 
 if TYPE_CHECKING:
@@ -21,6 +22,25 @@ if TYPE_CHECKING:
 
 _PATIENCE_S = 0.7  # shorter work shows no bar
 _LOG_EVERY_S = 30
+
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines instead of text.")]
+ModelPath = Annotated[
+    Path | None,
+    typer.Option("--model", metavar="FILE", help="A model file to use instead of the bundled one."),
+]
+OutFolder = Annotated[
+    Path | None,
+    typer.Option("--out", metavar="DIR", file_okay=False, help="Write the results to this folder."),
+]
+OutModel = Annotated[Path, typer.Option("--out", metavar="FILE", dir_okay=False, help="The model file to write.")]
+DataFolder = Annotated[
+    Path | None, typer.Option("--data", metavar="DIR", file_okay=False, help="The data folder, if not the usual one.")
+]
+Age = Annotated[str | None, typer.Option("--age", metavar="AGE", help="The patient's age with its unit: 18m, 4y.")]
+CutoffsName = Annotated[
+    str, typer.Option("--cutoffs", metavar="survey|textbook", help="Whose limits separate the tympanogram types.")
+]
 
 
 def plain(text: str) -> str:
@@ -69,7 +89,11 @@ def progress(name: str, total: int) -> Iterator[Advance]:
         elif not sys.stderr.isatty() and (now := time.monotonic()) > next_line:
             next_line = now + _LOG_EVERY_S
             left = timedelta(seconds=round((now - started) * max(0, total - done) / max(1, done)))
-            tell(f"{name}: {done} of {total}, {left} left" if total else f"{name}: {done}")
+            tell(
+                gettext("%(task)s: %(done)s of %(total)s, %(left)s left", task=name, done=done, total=total, left=left)
+                if total
+                else f"{name}: {done}"
+            )
 
     with ExitStack() as stack:
         patience = Timer(_PATIENCE_S, show_bar)  # the first step alone may be a long clip
@@ -92,23 +116,9 @@ def _bar(name: str, total: int) -> Iterator[Advance]:
         yield lambda done: bars.update(task, completed=done)
 
 
-Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines instead of text.")]
-ModelPath = Annotated[
-    Path | None,
-    typer.Option("--model", metavar="FILE", help="A model file to use instead of the bundled one."),
-]
-OutFolder = Annotated[
-    Path | None,
-    typer.Option("--out", metavar="DIR", file_okay=False, help="Write the results to this folder."),
-]
-OutModel = Annotated[Path, typer.Option("--out", metavar="FILE", dir_okay=False, help="The model file to write.")]
-DataFolder = Annotated[
-    Path | None, typer.Option("--data", metavar="DIR", file_okay=False, help="The data folder, if not the usual one.")
-]
-Age = Annotated[str | None, typer.Option("--age", metavar="AGE", help="The patient's age with its unit: 18m, 4y.")]
-CutoffsName = Annotated[
-    str, typer.Option("--cutoffs", metavar="survey|textbook", help="Whose limits separate the tympanogram types.")
-]
+def side_note(side: str | None) -> list[str]:
+    """To follow a file's name."""
+    return [gettext("(left ear)") if side == "left" else gettext("(right ear)")] if side else []
 
 
 def months_from(age: str | None) -> float | None:

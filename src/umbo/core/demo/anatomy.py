@@ -22,44 +22,6 @@ from umbo.core.demo.canvas import (
     vessel,
 )
 
-
-def photograph(canvas: Canvas, rng: Generator) -> Rgb:
-    """Expose a finished canvas as a small lens and sensor would."""
-    off_axis = (canvas.x - 0.08) ** 2 + (canvas.y - 0.05) ** 2
-    canvas.light(1.06 - 0.13 * off_axis - 0.05 * off_axis**2)
-    shape = (canvas.size, canvas.size)
-    grain = soften(rng.standard_normal(shape, np.float32), 0.7) * 4.5
-    planes = [soften(plane, 0.6) + grain + _colour_noise(rng, canvas.size) for plane in canvas.planes]
-    return cv2.merge([plane.clip(0, 255).astype(np.uint8) for plane in planes])
-
-
-def through_speculum(
-    picture: Rgb, *, width: int, height: int, x: float, y: float, radius: float, surround: Colour = (0, 0, 0)
-) -> Rgb:
-    """Scale a picture to fill a circle, which may run off the frame. Pixel centres are whole numbers."""
-    if min(width, height, radius) <= 0:
-        raise ValueError(f"width, height and radius must be positive, not {width}, {height} and {radius}")
-    scale = 2 * radius / min(picture.shape[:2])
-    if scale < 1:  # Warping alone would alias.
-        picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-        scale = 1
-    rows, columns = picture.shape[:2]
-    placement = np.array([[scale, 0, x - scale * (columns - 1) / 2], [0, scale, y - scale * (rows - 1) / 2]])
-    view = cv2.warpAffine(picture, placement, (width, height), borderMode=cv2.BORDER_REPLICATE)
-    inside = opening(width=width, height=height, x=x, y=y, radius=radius)
-    return cv2.blendLinear(view, np.full_like(view, surround), inside, 1 - inside)
-
-
-def opening(*, width: int, height: int, x: float, y: float, radius: float) -> Floats:
-    """How much of each pixel lies inside a circle: height x width, from 0 to 1."""
-    distance = np.hypot(np.arange(width) - x, np.arange(height)[:, None] - y)
-    return (radius + 0.5 - distance).clip(0, 1).astype(np.float32)
-
-
-def _colour_noise(rng: Generator, size: int) -> Floats:
-    return cv2.resize(rng.standard_normal((size // 4, size // 4), np.float32), (size, size))
-
-
 SMALLEST_SIZE = 16
 UMBO = (0.03, 0.1)
 LATERAL_PROCESS = (0.29, -0.4)
@@ -73,6 +35,37 @@ HANDLE = [
     (0.33, -0.47), (0.345, -0.37), (0.26, -0.28), (0.16, -0.09), (0.095, 0.03), (0.095, 0.13),
     (0.01, 0.165), (-0.035, 0.08), (0.04, -0.06), (0.13, -0.28), (0.19, -0.47),
 ]  # fmt: skip
+
+
+FIELD_SHARE = 0.94
+"""The field's diameter, as a share of the frame's shorter side."""
+
+SETTLING_SECONDS = 1.2
+MARGIN = 1.14
+"""The drawing is wider than the field, so that the view has room to drift."""
+
+
+def demo_frames(*, seconds: float = 4.0, width: int = 960, height: int = 540, fps: int = 30) -> Iterator[Rgb]:
+    """Film an examination: dim and blurred on the way in, then in focus and gently unsteady."""
+    side = min(width, height)
+    top, left = (height - side) // 2, (width - side) // 2
+    centre, radius = (side - 1) / 2, FIELD_SHARE * side / 2
+    ear = draw_ear(round(2 * radius * MARGIN))
+    inside = opening(width=side, height=side, x=centre, y=centre, radius=radius)
+    field = cv2.merge([np.rint(255 * inside).astype(np.uint8)] * 3)
+    settling_seconds = min(SETTLING_SECONDS, seconds / 2)
+
+    for index in range(round(seconds * fps)):
+        time = index / fps
+        unsettled = (1 + math.cos(math.pi * min(time / settling_seconds, 1))) / 2
+        pose = _pose(time, unsettled, ear_size=len(ear), side=side)
+        view: Rgb = cv2.warpAffine(ear, pose, (side, side), borderMode=cv2.BORDER_REFLECT)
+        if unsettled > 0:
+            view = soften(view, 0.025 * side * unsettled)
+        exposure = 1 - 0.7 * unsettled + 0.012 * math.sin(2.3 * time)
+        frame = np.zeros((height, width, 3), np.uint8)
+        frame[top : top + side, left : left + side] = cv2.multiply(view, field, scale=exposure / 255)
+        yield frame
 
 
 def draw_ear(size: int = 720, *, seed: int = 0) -> Rgb:
@@ -96,6 +89,43 @@ def draw_ear(size: int = 720, *, seed: int = 0) -> Rgb:
     _paint_near_wall(canvas, rng, clouds)
     _paint_hairs(canvas, rng)
     return photograph(canvas, rng)
+
+
+def through_speculum(
+    picture: Rgb, *, width: int, height: int, x: float, y: float, radius: float, surround: Colour = (0, 0, 0)
+) -> Rgb:
+    """Scale a picture to fill a circle, which may run off the frame. Pixel centres are whole numbers."""
+    if min(width, height, radius) <= 0:
+        raise ValueError(f"width, height and radius must be positive, not {width}, {height} and {radius}")
+    scale = 2 * radius / min(picture.shape[:2])
+    if scale < 1:  # Warping alone would alias.
+        picture = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+        scale = 1
+    rows, columns = picture.shape[:2]
+    placement = np.array([[scale, 0, x - scale * (columns - 1) / 2], [0, scale, y - scale * (rows - 1) / 2]])
+    view = cv2.warpAffine(picture, placement, (width, height), borderMode=cv2.BORDER_REPLICATE)
+    inside = opening(width=width, height=height, x=x, y=y, radius=radius)
+    return cv2.blendLinear(view, np.full_like(view, surround), inside, 1 - inside)
+
+
+def photograph(canvas: Canvas, rng: Generator) -> Rgb:
+    """Expose a finished canvas as a small lens and sensor would."""
+    off_axis = (canvas.x - 0.08) ** 2 + (canvas.y - 0.05) ** 2
+    canvas.light(1.06 - 0.13 * off_axis - 0.05 * off_axis**2)
+    shape = (canvas.size, canvas.size)
+    grain = soften(rng.standard_normal(shape, np.float32), 0.7) * 4.5
+    planes = [soften(plane, 0.6) + grain + _colour_noise(rng, canvas.size) for plane in canvas.planes]
+    return cv2.merge([plane.clip(0, 255).astype(np.uint8) for plane in planes])
+
+
+def opening(*, width: int, height: int, x: float, y: float, radius: float) -> Floats:
+    """How much of each pixel lies inside a circle: height x width, from 0 to 1."""
+    distance = np.hypot(np.arange(width) - x, np.arange(height)[:, None] - y)
+    return (radius + 0.5 - distance).clip(0, 1).astype(np.float32)
+
+
+def _colour_noise(rng: Generator, size: int) -> Floats:
+    return cv2.resize(rng.standard_normal((size // 4, size // 4), np.float32), (size, size))
 
 
 def _paint_membrane(canvas: Canvas, rng: Generator, clouds: Floats) -> None:
@@ -167,12 +197,12 @@ def _paint_vessels(canvas: Canvas, rng: Generator, clouds: Floats, drum: Floats)
 
     # The vascular strip comes down the roof of the canal and follows the back of the handle.
     strip: list[Stroke] = []
-    course = np.array([(0.12, -0.9), (0.19, -0.6), (0.14, -0.36), (0.06, -0.14), (-0.02, 0.03), (-0.02, 0.12)])
-    for x, y in rounded(course)[:34:3] + rng.normal(0, 0.014, (12, 2)):
+    artery = np.array([(0.12, -0.9), (0.19, -0.6), (0.14, -0.36), (0.06, -0.14), (-0.02, 0.03), (-0.02, 0.12)])
+    for x, y in rounded(artery)[:34:3] + rng.normal(0, 0.014, (12, 2)):
         strip += vessel(rng, (x, y), 1.95 if y > -0.6 else 1.5, length=0.24, width=0.0035)
     for heading in rng.uniform(0.9, 3.6, 6):
         strip += vessel(rng, (-0.01, 0.11), heading, length=0.11, width=0.0018)
-    canvas.paint((196, 112, 110), 0.24 * (1 + 0.25 * clouds) * canvas.line(course, 0.05, 0.028))
+    canvas.paint((196, 112, 110), 0.24 * (1 + 0.25 * clouds) * canvas.line(artery, 0.05, 0.028))
     canvas.paint((174, 72, 74), 0.5 * canvas.strokes(strip, 0.0025))
 
 
@@ -227,37 +257,6 @@ def _paint_hairs(canvas: Canvas, rng: Generator) -> None:
         hairs += [(shaft[i : i + 2], 0.005, 1 - 0.8 * i / len(shaft)) for i in range(len(shaft) - 1)]
     canvas.paint((250, 230, 212), 0.45 * canvas.strokes(pale, 0.003))
     canvas.paint((104, 66, 50), 0.6 * canvas.strokes(dark, 0.009))
-
-
-FIELD_SHARE = 0.94
-"""The field's diameter, as a share of the frame's shorter side."""
-
-SETTLING_SECONDS = 1.2
-MARGIN = 1.14
-"""The drawing is wider than the field, so that the view has room to drift."""
-
-
-def demo_frames(*, seconds: float = 4.0, width: int = 960, height: int = 540, fps: int = 30) -> Iterator[Rgb]:
-    """Film an examination: dim and blurred on the way in, then in focus and gently unsteady."""
-    side = min(width, height)
-    top, left = (height - side) // 2, (width - side) // 2
-    centre, radius = (side - 1) / 2, FIELD_SHARE * side / 2
-    ear = draw_ear(round(2 * radius * MARGIN))
-    inside = opening(width=side, height=side, x=centre, y=centre, radius=radius)
-    field = cv2.merge([np.rint(255 * inside).astype(np.uint8)] * 3)
-    settling_seconds = min(SETTLING_SECONDS, seconds / 2)
-
-    for index in range(round(seconds * fps)):
-        time = index / fps
-        unsettled = (1 + math.cos(math.pi * min(time / settling_seconds, 1))) / 2
-        pose = _pose(time, unsettled, ear_size=len(ear), side=side)
-        view: Rgb = cv2.warpAffine(ear, pose, (side, side), borderMode=cv2.BORDER_REFLECT)
-        if unsettled > 0:
-            view = soften(view, 0.025 * side * unsettled)
-        exposure = 1 - 0.7 * unsettled + 0.012 * math.sin(2.3 * time)
-        frame = np.zeros((height, width, 3), np.uint8)
-        frame[top : top + side, left : left + side] = cv2.multiply(view, field, scale=exposure / 255)
-        yield frame
 
 
 def _pose(time: float, unsettled: float, *, ear_size: int, side: int) -> Floats:

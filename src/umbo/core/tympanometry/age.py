@@ -5,6 +5,7 @@ import unicodedata
 from typing import TYPE_CHECKING
 
 from umbo.errors import UmboError
+from umbo.language import gettext, ngettext
 
 if TYPE_CHECKING:
     from umbo.io.tables import Row, Table
@@ -34,15 +35,23 @@ def months_of(text: str) -> float:
     for spelling, plainly in _SHORTHAND.items():
         tidy = re.sub(spelling, plainly, tidy)
     if re.fullmatch(r"\d+([.,]\d+)?", tidy):
-        raise UmboError(f'The age "{tidy}" has no unit. Write {tidy}y for years or {tidy}m for months.')
+        raise UmboError(
+            gettext('The age "%(age)s" has no unit. Write %(age)sy for years or %(age)sm for months.', age=tidy)
+        )
     match = _AGE.fullmatch(tidy)
     parts = re.findall(_PART, tidy) if match else []
     units = [_MONTHS_IN.get(unit, 0) for _, unit in parts]
     if not units or 0 in units or units != sorted(set(units), reverse=True):
-        raise UmboError(f'"{text[:40]}" is not an age. Write it like 6w, 18m, 4y or 2y 6m.')
+        raise UmboError(gettext('"%(text)s" is not an age. Write it like 6w, 18m, 4y or 2y 6m.', text=text[:40]))
     months = sum(float(count.replace(",", ".")) * unit for (count, _), unit in zip(parts, units, strict=True))
     if months > _OLDEST_MONTHS:
-        raise UmboError(f'The age "{tidy}" is over {_OLDEST_MONTHS // 12} years. Check the number and its unit.')
+        raise UmboError(
+            gettext(
+                'The age "%(age)s" is over %(years)s years. Check the number and its unit.',
+                age=tidy,
+                years=_OLDEST_MONTHS // 12,
+            )
+        )
     return round(months, 3)
 
 
@@ -57,12 +66,13 @@ def months_in(row: "Row") -> float | None:
         return months_of(text)
     parts = [f"{text}{unit[0]}" for unit in ("years", "months") if (text := row.given(f"age_{unit}"))]
     if len(parts) > 1:
-        raise UmboError("The age is given both in years and in months. Keep one.")
+        raise UmboError(gettext("The age is given both in years and in months. Keep one."))
     return months_of(parts[0]) if parts else None
 
 
 def age_in_words(months: float) -> str:
-    count, unit = (months // 12, "year") if months >= 24 else (months, "month")
     if months < 1:
-        count, unit = round(months / _DAY), "day"
-    return f"{int(count)} {unit}{'' if int(count) == 1 else 's'}"
+        return ngettext("%(num)s day", "%(num)s days", round(months / _DAY))
+    if months < 24:
+        return ngettext("%(num)s month", "%(num)s months", int(months))
+    return ngettext("%(num)s year", "%(num)s years", int(months // 12))

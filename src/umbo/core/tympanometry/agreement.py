@@ -7,19 +7,10 @@ from umbo.core.tympanometry.meaning import Meaning, Pattern
 from umbo.core.tympanometry.tympanogram import Measures, TraceType
 from umbo.vocabulary import Condition
 
-
-class Agreement(StrEnum):
-    AGREE = "agree"
-    CONFLICT = "conflict"
-    NEUTRAL = "neutral"
-    """The trace neither supports the picture nor speaks against it."""
-
-
 _COLUMNS = (
     *(Pattern.PEAKED, Pattern.DOUBTFUL_PEAK, Pattern.NEGATIVE, Pattern.FLAT_SMALL, Pattern.FLAT_NORMAL),
     *(Pattern.FLAT_UNCLEAR, Pattern.FLAT_LARGE, Pattern.OPEN),
 )
-_SIGNS = {"+": Agreement.AGREE, "x": Agreement.CONFLICT, ".": Agreement.NEUTRAL}
 # A harmless finding conflicts with a trace that may be a hole, since it must not hide one.
 # A condition that is not listed, such as one of the canal, is neutral throughout.
 _TABLE: dict[str, str] = {
@@ -37,17 +28,7 @@ _TABLE: dict[str, str] = {
 }
 
 
-def agreement_of(condition: str, trace: Meaning) -> Agreement | None:
-    """None when the trace cannot be used."""
-    if trace.pattern is Pattern.UNUSABLE:
-        return None
-    if condition not in _TABLE:
-        return Agreement.NEUTRAL
-    agreement = _SIGNS[_TABLE[condition].split()[_COLUMNS.index(trace.pattern)]]
-    unsupported = condition == Condition.NORMAL and Condition.NORMAL not in trace.suggests
-    return Agreement.NEUTRAL if agreement is Agreement.AGREE and unsupported else agreement
-
-
+# Lu et al.
 THRESHOLD = 0.9
 _LARGE_ML = 2.0
 _BY_TYPE = {
@@ -57,6 +38,27 @@ _BY_TYPE = {
     TraceType.C: Condition.RETRACTION,
     TraceType.OPEN: Condition.PERFORATION,
 }
+
+
+class Agreement(StrEnum):
+    AGREE = "agree"
+    CONFLICT = "conflict"
+    NEUTRAL = "neutral"
+    """The trace neither supports the picture nor speaks against it."""
+
+
+_SIGNS = {"+": Agreement.AGREE, "x": Agreement.CONFLICT, ".": Agreement.NEUTRAL}
+
+
+def agreement_of(condition: str, trace: Meaning) -> Agreement | None:
+    """None when the trace cannot be used."""
+    if trace.pattern is Pattern.UNUSABLE:
+        return None
+    if condition not in _TABLE:
+        return Agreement.NEUTRAL
+    agreement = _SIGNS[_TABLE[condition].split()[_COLUMNS.index(trace.pattern)]]
+    unsupported = condition == Condition.NORMAL and Condition.NORMAL not in trace.suggests
+    return Agreement.NEUTRAL if agreement is Agreement.AGREE and unsupported else agreement
 
 
 def tympanometry_decision(trace: Measures) -> str | None:

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from umbo.arrays import Floats
 from umbo.core.tympanometry.tympanogram import SURVEY, Curve, Cutoffs, Tympanogram, TympanogramError
+from umbo.language import N_, gettext
 
 MOST_POINTS = 100_000
 FEWEST_POINTS = 12
@@ -20,24 +21,157 @@ POSSIBLE_DAPA, POSSIBLE_ML = (-1000, 1000), (-10, 15)
 _RAMP_DAPA = 100
 
 
+STEP_DAPA = 2.0
+TAIL_DAPA = 200
+"""The drum is stiff at this pressure, so the admittance there is the canal's alone."""
+_FINE_DAPA, _COARSE_DAPA = 6, 20
+_LOW_PEAK_ML, _RIPPLE_DAPA = 0.5, 40
+_FLOOR_ML = 0.02  # keeps logarithms and ratios from magnifying what no device resolves
+
+
+WEIGHTS = Path(__file__).with_name("legibility.json")
+
+
+_LEAST_CANAL_ML = 0.08  # a curve that comes lower has had the canal subtracted
+_USUAL_CANAL_ML = 1.2
+_FULL_SWEEP_DAPA = -270
+_ILLEGIBLE = N_(
+    "The trace is too noisy, or drifts as a leak does, so it cannot be typed. Reseat the probe and repeat it."
+)
+_STEEPEST_FLAT_ML = 0.35
+_SLOPING = N_("The trace slopes steadily without a peak, as a leak does. Reseat the probe and repeat it.")
+_COMPENSATED = N_("The device has subtracted the canal, so its volume is unknown.")
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    peak_pressure_dapa: float
+    peak_compliance_ml: float
+    width_dapa: float | None
+    ecv_ml: float
+    turns: bool
+    """False when the highest point is the sweep's negative end."""
+    steepens: bool
+    """Most of the rise is in the last third of the sweep, as on a peak's flank and unlike a leak's steady slope."""
+    signs: Floats
+
+
+class SweepKind(StrEnum):
+    PEAKED = "peaked"
+    FLAT = "flat"
+    ILLEGIBLE = "illegible"
+
+
+@dataclass(frozen=True, slots=True)
+class Legibility:
+    """A linear classifier of sweeps. Several of its rows can stand for one kind."""
+
+    kinds: tuple[SweepKind, ...]
+    weights: Floats
+    biases: Floats
+
+    def kind_of(self, signs: Floats) -> SweepKind:
+        scores = self.weights @ signs + self.biases
+        odds = np.exp(scores - scores.max()).tolist()
+        return max(
+            SweepKind, key=lambda kind: sum(odd for odd, own in zip(odds, self.kinds, strict=True) if own is kind)
+        )
+
+
+def type_curve(
+    pressure_dapa: ArrayLike,
+    admittance_ml: ArrayLike,
+    *,
+    source: str = "curve",
+    cutoffs: Cutoffs = SURVEY,
+    legibility: Legibility | None = None,
+) -> Tympanogram:
+    """One sweep, in either direction and at any spacing. A curve that cannot be typed reports no numbers."""
+    pressures, admittances = np.asarray(pressure_dapa, float), np.asarray(admittance_ml, float)
+    check_possible(pressures, admittances)
+    pressures, admittances = without_ramps(pressures, admittances)
+    untyped = Tympanogram(source=source, cutoffs=cutoffs, curve=_kept(pressures, admittances))
+    if fault := fault_of(pressures, admittances):
+        return untyped.model_copy(update={"remark": fault})
+
+    compensated = admittances.min() < _LEAST_CANAL_ML
+    shape = measure(pressures, admittances + _USUAL_CANAL_ML if compensated else admittances)
+    kind = (legibility or fitted_legibility()).kind_of(shape.signs)
+    if kind is SweepKind.ILLEGIBLE:
+        return untyped.model_copy(update={"remark": gettext(_ILLEGIBLE)})
+
+    compliance = round(shape.peak_compliance_ml, 3)
+    if not shape.turns and compliance > _STEEPEST_FLAT_ML:
+        if not shape.steepens:
+            return untyped.model_copy(update={"remark": gettext(_SLOPING)})
+        kind = SweepKind.PEAKED
+    has_peak = kind is SweepKind.PEAKED and (shape.turns or shape.steepens) and compliance >= cutoffs.flat_ml
+    pressure = float(round(shape.peak_pressure_dapa)) if has_peak else None
+    remarks = [gettext(_COMPENSATED)] if compensated else []
+    if has_peak and not shape.turns:
+        remarks.append(
+            gettext("The trace still rises where the sweep ends, so the true peak may be higher and more negative.")
+        )
+    if not has_peak and pressures.min() > _FULL_SWEEP_DAPA:
+        remarks.append(
+            gettext("The sweep stops at %(low)g daPa, so a peak below that would be missed.", low=pressures.min())
+        )
+    return untyped.model_copy(
+        update={
+            "type": cutoffs.type_of(pressure, compliance),
+            "peak_pressure_dapa": pressure,
+            "peak_compliance_ml": compliance if has_peak or compliance < cutoffs.flat_ml else None,
+            "width_dapa": float(round(shape.width_dapa)) if has_peak and shape.width_dapa else None,
+            "ecv_ml": None if compensated else round(shape.ecv_ml, 2),
+            "remark": " ".join(remarks) or None,
+        }
+    )
+
+
+@cache
+def fitted_legibility() -> Legibility:
+    rows = json.loads(WEIGHTS.read_text(encoding="utf-8"))
+    return Legibility(
+        tuple(SweepKind(row["kind"]) for row in rows),
+        np.array([row["weights"] for row in rows]),
+        np.array([row["bias"] for row in rows]),
+    )
+
+
 def check_possible(pressure_dapa: Floats, admittance_ml: Floats) -> None:
     if pressure_dapa.ndim != 1 or pressure_dapa.shape != admittance_ml.shape:
-        raise TympanogramError("a curve needs one admittance for each pressure.")
+        raise TympanogramError(gettext("a curve needs one admittance for each pressure."))
     if not len(pressure_dapa):
-        raise TympanogramError("no row has both a pressure and an admittance.")
+        raise TympanogramError(gettext("no row has both a pressure and an admittance."))
     if len(pressure_dapa) > MOST_POINTS:
-        raise TympanogramError(f"a curve has at most {MOST_POINTS} points, and this has {len(pressure_dapa)}.")
+        raise TympanogramError(
+            gettext(
+                "a curve has at most %(most)s points, and this has %(count)s.",
+                most=MOST_POINTS,
+                count=len(pressure_dapa),
+            )
+        )
     for name, values, (low, high), unit in (
-        ("pressure", pressure_dapa, POSSIBLE_DAPA, "daPa"),
-        ("admittance", admittance_ml, POSSIBLE_ML, "mL"),
+        (gettext("pressure"), pressure_dapa, POSSIBLE_DAPA, "daPa"),
+        (gettext("admittance"), admittance_ml, POSSIBLE_ML, "mL"),
     ):
         if len(outside := values[~((values >= low) & (values <= high))]):
             raise TympanogramError(
-                f"{outside[0]:g} {unit} is impossible for the {name}. Check the unit, and the order of the columns."
+                gettext(
+                    "%(value)g %(unit)s is impossible for the %(quantity)s. "
+                    "Check the unit, and the order of the columns.",
+                    value=outside[0],
+                    unit=unit,
+                    quantity=name,
+                )
             )
     if len(pressure_dapa) >= FEWEST_POINTS and 0 < np.abs(pressure_dapa).max() < 50:
         raise TympanogramError(
-            f"the pressure runs only from {pressure_dapa.min():g} to {pressure_dapa.max():g}. Convert it to daPa."
+            gettext(
+                "the pressure runs only from %(low)g to %(high)g. Convert it to daPa.",
+                low=pressure_dapa.min(),
+                high=pressure_dapa.max(),
+            )
         )
 
 
@@ -45,19 +179,25 @@ def fault_of(pressure_dapa: Floats, admittance_ml: Floats) -> str | None:
     """Why the recording is not one whole sweep, if it is not."""
     low, high = pressure_dapa.min(), pressure_dapa.max()
     if len(pressure_dapa) < FEWEST_POINTS:
-        return f"The curve has too few points to type: {len(pressure_dapa)}, where {FEWEST_POINTS} are needed."
+        return gettext(
+            "The curve has too few points to type: %(count)s, where %(fewest)s are needed.",
+            count=len(pressure_dapa),
+            fewest=FEWEST_POINTS,
+        )
     if low > _MUST_REACH_DAPA[0] or high < _MUST_REACH_DAPA[1]:
-        return (
-            f"The sweep covers only {low:g} to {high:g} daPa, as when the seal is lost. "
-            "Typing needs about -200 to +150 daPa."
+        return gettext(
+            "The sweep covers only %(low)g to %(high)g daPa, as when the seal is lost. "
+            "Typing needs about -200 to +150 daPa.",
+            low=low,
+            high=high,
         )
     if (gap := np.diff(np.sort(pressure_dapa)).max()) > _WIDEST_GAP_DAPA:
-        return f"The curve has a gap of {gap:g} daPa, which could hide a peak."
+        return gettext("The curve has a gap of %(gap)g daPa, which could hide a peak.", gap=gap)
     if not admittance_ml.any():
-        return "The admittance is zero throughout: the probe was blocked, or nothing was recorded."
+        return gettext("The admittance is zero throughout: the probe was blocked, or nothing was recorded.")
     # Rows in no order at all cross far more often than a few sweeps do.
     if 1 < _crossings(pressure_dapa) < len(pressure_dapa) / 10:
-        return "The pressure sweeps more than once. Keep one sweep of one ear in a file."
+        return gettext("The pressure sweeps more than once. Keep one sweep of one ear in a file.")
     return None
 
 
@@ -76,27 +216,6 @@ def _crossings(pressure_dapa: Floats) -> int:
     from_middle = pressure_dapa - (pressure_dapa.min() + pressure_dapa.max()) / 2
     ends = np.sign(from_middle[np.abs(from_middle) > np.ptp(pressure_dapa) / 4])
     return int(np.count_nonzero(np.diff(ends)))
-
-
-STEP_DAPA = 2.0
-TAIL_DAPA = 200
-"""The drum is stiff at this pressure, so the admittance there is the canal's alone."""
-_FINE_DAPA, _COARSE_DAPA = 6, 20
-_LOW_PEAK_ML, _RIPPLE_DAPA = 0.5, 40
-_FLOOR_ML = 0.02  # keeps logarithms and ratios from magnifying what no device resolves
-
-
-@dataclass(frozen=True, slots=True)
-class Shape:
-    peak_pressure_dapa: float
-    peak_compliance_ml: float
-    width_dapa: float | None
-    ecv_ml: float
-    turns: bool
-    """False when the highest point is the sweep's negative end."""
-    steepens: bool
-    """Most of the rise is in the last third of the sweep, as on a peak's flank and unlike a leak's steady slope."""
-    signs: Floats
 
 
 def measure(pressure_dapa: Floats, admittance_ml: Floats) -> Shape:
@@ -179,96 +298,6 @@ def _signs(grid: Floats, even: Floats, fine: Floats, coarse: Floats) -> Floats:
     places = grid[[np.argmax(fine), np.argmax(coarse), np.argmax(bulge)]].clip(-300, TAIL_DAPA) / 100
     return np.concatenate(
         [np.log(amounts + _FLOOR_ML), (amounts[3:] / (span + _FLOOR_ML)).clip(0, 2), places, abs(places)]
-    )
-
-
-WEIGHTS = Path(__file__).with_name("legibility.json")
-
-
-class SweepKind(StrEnum):
-    PEAKED = "peaked"
-    FLAT = "flat"
-    ILLEGIBLE = "illegible"
-
-
-@dataclass(frozen=True, slots=True)
-class Legibility:
-    """One row for each kind of curve. Several kinds can have the same look."""
-
-    looks: tuple[SweepKind, ...]
-    weights: Floats
-    biases: Floats
-
-    def look_of(self, signs: Floats) -> SweepKind:
-        scores = self.weights @ signs + self.biases
-        odds = np.exp(scores - scores.max()).tolist()
-        return max(
-            SweepKind, key=lambda look: sum(odd for odd, own in zip(odds, self.looks, strict=True) if own is look)
-        )
-
-
-@cache
-def fitted_legibility() -> Legibility:
-    rows = json.loads(WEIGHTS.read_text(encoding="utf-8"))
-    return Legibility(
-        tuple(SweepKind(row["look"]) for row in rows),
-        np.array([row["weights"] for row in rows]),
-        np.array([row["bias"] for row in rows]),
-    )
-
-
-_LEAST_CANAL_ML = 0.08  # a curve that comes lower has had the canal subtracted
-_USUAL_CANAL_ML = 1.2
-_FULL_SWEEP_DAPA = -270
-_ILLEGIBLE = "The trace is too noisy, or drifts as a leak does, so it cannot be typed. Reseat the probe and repeat it."
-_STEEPEST_FLAT_ML = 0.35
-_SLOPING = "The trace slopes steadily without a peak, as a leak does. Reseat the probe and repeat it."
-_COMPENSATED = "The device has subtracted the canal, so its volume is unknown."
-
-
-def type_curve(
-    pressure_dapa: ArrayLike,
-    admittance_ml: ArrayLike,
-    *,
-    source: str = "curve",
-    cutoffs: Cutoffs = SURVEY,
-    legibility: Legibility | None = None,
-) -> Tympanogram:
-    """One sweep, in either direction and at any spacing. A curve that cannot be typed reports no numbers."""
-    pressures, admittances = np.asarray(pressure_dapa, float), np.asarray(admittance_ml, float)
-    check_possible(pressures, admittances)
-    pressures, admittances = without_ramps(pressures, admittances)
-    untyped = Tympanogram(source=source, cutoffs=cutoffs, curve=_kept(pressures, admittances))
-    if fault := fault_of(pressures, admittances):
-        return untyped.model_copy(update={"remark": fault})
-
-    compensated = admittances.min() < _LEAST_CANAL_ML
-    shape = measure(pressures, admittances + _USUAL_CANAL_ML if compensated else admittances)
-    look = (legibility or fitted_legibility()).look_of(shape.signs)
-    if look is SweepKind.ILLEGIBLE:
-        return untyped.model_copy(update={"remark": _ILLEGIBLE})
-
-    compliance = round(shape.peak_compliance_ml, 3)
-    if not shape.turns and compliance > _STEEPEST_FLAT_ML:
-        if not shape.steepens:
-            return untyped.model_copy(update={"remark": _SLOPING})
-        look = SweepKind.PEAKED
-    has_peak = look is SweepKind.PEAKED and (shape.turns or shape.steepens) and compliance >= cutoffs.flat_ml
-    pressure = float(round(shape.peak_pressure_dapa)) if has_peak else None
-    remarks = [_COMPENSATED] if compensated else []
-    if has_peak and not shape.turns:
-        remarks.append("The trace still rises where the sweep ends, so the true peak may be higher and more negative.")
-    if not has_peak and pressures.min() > _FULL_SWEEP_DAPA:
-        remarks.append(f"The sweep stops at {pressures.min():g} daPa, so a peak below that would be missed.")
-    return untyped.model_copy(
-        update={
-            "type": cutoffs.type_of(pressure, compliance),
-            "peak_pressure_dapa": pressure,
-            "peak_compliance_ml": compliance if has_peak or compliance < cutoffs.flat_ml else None,
-            "width_dapa": float(round(shape.width_dapa)) if has_peak and shape.width_dapa else None,
-            "ecv_ml": None if compensated else round(shape.ecv_ml, 2),
-            "remark": " ".join(remarks) or None,
-        }
     )
 
 

@@ -8,6 +8,7 @@ from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Cutoffs, Tympa
 from umbo.errors import UmboError
 from umbo.io.tables import Row, Table, read_table
 from umbo.io.tables.header import ALIASES
+from umbo.language import gettext
 from umbo.vocabulary import Side, side_of, spelling_key
 
 _PRESSURE, _ADMITTANCE = "pressure_dapa", "admittance_ml"
@@ -42,7 +43,13 @@ def is_one_sweep(table: Table) -> bool:
 
 def curve_in(table: Table, source: str, cutoffs: Cutoffs) -> Tympanogram:
     if len(table.rows) > MOST_POINTS:
-        raise table.error(f"a curve has at most {MOST_POINTS} points, and this has {len(table.rows)} rows.")
+        raise table.error(
+            gettext(
+                "a curve has at most %(most)s points, and this has %(count)s rows.",
+                most=MOST_POINTS,
+                count=len(table.rows),
+            )
+        )
     _check_tone(table)
     side = _stated_side(table)
     points = [
@@ -68,11 +75,13 @@ def _ear(row: Row) -> str | None:
 def _stated_side(table: Table) -> Side | None:
     ears = {_ear(row) for row in table.rows} - {None} if "side" in table.columns else set()
     if len(ears) > 1:
-        raise table.error("the table holds more than one ear. Keep one sweep of one ear in a file.")
+        raise table.error(gettext("the table holds more than one ear. Keep one sweep of one ear in a file."))
     return next((side for side in Side if side in ears), None)
 
 
 def _check_tone(table: Table) -> None:
     for row in table.rows if "probe_hz" in table.columns else ():
         if (tone := row.text("probe_hz")) and not tone.startswith((str(STANDARD_PROBE_HZ), "220")):
-            raise row.error(f'the probe tone is "{tone}", and only 226 Hz curves are typed. Enter it as text.')
+            raise row.error(
+                gettext('the probe tone is "%(tone)s", and only 226 Hz curves are typed. Enter it as text.', tone=tone)
+            )

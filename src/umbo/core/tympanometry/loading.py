@@ -13,6 +13,7 @@ from umbo.errors import UmboError
 from umbo.io.tables import Row, Table, TableError, read_table
 from umbo.io.tables.header import ALIASES, column_key
 from umbo.io.tables.table import unless_blank
+from umbo.language import gettext
 from umbo.vocabulary import Side, side_of
 
 # Headers are matched without their case, spaces and punctuation.
@@ -40,6 +41,11 @@ _SUMMARY = re.compile("ecv|ve[aqc]|pvt|canal|tpp|mep|peak|static")
 _MENTION = re.compile(r"t[iy]mp(?!anic|anum|anos|anopl|anot)|jerger|impedan|immittan|^ecv|ecv$")
 
 
+_FILE_NAME = re.compile(r"\.(?!(?:dapa|ecv|vol|flat|open|peak)$)[a-z]{3,4}$", re.IGNORECASE)
+# The last two only help to find the header.
+_KNOWN = {name: ALIASES.get(name, ()) for name in ("path", "side", "age", "tympanogram", "ecv", "tpp")}
+
+
 @dataclass(frozen=True, slots=True)
 class TympanogramColumn:
     name: str
@@ -59,6 +65,92 @@ class _Found:
 _found: WeakKeyDictionary[Table, _Found] = WeakKeyDictionary()
 
 
+def load_tympanogram(given: str | os.PathLike[str], cutoffs: Cutoffs = SURVEY) -> Tympanogram:
+    """From an entry, a curve, or a table of one row."""
+    loaded = load_one_or_table(given, cutoffs)
+    if isinstance(loaded, Tympanogram):
+        return loaded
+    if len(loaded.rows) > 1:
+        raise loaded.error(
+            gettext("the table has %(count)s rows of tympanograms. Give one ear's.", count=len(loaded.rows))
+        )
+    [row] = loaded.rows
+    if not (tympanogram := tympanogram_in(row, cutoffs)):
+        raise row.error(gettext("the row holds no tympanogram."))
+    side = row.given("side")
+    return tympanogram.model_copy(update={"stated_side": side_of(side)}) if side else tympanogram
+
+
+def load_one_or_table(given: str | os.PathLike[str], cutoffs: Cutoffs = SURVEY) -> Tympanogram | Table:
+    """A table comes back when each of its rows is a tympanogram, and not a point of a curve.
+
+    Text is a path when it ends like a file's name, so that a stray file named "B" changes nothing.
+    """
+    if isinstance(given, str) and not _FILE_NAME.search(given):
+        return parse_entry(given, cutoffs)
+    from umbo.core.tympanometry.curve_file import curve_in, is_one_sweep, read_points
+
+    try:
+        points = read_points(Path(given))
+    except TableError:
+        table = read_table(given, required=[], aliases=_KNOWN)
+        if table.rows and summary_columns(table):
+            return table
+        raise
+    if is_one_sweep(points):
+        return curve_in(points, os.fspath(given), cutoffs)
+    return read_table(given, required=[], aliases=_KNOWN)
+
+
+def tympanogram_in(row: Row, cutoffs: Cutoffs = SURVEY) -> Tympanogram | None:
+    """From all the columns that tell of it. A curve's path is relative to the table."""
+    cells = cells_in(row)
+    file = next((cell for cell in cells if _FILE_NAME.search(cell[1])), None)
+    parts = list(dict.fromkeys(cell[1] for cell in cells if cell != file))
+    if file is None:
+        return _from_parts(parts, cutoffs) if parts else None
+    from umbo.core.tympanometry.curve_file import read_curve
+
+    try:
+        curve = read_curve(row.path(file[0]), file[1], cutoffs)
+    except TableError as error:  # of the curve's file, so the caller has yet to name its own row
+        raise TympanogramError(str(error)) from None
+    return _with_entry(curve, ", ".join(parts)) if parts else curve
+
+
+def _from_parts(parts: list[str], cutoffs: Cutoffs) -> Tympanogram:
+    """A column may repeat the volume of an entry such as "flat 0.6 ml", which must not turn that into a compliance."""
+    if volume := next((part for part in parts if _volume_in(part) is not None), None):
+        with suppress(TympanogramError):
+            without = parse_entry(", ".join(part for part in parts if part != volume), cutoffs)
+            if without.ecv_ml == _volume_in(volume):
+                return without
+    return parse_entry(", ".join(parts), cutoffs)
+
+
+def _with_entry(curve: Tympanogram, entry: str) -> Tympanogram:
+    """The curve's own numbers stand. The row may add the volume that a device has subtracted, and must not disagree."""
+    if (ecv_ml := _volume_in(entry)) is None:
+        typed = parse_entry(entry, curve.cutoffs)
+        if (typed.type or "?")[0] != (curve.type or "?")[0]:  # A, As and Ad are one shape
+            raise TympanogramError(
+                gettext(
+                    'The curve "%(source)s" is %(type)s, but the row says "%(entry)s". Keep one.',
+                    source=curve.source,
+                    type=curve.name,
+                    entry=entry,
+                )
+            )
+        ecv_ml = typed.ecv_ml
+    return curve if curve.ecv_ml is not None else curve.model_copy(update={"ecv_ml": ecv_ml})
+
+
+def _volume_in(entry: str) -> float | None:
+    """Of an entry that gives a possible volume and nothing else."""
+    found = re.fullmatch(r"ECV (\d(?:[.,]\d+)?) ?(?i:ml|cc|cm3)?", entry)
+    return float(found[1].replace(",", ".")) if found else None
+
+
 def tympanogram_columns(table: Table) -> tuple[TympanogramColumn, ...]:
     return _found_in(table).used
 
@@ -74,14 +166,18 @@ def cells_in(row: Row) -> list[tuple[str, str]]:
     filled = [(column, text) for column in found.used if (text := row.given(column.name))]
     if sided := next((column for column, _ in filled if column.side), None):
         if not (side := row.given("side")):
-            raise TympanogramError(f'"{row.table.title_of(sided.name)}" is of one ear. Add a column "side".')
+            raise TympanogramError(
+                gettext('"%(column)s" is of one ear. Add a column "side".', column=row.table.title_of(sided.name))
+            )
         filled = [(column, text) for column, text in filled if column.side in (None, side_of(side))]
     if any(column.form != _TONE for column, _ in filled):
         return [(column.name, _written(row, column, text)) for column, text in filled]
     if unread := next((name for name in found.doubtful if _is_entry(row.text(name))), None):
         raise TympanogramError(
-            f'"{row.table.title_of(unread)}" seems to hold a tympanogram. '
-            'Name the column "tympanogram" to use it, or else remove it.'
+            gettext(
+                '"%(column)s" seems to hold a tympanogram. Name the column "tympanogram" to use it, or else remove it.',
+                column=row.table.title_of(unread),
+            )
         )
     return []
 
@@ -145,7 +241,9 @@ def _written(row: Row, column: TympanogramColumn, text: str) -> str:
     if _EXPONENT.fullmatch(tidy):
         text = f"{float(tidy.replace(',', '.')):g}"
     elif not (_is_number(text) or tidy in ("large", "normal", "small")):
-        raise TympanogramError(f'{row.table.title_of(column.name)} "{text}" is not a number.')
+        raise TympanogramError(
+            gettext('%(column)s "%(text)s" is not a number.', column=row.table.title_of(column.name), text=text)
+        )
     return text if tidy.endswith("hz") else column.form.format(text)
 
 
@@ -158,85 +256,3 @@ def _is_entry(text: str) -> bool:
         return parse_entry(text).type is not None
     except UmboError:
         return False
-
-
-_FILE_NAME = re.compile(r"\.(?!(?:dapa|ecv|vol|flat|open|peak)$)[a-z]{3,4}$", re.IGNORECASE)
-# The last two only help to find the header.
-_KNOWN = {name: ALIASES.get(name, ()) for name in ("path", "side", "age", "tympanogram", "ecv", "tpp")}
-
-
-def load_tympanogram(given: str | os.PathLike[str], cutoffs: Cutoffs = SURVEY) -> Tympanogram:
-    """From an entry, a curve, or a table of one row."""
-    loaded = load_one_or_table(given, cutoffs)
-    if isinstance(loaded, Tympanogram):
-        return loaded
-    if len(loaded.rows) > 1:
-        raise loaded.error(f"the table has {len(loaded.rows)} rows of tympanograms. Give one ear's.")
-    [row] = loaded.rows
-    if not (tympanogram := tympanogram_in(row, cutoffs)):
-        raise row.error("the row holds no tympanogram.")
-    side = row.given("side")
-    return tympanogram.model_copy(update={"stated_side": side_of(side)}) if side else tympanogram
-
-
-def load_one_or_table(given: str | os.PathLike[str], cutoffs: Cutoffs = SURVEY) -> Tympanogram | Table:
-    """A table comes back when each of its rows is a tympanogram, and not a point of a curve.
-
-    Text is a path when it ends like a file's name, so that a stray file named "B" changes nothing.
-    """
-    if isinstance(given, str) and not _FILE_NAME.search(given):
-        return parse_entry(given, cutoffs)
-    from umbo.core.tympanometry.curve_file import curve_in, is_one_sweep, read_points
-
-    try:
-        points = read_points(Path(given))
-    except TableError:
-        table = read_table(given, required=[], aliases=_KNOWN)
-        if table.rows and summary_columns(table):
-            return table
-        raise
-    if is_one_sweep(points):
-        return curve_in(points, os.fspath(given), cutoffs)
-    return read_table(given, required=[], aliases=_KNOWN)
-
-
-def tympanogram_in(row: Row, cutoffs: Cutoffs = SURVEY) -> Tympanogram | None:
-    """From all the columns that tell of it. A curve's path is relative to the table."""
-    cells = cells_in(row)
-    file = next((cell for cell in cells if _FILE_NAME.search(cell[1])), None)
-    parts = list(dict.fromkeys(cell[1] for cell in cells if cell != file))
-    if file is None:
-        return _from_parts(parts, cutoffs) if parts else None
-    from umbo.core.tympanometry.curve_file import read_curve
-
-    try:
-        curve = read_curve(row.path(file[0]), file[1], cutoffs)
-    except TableError as error:  # of the curve's file, so the caller has yet to name its own row
-        raise TympanogramError(str(error)) from None
-    return _with_entry(curve, ", ".join(parts)) if parts else curve
-
-
-def _from_parts(parts: list[str], cutoffs: Cutoffs) -> Tympanogram:
-    """A column may repeat the volume of an entry such as "flat 0.6 ml", which must not turn that into a compliance."""
-    if volume := next((part for part in parts if _volume_in(part) is not None), None):
-        with suppress(TympanogramError):
-            without = parse_entry(", ".join(part for part in parts if part != volume), cutoffs)
-            if without.ecv_ml == _volume_in(volume):
-                return without
-    return parse_entry(", ".join(parts), cutoffs)
-
-
-def _with_entry(curve: Tympanogram, entry: str) -> Tympanogram:
-    """The curve's own numbers stand. The row may add the volume that a device has subtracted, and must not disagree."""
-    if (ecv_ml := _volume_in(entry)) is None:
-        typed = parse_entry(entry, curve.cutoffs)
-        if (typed.type or "?")[0] != (curve.type or "?")[0]:  # A, As and Ad are one shape
-            raise TympanogramError(f'The curve "{curve.source}" is {curve.name}, but the row says "{entry}". Keep one.')
-        ecv_ml = typed.ecv_ml
-    return curve if curve.ecv_ml is not None else curve.model_copy(update={"ecv_ml": ecv_ml})
-
-
-def _volume_in(entry: str) -> float | None:
-    """Of an entry that gives a possible volume and nothing else."""
-    found = re.fullmatch(r"ECV (\d(?:[.,]\d+)?) ?(?i:ml|cc|cm3)?", entry)
-    return float(found[1].replace(",", ".")) if found else None

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, TEXTBOOK, Measures, TraceType, Tympanogram, Volume
+from umbo.language import N_, gettext
 from umbo.vocabulary import Condition
 
 T = TypeVar("T")
@@ -13,6 +14,17 @@ YOUNGEST_MONTHS = 6
 """Below this, the soft canal wall gives a 226 Hz trace a false peak."""
 YOUNGEST_TESTED_MONTHS = 72
 """The curves that typing was developed and tested on start at six years."""
+
+
+_WIDEST_NORMAL_DAPA = 200  # a rounder peak goes with fluid
+_LOWEST_NORMAL_ML = 0.1  # so does one that barely rises
+HIGHEST_NORMAL_DAPA = 100  # positive pressure goes with early acute otitis media
+
+_PEAKS = {
+    TraceType.A: N_("The drum moves normally, at normal pressure."),
+    TraceType.AS: N_("The peak is shallow: the drum moves, but stiffly."),
+    TraceType.AD: N_("The peak is very tall: the drum is slack, or the ossicles are loose."),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,28 +66,11 @@ class PeakRange:
 
 _PEAKS_FROM_YEARS = {
     0: None,
-    6: PeakRange("6-7 years", (-117, 15), (0.25, 1.15)),
-    8: PeakRange("8-12 years", (-81, 13), (0.26, 1.13)),
-    13: PeakRange("13-17 years", (-56, 10), (0.29, 1.55)),
-    18: PeakRange("18 years and over", (-68, 11), (0.28, 1.58)),
+    6: PeakRange(N_("6-7 years"), (-117, 15), (0.25, 1.15)),
+    8: PeakRange(N_("8-12 years"), (-81, 13), (0.26, 1.13)),
+    13: PeakRange(N_("13-17 years"), (-56, 10), (0.29, 1.55)),
+    18: PeakRange(N_("18 years and over"), (-68, 11), (0.28, 1.58)),
 }
-
-
-def volume_range(age_months: float | None) -> VolumeRange:
-    return _ANY_AGE if age_months is None else _at(age_months, _FROM_YEARS)
-
-
-def peak_range(age_months: float | None) -> PeakRange | None:
-    return None if age_months is None else _at(age_months, _PEAKS_FROM_YEARS)
-
-
-def _at(age_months: float, from_years: dict[int, T]) -> T:
-    return from_years[max(years for years in from_years if years * 12 <= age_months)]
-
-
-_WIDEST_NORMAL_DAPA = 200  # a rounder peak goes with fluid
-_LOWEST_NORMAL_ML = 0.1  # so does one that barely rises
-HIGHEST_NORMAL_DAPA = 100  # positive pressure goes with early acute otitis media
 
 
 class Pattern(StrEnum):
@@ -102,48 +97,42 @@ class Meaning(Measures):
     volume: Volume | None = None
 
 
-_Said = tuple[Pattern, tuple[Condition, ...], str]
-
-_PEAKS = {
-    TraceType.A: "The drum moves normally, at normal pressure.",
-    TraceType.AS: "The peak is shallow: the drum moves, but stiffly.",
-    TraceType.AD: "The peak is very tall: the drum is slack, or the ossicles are loose.",
-}
-_NEGATIVE: _Said = (
+_Interpretation = tuple[Pattern, tuple[Condition, ...], str]
+_NEGATIVE: _Interpretation = (
     Pattern.NEGATIVE,
     (Condition.RETRACTION,),
-    "The pressure in the middle ear is negative. That can go with a retracted drum, but does not show one.",
+    N_("The pressure in the middle ear is negative. That can go with a retracted drum, but does not show one."),
 )
-_OPEN: _Said = (
+_OPEN: _Interpretation = (
     Pattern.OPEN,
     (Condition.PERFORATION, Condition.TUBE),
-    "This can be a hole, an open tube or a failed seal, so alone it proves no hole.",
+    N_("This can be a hole, an open tube or a failed seal, so alone it proves no hole."),
 )
-_FLAT: dict[Volume | None, _Said] = {
+_FLAT: dict[Volume | None, _Interpretation] = {
     Volume.SMALL: (
         Pattern.FLAT_SMALL,
         (Condition.WAX,),
-        "A flat trace with so small a volume suggests wax, or a probe against the canal wall. Repeat it.",
+        N_("A flat trace with so small a volume suggests wax, or a probe against the canal wall. Repeat it."),
     ),
     Volume.NORMAL: (
         Pattern.FLAT_NORMAL,
         (Condition.EFFUSION, Condition.ACUTE_OTITIS_MEDIA),
-        "A flat trace with a normal volume suggests fluid behind the drum, with or without acute infection.",
+        N_("A flat trace with a normal volume suggests fluid behind the drum, with or without acute infection."),
     ),
     Volume.BORDERLINE: (
         Pattern.FLAT_UNCLEAR,
         (Condition.EFFUSION, Condition.PERFORATION),
-        "The trace is flat, and the volume is ambiguous: it fits both fluid and a hole.",
+        N_("The trace is flat, and the volume is ambiguous: it fits both fluid and a hole."),
     ),
     Volume.LARGE: (
         Pattern.FLAT_LARGE,
         (Condition.PERFORATION, Condition.TUBE),
-        "A flat trace with a large volume suggests a hole or an open tube.",
+        N_("A flat trace with a large volume suggests a hole or an open tube."),
     ),
     None: (
         Pattern.FLAT_UNCLEAR,
         (Condition.EFFUSION, Condition.PERFORATION, Condition.WAX),
-        "Without the canal's volume a flat trace is ambiguous: fluid, a hole or wax. Add the ECV.",
+        N_("Without the canal's volume a flat trace is ambiguous: fluid, a hole or wax. Add the ECV."),
     ),
 }
 
@@ -153,8 +142,12 @@ def interpret(tympanogram: Tympanogram, age_months: float | None = None) -> Mean
     volume = tympanogram.volume_in_words if ecv_ml is None else volume_range(age_months).judge(ecv_ml)
     if ecv_ml is not None and tympanogram.volume_in_words not in (None, volume):
         volume = Volume.BORDERLINE
-    pattern, suggests, sentence = _said(tympanogram, volume, age_months)
-    sentences = [sentence, tympanogram.remark, *_caveats(tympanogram, pattern, volume, age_months)]
+    pattern, suggests, sentence = _interpreted(tympanogram, volume, age_months)
+    sentences = [
+        sentence and gettext(sentence),
+        tympanogram.remark,
+        *_caveats(tympanogram, pattern, volume, age_months),
+    ]
     return Meaning(
         **{name: getattr(tympanogram, name) for name in Measures.model_fields},
         reason=" ".join(filter(None, sentences)),
@@ -164,9 +157,21 @@ def interpret(tympanogram: Tympanogram, age_months: float | None = None) -> Mean
     )
 
 
-def _said(trace: Tympanogram, volume: Volume | None, age_months: float | None) -> _Said:
+def volume_range(age_months: float | None) -> VolumeRange:
+    return _ANY_AGE if age_months is None else _at(age_months, _FROM_YEARS)
+
+
+def peak_range(age_months: float | None) -> PeakRange | None:
+    return None if age_months is None else _at(age_months, _PEAKS_FROM_YEARS)
+
+
+def _at(age_months: float, from_years: dict[int, T]) -> T:
+    return from_years[max(years for years in from_years if years * 12 <= age_months)]
+
+
+def _interpreted(trace: Tympanogram, volume: Volume | None, age_months: float | None) -> _Interpretation:
     if trace.probe_hz == STANDARD_PROBE_HZ and age_months is not None and age_months < YOUNGEST_MONTHS:
-        why = "Under six months of age a 226 Hz trace can look falsely normal, so it is not used. Test at 1000 Hz."
+        why = N_("Under six months of age a 226 Hz trace can look falsely normal, so it is not used. Test at 1000 Hz.")
         return Pattern.UNUSABLE, (), why
     match trace.type:
         case None:
@@ -179,7 +184,7 @@ def _said(trace: Tympanogram, volume: Volume | None, age_months: float | None) -
             return _OPEN
     pattern = Pattern.PEAKED if _is_clear_peak(trace) else Pattern.DOUBTFUL_PEAK
     if doubt := _doubt_of_normal(trace, age_months):
-        return pattern, (), f"The trace has a peak, but does not support a normal ear: {doubt}."
+        return pattern, (), doubt
     return pattern, (Condition.NORMAL,), _PEAKS[trace.type]
 
 
@@ -193,29 +198,35 @@ def _is_clear_peak(trace: Tympanogram) -> bool:
 
 def _doubt_of_normal(trace: Tympanogram, age_months: float | None) -> str | None:
     if age_months is None:
-        return "no age was given, and under six months a 226 Hz trace can look falsely normal"
+        return N_(
+            "The trace has a peak, but does not support a normal ear: "
+            "no age was given, and under six months a 226 Hz trace can look falsely normal."
+        )
     if trace.peak_compliance_ml is not None and trace.peak_compliance_ml <= _LOWEST_NORMAL_ML:
-        return "so low a peak can go with fluid"
+        return N_("The trace has a peak, but does not support a normal ear: so low a peak can go with fluid.")
     if (trace.width_dapa or 0) > _WIDEST_NORMAL_DAPA:
-        return "so wide a peak can go with fluid"
+        return N_("The trace has a peak, but does not support a normal ear: so wide a peak can go with fluid.")
     if (trace.peak_pressure_dapa or 0) > HIGHEST_NORMAL_DAPA:
-        return "positive pressure can go with early acute otitis media"
+        return N_(
+            "The trace has a peak, but does not support a normal ear: "
+            "positive pressure can go with early acute otitis media."
+        )
     return None
 
 
 def _caveats(trace: Tympanogram, pattern: Pattern, volume: Volume | None, age_months: float | None) -> list[str]:
     applies = {
-        "A large volume under a peak is no perforation.": (
+        N_("A large volume under a peak is no perforation."): (
             pattern in (Pattern.PEAKED, Pattern.DOUBTFUL_PEAK, Pattern.NEGATIVE) and volume is Volume.LARGE
         ),
-        "The age may settle it.": (
+        N_("The age may settle it."): (
             pattern is Pattern.FLAT_UNCLEAR and volume is Volume.BORDERLINE and age_months is None
         ),
-        "Typing from a curve is untested under six years.": (
+        N_("Typing from a curve is untested under six years."): (
             trace.curve is not None
             and pattern is not Pattern.UNUSABLE
             and age_months is not None
             and age_months < YOUNGEST_TESTED_MONTHS
         ),
     }
-    return [caveat for caveat, holds in applies.items() if holds]
+    return [gettext(caveat) for caveat, holds in applies.items() if holds]

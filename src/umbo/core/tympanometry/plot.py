@@ -19,6 +19,7 @@ from umbo.core.tympanometry.meaning import (
 )
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
 from umbo.io.pages.figures import ACCENT, CAUTION, GOOD, INK, LINE, MUTED, as_png, new_figure
+from umbo.language import gettext
 
 _DRAWING = Lock()  # Matplotlib's settings are global
 
@@ -39,10 +40,10 @@ def plot_tympanogram(tympanogram: Tympanogram, age_months: float | None = None) 
             _draw_volume(axes.inset_axes((1.07, 0, 0.04, 1)), meaning.ecv_ml, age_months)
         figure.legend(*axes.get_legend_handles_labels(), loc="outside lower left", ncols=2, frameon=False, fontsize=8.5)
     _draw_trace(axes, tympanogram, meaning)
-    name, _, numbers = meaning.summary.partition(", ")
-    age = "age unknown" if age_months is None else f"age {age_in_words(age_months)}"
+    name, numbers = meaning.name[0].upper() + meaning.name[1:], ", ".join(meaning.numbers)
+    age = gettext("age unknown") if age_months is None else gettext("age %(age)s", age=age_in_words(age_months))
     axes.set_title(f"{name}, {age}", loc="left", pad=20, fontsize=12, fontweight="bold", color=INK)
-    below = "Under six months, a 226 Hz trace is not used." if too_young else numbers
+    below = gettext("Under six months, a 226 Hz trace is not used.") if too_young else numbers
     axes.annotate(below, (0, 1), (0, 7), "axes fraction", "offset points", fontsize=9, color=MUTED)
     return figure
 
@@ -50,11 +51,16 @@ def plot_tympanogram(tympanogram: Tympanogram, age_months: float | None = None) 
 def _draw_normal_peaks(axes: Axes, meaning: Meaning, age_months: float | None) -> None:
     cutoffs = meaning.cutoffs
     type_a = _box((cutoffs.negative_dapa, HIGHEST_NORMAL_DAPA), (cutoffs.shallow_ml, cutoffs.tall_ml))
-    type_a.set(facecolor=(GOOD, 0.06), edgecolor=GOOD, linestyle="--", label=f"Normal peak, {cutoffs.name} cut-offs")
+    type_a.set(
+        facecolor=(GOOD, 0.06),
+        edgecolor=GOOD,
+        linestyle="--",
+        label=gettext("Normal peak, %(cutoffs)s cut-offs", cutoffs=cutoffs.name),
+    )
     axes.add_patch(type_a)
     if usual := peak_range(age_months):
         middle = _box(usual.pressure_dapa, usual.compliance_ml)
-        middle.set(facecolor=(GOOD, 0.2), label=f"5th-95th centile at {usual.ages}")
+        middle.set(facecolor=(GOOD, 0.2), label=gettext("5th-95th centile at %(ages)s", ages=gettext(usual.ages)))
         axes.add_patch(middle)
 
 
@@ -76,16 +82,16 @@ def _draw_trace(axes: Axes, tympanogram: Tympanogram, meaning: Meaning) -> None:
         heights.append(meaning.peak_compliance_ml)
     axes.axhline(0, color=MUTED, linewidth=0.6)
     axes.set(xlim=(min(pressures) - 10, max(pressures) + 10), ylim=(min(heights) - 0.1, max(heights) * 1.1))
-    axes.set(xlabel="Pressure (daPa)", ylabel="Admittance without the canal (mL)")
+    axes.set(xlabel=gettext("Pressure (daPa)"), ylabel=gettext("Admittance without the canal (mL)"))
 
 
 def _draw_volume(gauge: Axes, ecv_ml: float, age_months: float | None) -> None:
     limits, top = volume_range(age_months), max(3.0, ecv_ml * 1.1)
     for low, high, colour, word in (
-        (0, limits.small_ml, LINE, "small"),
-        (limits.small_ml, limits.normal_ml, (GOOD, 0.25), "normal"),
-        (limits.normal_ml, limits.large_ml, (CAUTION, 0.25), "unclear"),
-        (limits.large_ml, top, LINE, "large"),
+        (0, limits.small_ml, LINE, gettext("small")),
+        (limits.small_ml, limits.normal_ml, (GOOD, 0.25), gettext("normal")),
+        (limits.normal_ml, limits.large_ml, (CAUTION, 0.25), gettext("unclear")),
+        (limits.large_ml, top, LINE, gettext("large")),
     ):
         gauge.axhspan(low, high, facecolor=colour)
         gauge.text(1.3, (low + high) / 2, word, va="center", fontsize=8, color=MUTED)
@@ -93,4 +99,4 @@ def _draw_volume(gauge: Axes, ecv_ml: float, age_months: float | None) -> None:
     gauge.set(xlim=(0, 1), ylim=(0, top), xticks=[], yticks=range(int(top) + 1))
     gauge.tick_params(colors=MUTED, labelsize=8, length=2, pad=1)
     gauge.spines[:].set_visible(False)
-    gauge.set_title("ECV (mL)", loc="left", fontsize=9, color=INK)
+    gauge.set_title(gettext("ECV (mL)"), loc="left", fontsize=9, color=INK)

@@ -5,8 +5,11 @@ from enum import StrEnum
 from pydantic import Field
 
 from umbo.errors import UmboError, UsageError
+from umbo.language import N_, gettext
 from umbo.values import Value
 from umbo.vocabulary import Side
+
+STANDARD_PROBE_HZ = 226
 
 
 class TraceType(StrEnum):
@@ -40,9 +43,13 @@ class Cutoffs(Value):
         return TraceType.AD if compliance_ml > self.tall_ml else TraceType.A
 
     def __str__(self) -> str:
-        return (
-            f"{self.name} cut-offs: C at or below {self.negative_dapa:g} daPa, "
-            f"As under {self.shallow_ml:g} mL, Ad over {self.tall_ml:g} mL"
+        return gettext(
+            "%(name)s cut-offs: C at or below %(negative_dapa)g daPa, As under %(shallow_ml)g mL, Ad "
+            "over %(tall_ml)g mL",
+            name=self.name,
+            negative_dapa=self.negative_dapa,
+            shallow_ml=self.shallow_ml,
+            tall_ml=self.tall_ml,
         )
 
 
@@ -56,10 +63,14 @@ def cutoffs_named(name: str) -> Cutoffs:
     for cutoffs in SCHOOLS:
         if cutoffs.name == name.casefold():
             return cutoffs
-    raise UsageError(f'There are no cut-offs named "{name}". Choose {" or ".join(c.name for c in SCHOOLS)}.')
-
-
-STANDARD_PROBE_HZ = 226
+    raise UsageError(
+        gettext(
+            'There are no cut-offs named "%(name)s". Choose %(first)s or %(second)s.',
+            name=name,
+            first=SURVEY.name,
+            second=TEXTBOOK.name,
+        )
+    )
 
 
 class TympanogramError(UmboError):
@@ -98,17 +109,19 @@ class Measures(Value):
     @property
     def name(self) -> str:
         """Such as "type C", in running text."""
-        return "not typed" if self.type is None else "open" if self.type is TraceType.OPEN else f"type {self.type}"
+        if self.type is None:
+            return gettext("not typed")
+        return gettext("open") if self.type is TraceType.OPEN else gettext("type %(letter)s", letter=self.type)
 
     @property
     def numbers(self) -> list[str]:
         numbers = {
-            "peak {:g} daPa": self.peak_pressure_dapa,
-            "compliance {:g} mL": self.peak_compliance_ml,
-            "width {:g} daPa": self.width_dapa,
-            "ECV {:g} mL": self.ecv_ml,
+            N_("peak %(value)g daPa"): self.peak_pressure_dapa,
+            N_("compliance %(value)g mL"): self.peak_compliance_ml,
+            N_("width %(value)g daPa"): self.width_dapa,
+            N_("ECV %(value)g mL"): self.ecv_ml,
         }
-        return [form.format(value) for form, value in numbers.items() if value is not None]
+        return [gettext(form, value=value) for form, value in numbers.items() if value is not None]
 
     @property
     def phrase(self) -> str:

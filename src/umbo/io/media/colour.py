@@ -9,6 +9,18 @@ from PIL import Image, ImageCms
 
 from umbo.arrays import Floats, Integers, Rgb
 
+_PQ, _HLG = 16, 18
+_BT2020, _DISPLAY_P3 = 9, 12
+_TO_SRGB_PRIMARIES = {
+    _BT2020: np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]),
+    _DISPLAY_P3: np.array([[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]]),
+}
+_LUMINANCE = np.array([[0.2627, 0.6780, 0.0593]])
+_WHITE_NITS = 203  # diffuse white, ITU-R BT.2408
+_HLG_PEAK_NITS, _HLG_GAMMA = 1000, 1.2
+_KNEE = 0.6  # light above this share of white is compressed, to leave room for highlights
+_LIGHT_STEPS = 4095
+
 
 def flattened(image: Image.Image) -> Image.Image:
     """Any of Pillow's modes as opaque RGB. An RGB profile is left for `profile_to_srgb`, after shrinking."""
@@ -57,19 +69,6 @@ def _transform(profile: bytes | None, mode: str) -> ImageCms.ImageCmsTransform |
         )
     except (OSError, ValueError, ImageCms.PyCMSError):
         return None
-
-
-_PQ, _HLG = 16, 18
-_BT2020, _DISPLAY_P3 = 9, 12
-_TO_SRGB_PRIMARIES = {
-    _BT2020: np.array([[1.6605, -0.5876, -0.0728], [-0.1246, 1.1329, -0.0083], [-0.0182, -0.1006, 1.1187]]),
-    _DISPLAY_P3: np.array([[1.2249, -0.2249, 0.0], [-0.0421, 1.0421, 0.0], [-0.0196, -0.0786, 1.0983]]),
-}
-_LUMINANCE = np.array([[0.2627, 0.6780, 0.0593]])
-_WHITE_NITS = 203  # diffuse white, ITU-R BT.2408
-_HLG_PEAK_NITS, _HLG_GAMMA = 1000, 1.2
-_KNEE = 0.6  # light above this share of white is compressed, to leave room for highlights
-_LIGHT_STEPS = 4095
 
 
 def needs_mapping(transfer: int, primaries: int) -> bool:

@@ -24,9 +24,42 @@ from umbo.io.media.colour import profile_to_srgb, to_bytes
 from umbo.io.media.errors import DAMAGED, MediaError
 from umbo.io.media.frame import DEFAULT_FRAME_S, Frame, Media, Size, Still, Thinner, resized
 from umbo.io.media.jpeg import decode_jpeg, reduction_for
+from umbo.language import gettext
 
 _META_GROUP = 2
 _STEP_BYTES = 1 << 14  # inflates to at most 17 MB
+
+
+_FAR = 2.0**40  # outside any window
+
+
+ELEMENT_HEADER_BYTES = 12
+
+Decode: TypeAlias = Callable[[Size], Rgb]
+"""Gives one frame's pixels, which may be reduced as far as that size."""
+
+
+def open_dicom(file: BinaryIO) -> Media:
+    check_inflated_size(file)
+    header = dcmread(file, stop_before_pixels=True)
+    if "Rows" not in header:
+        raise MediaError(gettext("The DICOM file holds no picture: it is a report or an index, or it is truncated."))
+    syntax = header.file_meta.TransferSyntaxUID
+    count = header.get("NumberOfFrames") or 1
+    if not isinstance(syntax, UID) or not all(isinstance(number, int) for number in (count, *_size(header))):
+        raise MediaError(gettext(DAMAGED))
+    if syntax in MPEGTransferSyntaxes:
+        from umbo.io.media.dicom_video import open_wrapped_video
+
+        return open_wrapped_video(file)
+    _check_decodable(syntax)
+    limits.check_pixels(*_size(header), limits.MAX_CLIP_PIXELS if count > 1 else limits.MAX_PHOTO_PIXELS)
+    limits.check_length(0, count)
+    if syntax == JPEGBaseline8Bit and not is_colour_jpeg(header):
+        Jpegs(file, header, count).check()  # pydicom would pass over damage
+    pictures = Jpegs(file, header, count) if is_colour_jpeg(header) else _Arrays(file, header, count)
+    last = pictures.last()  # a truncated file fails here, not minutes later
+    return _Loop(pictures, header, count) if count > 1 else Still(_frame(last, header, 0.0))
 
 
 def check_inflated_size(file: BinaryIO) -> None:
@@ -38,8 +71,11 @@ def check_inflated_size(file: BinaryIO) -> None:
         while not inflater.eof and (part := file.read(_STEP_BYTES)):
             if (size := size + len(inflater.decompress(part))) > limits.MAX_PHOTO_BYTES:
                 raise MediaError(
-                    f"The file is too large: deflated DICOM may unpack to {limits.MAX_PHOTO_BYTES / 1e9:g} GB. "
-                    "Export it uncompressed or as baseline JPEG."
+                    gettext(
+                        "The file is too large: deflated DICOM may unpack to %(most)g GB. "
+                        "Export it uncompressed or as baseline JPEG.",
+                        most=limits.MAX_PHOTO_BYTES / 1000000000.0,
+                    )
                 )
     file.seek(0)
 
@@ -48,9 +84,6 @@ def _size_of(file: BinaryIO) -> int:
     position, size = file.tell(), file.seek(0, os.SEEK_END)
     file.seek(position)
     return size
-
-
-_FAR = 2.0**40  # outside any window
 
 
 def to_rgb(values: Floats, header: Dataset) -> Rgb:
@@ -80,12 +113,6 @@ def _grey(values: Floats, header: Dataset) -> Rgb:
     if levels.dtype == np.uint8 and header.BitsStored == 8:
         return levels
     return to_bytes(levels, float(levels.min()), float(levels.max()))
-
-
-ELEMENT_HEADER_BYTES = 12
-
-Decode: TypeAlias = Callable[[Size], Rgb]
-"""Gives one frame's pixels, which may be reduced as far as that size."""
 
 
 def is_colour_jpeg(header: Dataset) -> bool:
@@ -122,31 +149,8 @@ class Jpegs:
 
     def _decode(self, jpeg: bytes, at_least: Size) -> Rgb:
         if JpegImageFile(BytesIO(jpeg)).size != self._stored_size:  # the limits were checked on the header
-            raise MediaError(DAMAGED)
+            raise MediaError(gettext(DAMAGED))
         return decode_jpeg(jpeg, self._stored_size, reduction_for(self._stored_size, at_least))
-
-
-def open_dicom(file: BinaryIO) -> Media:
-    check_inflated_size(file)
-    header = dcmread(file, stop_before_pixels=True)
-    if "Rows" not in header:
-        raise MediaError("The DICOM file holds no picture: it is a report or an index, or it is truncated.")
-    syntax = header.file_meta.TransferSyntaxUID
-    count = header.get("NumberOfFrames") or 1
-    if not isinstance(syntax, UID) or not all(isinstance(number, int) for number in (count, *_size(header))):
-        raise MediaError(DAMAGED)
-    if syntax in MPEGTransferSyntaxes:
-        from umbo.io.media.dicom_video import open_wrapped_video
-
-        return open_wrapped_video(file)
-    _check_decodable(syntax)
-    limits.check_pixels(*_size(header), limits.MAX_CLIP_PIXELS if count > 1 else limits.MAX_PHOTO_PIXELS)
-    limits.check_length(0, count)
-    if syntax == JPEGBaseline8Bit and not is_colour_jpeg(header):
-        Jpegs(file, header, count).check()  # pydicom would pass over damage
-    pictures = Jpegs(file, header, count) if is_colour_jpeg(header) else _Arrays(file, header, count)
-    last = pictures.last()  # a truncated file fails here, not minutes later
-    return _Loop(pictures, header, count) if count > 1 else Still(_frame(last, header, 0.0))
 
 
 class _Arrays:
@@ -195,8 +199,11 @@ def _check_decodable(syntax: UID) -> None:
         is_decodable = False
     if not is_decodable:
         raise MediaError(
-            f"The DICOM file is compressed as {syntax.name}, which Umbo cannot decode. "
-            "Export it uncompressed or as baseline JPEG."
+            gettext(
+                "The DICOM file is compressed as %(name)s, which Umbo cannot decode. "
+                "Export it uncompressed or as baseline JPEG.",
+                name=syntax.name,
+            )
         )
 
 

@@ -13,6 +13,7 @@ from umbo.io.media.errors import DAMAGED, TRUNCATED, MediaError
 from umbo.io.media.formats import HEAD_BYTES, ClipFormat, format_of
 from umbo.io.media.frame import Media
 from umbo.io.media.video import Video
+from umbo.language import gettext
 
 _ITEM_HEADER_BYTES = 8
 
@@ -24,7 +25,7 @@ def open_wrapped_video(file: BinaryIO) -> Media:
     clip = io.BufferedReader(_Fragments(file, parse_fragments(file)[1]))
     kind = format_of(clip.read(HEAD_BYTES))
     if not isinstance(kind, ClipFormat):
-        raise MediaError(DAMAGED)
+        raise MediaError(gettext(DAMAGED))
     return Video(clip, kind)
 
 
@@ -39,7 +40,7 @@ class _Fragments(io.RawIOBase):
             file.seek(offset - 4)
             lengths.append(int.from_bytes(file.read(4), "little"))
         if self._offsets[-1] + lengths[-1] > file.seek(0, os.SEEK_END):
-            raise MediaError(TRUNCATED)
+            raise MediaError(gettext(TRUNCATED))
         self._starts = [0, *accumulate(lengths)]
         self._position = 0
 

@@ -10,12 +10,11 @@ from traceback import walk_tb
 from PIL.Image import DecompressionBombError
 
 from umbo.errors import UmboError
+from umbo.language import N_, gettext
 
-AUDIO_ONLY = "The file holds audio only, and no picture."
-EMPTY = "The file is empty. Copy it from the device again."
-FOLDER = "This is a folder, not a file."
-TRUNCATED = "The file is truncated: its end is missing. Copy it from the device again."
-DAMAGED = "The file is truncated or damaged. Copy it from the device again."
+AUDIO_ONLY = N_("The file holds audio only, and no picture.")
+TRUNCATED = N_("The file is truncated: its end is missing. Copy it from the device again.")
+DAMAGED = N_("The file is truncated or damaged. Copy it from the device again.")
 
 # What each library raises on bad bytes, besides exception classes of its own.
 _BAD_DATA = (OSError, EOFError, SyntaxError, ValueError, OverflowError, struct.error, zlib.error)
@@ -43,17 +42,19 @@ def decoding() -> Iterator[None]:
     except MediaError:
         raise
     except (DecompressionBombError, MemoryError) as error:
-        raise MediaError("The picture is too large: decoding it would pass the memory limit.") from error
+        raise MediaError(gettext("The picture is too large: decoding it would pass the memory limit.")) from error
     except Exception as error:
         if _is_complaint(error):
-            raise MediaError(TRUNCATED if "truncated" in str(error).lower() else DAMAGED) from error
+            raise MediaError(gettext(TRUNCATED if "truncated" in str(error).lower() else DAMAGED)) from error
         if isinstance(error, OSError) and error.errno:
             raise unreadable(error) from error
-        raise OwnFaultError(f"Umbo failed on this file, through a fault of its own: {error!r}") from error
+        raise OwnFaultError(
+            gettext("Umbo failed on this file, through a fault of its own: %(error)s", error=repr(error))
+        ) from error
 
 
 def unreadable(error: OSError) -> MediaError:
-    return MediaError(f"The file cannot be read: {error.strerror}.")
+    return MediaError(gettext("The file cannot be read: %(cause)s.", cause=error.strerror))
 
 
 def _is_complaint(error: Exception) -> bool:

@@ -6,11 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from umbo.io.media.formats import HEAD_BYTES, MEDIA_SUFFIXES, OtherFormat, format_of
+from umbo.language import N_
 
 OWN_PICTURES_MARK = ".umbo-pictures"
 """A file that marks a folder of pictures that Umbo drew on. They are no ears, so a search passes the folder by."""
 
-CLOUD_PLACEHOLDER = "not downloaded from the cloud"
+CLOUD_PLACEHOLDER = N_("not downloaded from the cloud")
 
 _PLACEHOLDER_SUFFIXES = frozenset({".icloud", ".cloud", ".cloudf", ".nextcloud", ".owncloud"})
 _SYSTEM_FOLDERS = frozenset({"__MACOSX", "$RECYCLE.BIN", "System Volume Information", "@eaDir"})
@@ -43,14 +44,14 @@ def _walk(folder: Path, ancestors: frozenset[str], skipped: Counter[str]) -> Ite
             skipped[CLOUD_PLACEHOLDER] += 1
         elif is_hidden:
             if suffix in MEDIA_SUFFIXES and not name.startswith("._"):  # macOS keeps a file's attributes in those
-                skipped["hidden"] += 1
+                skipped[N_("hidden")] += 1
         elif os.path.isdir(path):  # noqa: PTH112 - Path.is_dir can raise
             if not os.path.lexists(path / OWN_PICTURES_MARK):
                 yield from _walk(path, ancestors | {real_path}, skipped)
         elif suffix in MEDIA_SUFFIXES or holds_media(path):
             yield path
         else:
-            skipped[suffix or "without a suffix"] += 1
+            skipped[suffix or N_("without a suffix")] += 1
 
 
 def _is_hidden(entry: os.DirEntry[str]) -> bool:

@@ -8,8 +8,21 @@ from enum import StrEnum
 from typing import BinaryIO
 
 from umbo.io.media.errors import TRUNCATED, MediaError
+from umbo.language import gettext
 
 HEAD_BYTES = 1024
+
+MEDIA_SUFFIXES = frozenset(
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".png"}
+    | {".tif", ".tiff", ".webp", ".dcm", ".dicom"}
+    | {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv"}
+    | {".asf", ".dv", ".h264", ".h265", ".hevc", ".ivf", ".m1v", ".m2t", ".m2v", ".mjpeg", ".mjpg", ".mxf"}
+    | {".vob", ".webm", ".wmv", ".y4m"}
+)
+
+
+_MAX_PARTS = 500_000  # bounds the walk through a file of tiny parts
+_FILE_START = re.compile(rb"....ftyp|RIFF....(AVI |WEBP)", re.DOTALL)  # decoders stop before a second one
 
 
 class PictureFormat(StrEnum):
@@ -87,21 +100,9 @@ _SIGNATURES: dict[Format, bytes] = {
 }
 _PATTERNS = {kind: re.compile(signature, re.DOTALL) for kind, signature in _SIGNATURES.items()}
 
-MEDIA_SUFFIXES = frozenset(
-    {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".jfif", ".jpe", ".jpeg", ".jpg", ".mpo", ".png"}
-    | {".tif", ".tiff", ".webp", ".dcm", ".dicom"}
-    | {".3gp", ".avi", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ogv"}
-    | {".asf", ".dv", ".h264", ".h265", ".hevc", ".ivf", ".m1v", ".m2t", ".m2v", ".mjpeg", ".mjpg", ".mxf"}
-    | {".vob", ".webm", ".wmv", ".y4m"}
-)
-
 
 def format_of(head: bytes) -> Format | None:
     return next((kind for kind, pattern in _PATTERNS.items() if pattern.match(head)), None)
-
-
-_MAX_PARTS = 500_000  # bounds the walk through a file of tiny parts
-_FILE_START = re.compile(rb"....ftyp|RIFF....(AVI |WEBP)", re.DOTALL)  # decoders stop before a second one
 
 
 def check_complete(file: BinaryIO, kind: Format) -> None:
@@ -111,7 +112,7 @@ def check_complete(file: BinaryIO, kind: Format) -> None:
     else:
         is_cut = kind in _STEPS and _last_part_end(file, size, kind) > size
     if is_cut:
-        raise MediaError(TRUNCATED)
+        raise MediaError(gettext(TRUNCATED))
     file.seek(0)
 
 
@@ -122,7 +123,7 @@ def _last_part_end(file: BinaryIO, size: int, kind: Format) -> int:
         file.seek(position)
         header = file.read(16)
         if position and format_of(header) is kind and _FILE_START.match(header):
-            raise MediaError("The file holds several files end to end. Give each of them alone.")
+            raise MediaError(gettext("The file holds several files end to end. Give each of them alone."))
         position += (step := _STEPS[kind](header.ljust(16, b"\0")))
         if step == 0 or position >= size:
             break

@@ -21,6 +21,14 @@ Size: TypeAlias = tuple[int, int]
 """Width and height."""
 
 
+_interrupted = threading.Event()
+
+
+DEFAULT_FRAME_S = 1 / 25  # where a file does not say
+_ROUNDING_S = 0.001  # containers round times to a millisecond
+_REORDERED_FRAMES = 32  # codecs move a frame by 16 places at most
+
+
 @dataclass(frozen=True, slots=True)
 class Orientation:
     """The steps, in this order, that make stored pixels upright."""
@@ -108,9 +116,6 @@ class Frame:
             return self._orientation.turn(self._render(self._orientation.turn_size(size)))
 
 
-_interrupted = threading.Event()
-
-
 @contextmanager
 def interruptible() -> Iterator[None]:
     """For the main thread. Within it, Ctrl-C also stops every thread that reads frames."""
@@ -132,11 +137,6 @@ def stop_if_interrupted() -> None:
 def _interrupt(*_: object) -> None:
     _interrupted.set()
     raise KeyboardInterrupt
-
-
-DEFAULT_FRAME_S = 1 / 25  # where a file does not say
-_ROUNDING_S = 0.001  # containers round times to a millisecond
-_REORDERED_FRAMES = 32  # codecs move a frame by 16 places at most
 
 
 class Thinner:

@@ -12,6 +12,7 @@ from umbo.arrays import Rgb
 from umbo.io.media.colour import flattened
 from umbo.io.media.errors import DAMAGED, TRUNCATED, MediaError
 from umbo.io.media.frame import Size
+from umbo.language import gettext
 
 _NEXT_PICTURE = re.compile(rb"\xff\xd9[\0\xff\r\n]*\xff\xd8\xff")
 _LOST_DATA = re.compile("premature end of data|bad Huffman|bad arithmetic|instead of RST|Inconsistent progression")
@@ -51,9 +52,9 @@ def is_motion_jpeg(data: bytes) -> bool:
 
 def _check_harmless(warning: str, data: bytes) -> None:
     if "Premature end of JPEG file" in warning:
-        raise MediaError(TRUNCATED)
+        raise MediaError(gettext(TRUNCATED))
     if _LOST_DATA.search(warning) or _leaves_picture_data(warning, data) or _fails_in_ffmpeg(data):
-        raise MediaError(DAMAGED)
+        raise MediaError(gettext(DAMAGED))
 
 
 def _leaves_picture_data(warning: str, data: bytes) -> bool:

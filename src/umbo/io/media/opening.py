@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 from umbo.io.media import limits
-from umbo.io.media.errors import AUDIO_ONLY, EMPTY, FOLDER, MediaError, decoding, unreadable
+from umbo.io.media.errors import AUDIO_ONLY, MediaError, decoding, unreadable
 from umbo.io.media.formats import HEAD_BYTES, ClipFormat, Format, OtherFormat, PictureFormat, check_complete, format_of
 from umbo.io.media.frame import Frame, Media
 from umbo.io.media.jpeg import is_motion_jpeg
 from umbo.io.media.pictures import open_picture
+from umbo.language import gettext
 
 
 def open_media(path: str | os.PathLike[str]) -> Media:
@@ -34,7 +35,7 @@ def decode_picture(data: bytes) -> Frame:
         file = BytesIO(data)
         kind = _identify(file)
         if not isinstance(kind, PictureFormat):
-            raise MediaError("The data is not a still picture. Send a JPEG, PNG or WebP.")
+            raise MediaError(gettext("The data is not a still picture. Send a JPEG, PNG or WebP."))
         with open_picture(data, kind) as media:
             return next(media.frames())
 
@@ -44,14 +45,14 @@ def _open_file(path: Path) -> BinaryIO:
         mode = path.stat().st_mode
         if stat.S_ISDIR(mode):
             os.scandir(path).close()  # a locked folder is reported as locked
-            raise MediaError(FOLDER)
+            raise MediaError(gettext("This is a folder, not a file."))
         if not stat.S_ISREG(mode):
-            raise MediaError("This is a device or a pipe, not a file.")
+            raise MediaError(gettext("This is a device or a pipe, not a file."))
         return path.open("rb")
     except (FileNotFoundError, NotADirectoryError, ValueError) as error:
-        raise MediaError("The file is missing: no such file exists. Check its name and folder.") from error
+        raise MediaError(gettext("The file is missing: no such file exists. Check its name and folder.")) from error
     except PermissionError as error:
-        raise MediaError("There is no permission to read it.") from error
+        raise MediaError(gettext("There is no permission to read it.")) from error
     except OSError as error:
         raise unreadable(error) from error
 
@@ -59,12 +60,12 @@ def _open_file(path: Path) -> BinaryIO:
 def _identify(file: BinaryIO) -> Format:
     head = file.read(HEAD_BYTES)
     if not head:
-        raise MediaError(EMPTY)
+        raise MediaError(gettext("The file is empty. Copy it from the device again."))
     kind = format_of(head)
     if kind is None:
-        raise MediaError("The file is not a picture or a clip in a format that Umbo opens.")
+        raise MediaError(gettext("The file is not a picture or a clip in a format that Umbo opens."))
     if kind is OtherFormat.AUDIO:
-        raise MediaError(AUDIO_ONLY)
+        raise MediaError(gettext(AUDIO_ONLY))
     limit = limits.MAX_PHOTO_BYTES if isinstance(kind, PictureFormat) else limits.MAX_FILE_BYTES
     limits.check_bytes(file.seek(0, os.SEEK_END), limit)
     check_complete(file, kind)

@@ -17,6 +17,7 @@ from umbo.io.media.errors import DAMAGED, TRUNCATED, MediaError
 from umbo.io.media.formats import PictureFormat
 from umbo.io.media.frame import UPRIGHT, Frame, Media, Orientation, Size, Still, Thinner, resized
 from umbo.io.media.jpeg import decode_jpeg, reduction_for
+from umbo.language import gettext
 
 _DECODERS = {
     PictureFormat.AVIF: ("PIL.AvifImagePlugin", "AvifImageFile"),
@@ -54,7 +55,7 @@ def open_picture(data: bytes, kind: PictureFormat) -> Media:
     orientation = UPRIGHT if kind in _TURNED_BY_DECODER else _exif_orientation(image, data)
     if kind in _MAY_BE_ANIMATED and getattr(image, "is_animated", False):
         if kind is PictureFormat.GIF and not data.rstrip(b"\0").endswith(b";"):
-            raise MediaError(TRUNCATED)
+            raise MediaError(gettext(TRUNCATED))
         return _Animation(image, orientation)
     if kind in _MAY_HAVE_PAGES and getattr(image, "is_animated", False):
         _check_one_picture(_read_header(data, kind))
@@ -80,10 +81,10 @@ def _check_one_picture(image: Image.Image) -> None:
     try:
         pages = [(page.tell(), page.size, _is_copy(page)) for page in ImageSequence.Iterator(image)]
     except (TypeError, KeyError) as error:  # how Pillow reports a page without a size, or of no known kind
-        raise MediaError(DAMAGED) from error
+        raise MediaError(gettext(DAMAGED)) from error
     for index, (width, height), is_copy in pages:
         if index != main and not is_copy and width * height > main_pixels * _THUMBNAIL_SHARE:
-            raise MediaError("The file holds several pictures. Save each as a file of its own.")
+            raise MediaError(gettext("The file holds several pictures. Save each as a file of its own."))
 
 
 def _is_copy(page: Image.Image) -> bool:

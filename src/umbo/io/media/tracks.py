@@ -14,12 +14,16 @@ from umbo.io.media import limits
 from umbo.io.media.errors import AUDIO_ONLY, DAMAGED, MediaError
 from umbo.io.media.formats import ClipFormat
 from umbo.io.media.frame import DEFAULT_FRAME_S
+from umbo.language import gettext
 
 _PAUSE_S = 2.0  # long enough to reach the other ear
 _PAUSE_FRAMES = 4  # a time-lapse is not all pauses
 _KEPT_PAUSE_S = 10.0  # a longer one is closed up, as players do
 _REORDERED_FRAMES = 4  # how far from its place a frame is stored, as a rule
 _LATE_PACKETS = 16  # and at most
+
+
+_PREVIEW_SHARE = 1 / 4  # of the largest track's pixels
 
 
 @dataclass(slots=True)
@@ -85,11 +89,8 @@ class Clock:
         return self._runs[-1]
 
 
-_PREVIEW_SHARE = 1 / 4  # of the largest track's pixels
-
-
 @dataclass(frozen=True, slots=True)
-class Track:
+class VideoTrack:
     index: int
     duration_s: float | None
     offset: int = 0
@@ -105,7 +106,7 @@ def open_container(file: BinaryIO, kind: ClipFormat, offset: int = 0) -> InputCo
     )
 
 
-def find_tracks(file: BinaryIO, kind: ClipFormat) -> list[Track]:
+def find_tracks(file: BinaryIO, kind: ClipFormat) -> list[VideoTrack]:
     """In the order in which to read them."""
     with open_container(file, kind) as container:
         streams = _decodable(container)
@@ -117,13 +118,13 @@ def find_tracks(file: BinaryIO, kind: ClipFormat) -> list[Track]:
 def _decodable(container: InputContainer) -> list[av.VideoStream]:
     streams = _clips(container)
     if not streams:
-        raise MediaError(AUDIO_ONLY if container.streams.audio else DAMAGED)
+        raise MediaError(gettext(AUDIO_ONLY if container.streams.audio else DAMAGED))
     if not any(stream.codec_context for stream in streams):
-        raise MediaError("The clip is in a codec that Umbo cannot decode. Save it as H.264 in MP4.")
+        raise MediaError(gettext("The clip is in a codec that Umbo cannot decode. Save it as H.264 in MP4."))
     return [stream for stream in streams if stream.codec_context]
 
 
-def _main_tracks(container: InputContainer, streams: list[av.VideoStream], kind: ClipFormat) -> list[Track]:
+def _main_tracks(container: InputContainer, streams: list[av.VideoStream], kind: ClipFormat) -> list[VideoTrack]:
     """Neither a still nor a preview."""
     counts = {stream.index: stream.frames for stream in streams}
     lengths_s = {stream.index: _declared_duration_s(container, stream) for stream in streams}
@@ -136,7 +137,7 @@ def _main_tracks(container: InputContainer, streams: list[av.VideoStream], kind:
         lengths_s |= {index: clock.length_s for index, clock in clocks.items()}
     streams = [stream for stream in streams if counts[stream.index] > 1] or streams  # phones add a still to a clip
     least_pixels = max(map(_pixels, streams)) * _PREVIEW_SHARE
-    return [Track(stream.index, lengths_s[stream.index]) for stream in streams if _pixels(stream) >= least_pixels]
+    return [VideoTrack(stream.index, lengths_s[stream.index]) for stream in streams if _pixels(stream) >= least_pixels]
 
 
 def _must_measure(kind: ClipFormat, frame_counts: list[int], stated_s: float) -> bool:
@@ -161,9 +162,9 @@ def _declared_duration_s(container: InputContainer, stream: av.VideoStream) -> f
     return seconds if seconds > 0 else None
 
 
-def _joined_tracks(file: BinaryIO, kind: ClipFormat) -> list[Track]:
+def _joined_tracks(file: BinaryIO, kind: ClipFormat) -> list[VideoTrack]:
     """FFmpeg lists only the tracks near the start, and another camera's part may be on a track of its own."""
-    tracks: list[Track] = []
+    tracks: list[VideoTrack] = []
     known: set[int] = set()
     offset = 0
     with suppress(av.EOFError, av.InvalidDataError):  # as a rule, nothing follows the last packet
@@ -174,10 +175,10 @@ def _joined_tracks(file: BinaryIO, kind: ClipFormat) -> list[Track]:
                 known |= {container.streams[index].id for index in clocks}
             if not clocks:
                 break
-            tracks += [Track(index, clock.length_s, offset) for index, clock in clocks.items()]
+            tracks += [VideoTrack(index, clock.length_s, offset) for index, clock in clocks.items()]
             offset = end
     if not tracks:
-        raise MediaError(DAMAGED)
+        raise MediaError(gettext(DAMAGED))
     return tracks
 
 

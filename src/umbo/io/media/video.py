@@ -17,7 +17,8 @@ from umbo.io.media.colour import needs_mapping, signal_to_srgb
 from umbo.io.media.errors import DAMAGED, MediaError
 from umbo.io.media.formats import ClipFormat
 from umbo.io.media.frame import UPRIGHT, Frame, Media, Orientation, Size, Thinner, resized
-from umbo.io.media.tracks import Clock, Track, find_tracks, open_container
+from umbo.io.media.tracks import Clock, VideoTrack, find_tracks, open_container
+from umbo.language import gettext
 
 _UNSPECIFIED_MATRIX = 2
 _HD_CODECS, _HD_WIDTH = ("h264", "hevc", "mpeg2video"), 1280
@@ -25,6 +26,36 @@ _HD_CODECS, _HD_WIDTH = ("h264", "hevc", "mpeg2video"), 1280
 _SCALING = Interpolation.AREA | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
 # At a picture's own height, the area filter turns 16-bit RGB magenta. This one takes twice as long.
 _DEEP_SCALING = Interpolation.BICUBIC | Interpolation.FULL_CHR_H_INT | Interpolation.ACCURATE_RND
+
+
+_DECODER_THREADS = 4  # each holds frames in memory, and more gain little
+_INDEPENDENT_FRAMES = ("mjpeg", "prores", "rawvideo", "dvvideo")
+_SKIPPABLE_FRAMES = ("h264", "hevc", "mpeg2video", "mpeg4")
+_SILENT_ON_DAMAGE = ("mjpeg", "hevc")  # these flag no frame, but can be told to fail
+# Wi-Fi cameras garble a frame now and then. A short clip may lose a larger share.
+_TOLERATED_LOSS, _TOLERATED_LOSS_S, _TOLERATED_SHORT_LOSS = 0.05, 2.0, 1 / 3
+
+
+class Video(Media):
+    """A file's video tracks, one after another."""
+
+    def __init__(self, file: BinaryIO, kind: ClipFormat) -> None:
+        self._file = file
+        self._kind = kind
+        self._tracks = find_tracks(file, kind)
+        duration_s = sum(track.duration_s or 0 for track in self._tracks)
+        self._playback = _Playback(file, kind, self._tracks[0])
+        first = self._playback.first_frame
+        super().__init__(first.width, first.height, is_clip=True, duration_s=duration_s or None)
+        self.resources.callback(lambda: self._playback.close())
+
+    def _frames(self, per_second: float | None) -> Iterator[Frame]:
+        start_s, recording = 0.0, 0
+        for track in self._tracks:
+            if self._playback.is_used:
+                self._playback.close()
+                self._playback = _Playback(self._file, self._kind, track)
+            start_s, recording = yield from self._playback.frames(per_second, start_s, recording)
 
 
 class FrameMaker:
@@ -80,40 +111,10 @@ def _orientation(picture: av.VideoFrame) -> Orientation:
     return Orientation(mirror=a < 0, upside_down=d < 0)
 
 
-_DECODER_THREADS = 4  # each holds frames in memory, and more gain little
-_INDEPENDENT_FRAMES = ("mjpeg", "prores", "rawvideo", "dvvideo")
-_SKIPPABLE_FRAMES = ("h264", "hevc", "mpeg2video", "mpeg4")
-_SILENT_ON_DAMAGE = ("mjpeg", "hevc")  # these flag no frame, but can be told to fail
-# Wi-Fi cameras garble a frame now and then. A short clip may lose a larger share.
-_TOLERATED_LOSS, _TOLERATED_LOSS_S, _TOLERATED_SHORT_LOSS = 0.05, 2.0, 1 / 3
-
-
-class Video(Media):
-    """A file's video tracks, one after another."""
-
-    def __init__(self, file: BinaryIO, kind: ClipFormat) -> None:
-        self._file = file
-        self._kind = kind
-        self._tracks = find_tracks(file, kind)
-        duration_s = sum(track.duration_s or 0 for track in self._tracks)
-        self._playback = _Playback(file, kind, self._tracks[0])
-        first = self._playback.first_frame
-        super().__init__(first.width, first.height, is_clip=True, duration_s=duration_s or None)
-        self.resources.callback(lambda: self._playback.close())
-
-    def _frames(self, per_second: float | None) -> Iterator[Frame]:
-        start_s, recording = 0.0, 0
-        for track in self._tracks:
-            if self._playback.is_used:
-                self._playback.close()
-                self._playback = _Playback(self._file, self._kind, track)
-            start_s, recording = yield from self._playback.frames(per_second, start_s, recording)
-
-
 class _Playback:
     """One pass through a track. The first frame is decoded at once, as only it tells the orientation."""
 
-    def __init__(self, file: BinaryIO, kind: ClipFormat, track: Track) -> None:
+    def __init__(self, file: BinaryIO, kind: ClipFormat, track: VideoTrack) -> None:
         self._container = open_container(file, kind, track.offset)
         self.is_used = False
         self._first_stamp: int | None = None
@@ -125,7 +126,7 @@ class _Playback:
             self.close()
             raise
 
-    def _start(self, kind: ClipFormat, track: Track) -> None:
+    def _start(self, kind: ClipFormat, track: VideoTrack) -> None:
         self._stream = next(stream for stream in self._container.streams.video if stream.index == track.index)
         self._clock = Clock(self._stream)
         codec = self._stream.codec_context
@@ -137,7 +138,7 @@ class _Playback:
         codec.thread_type, codec.thread_count = "AUTO", _DECODER_THREADS
         first = next(self._decoded, None)
         if first is None:
-            raise MediaError(DAMAGED)
+            raise MediaError(gettext(DAMAGED))
         self._first = first
         # AVI has no timestamps, and those that FFmpeg makes up are wrong for reordered frames.
         if not (kind is ClipFormat.AVI and codec.has_b_frames):
@@ -194,7 +195,7 @@ class _Playback:
         share = lost / max(1, pictures)
         is_brief = share <= _TOLERATED_SHORT_LOSS and share * self._clock.length_s <= _TOLERATED_LOSS_S
         if share > _TOLERATED_LOSS and not is_brief:
-            raise MediaError(DAMAGED)
+            raise MediaError(gettext(DAMAGED))
 
     def _attempts(self) -> Iterator[av.VideoFrame | None]:
         """Decode one packet for each time slot, and of the others only those that later frames build on.

@@ -2,6 +2,6 @@
 
 from umbo.io.tables.reader import is_table, read_table
 from umbo.io.tables.table import Row, Table, TableError
-from umbo.io.tables.writer import TableWriter, write_table
+from umbo.io.tables.writer import write_table
 
-__all__ = ["Row", "Table", "TableError", "TableWriter", "is_table", "read_table", "write_table"]
+__all__ = ["Row", "Table", "TableError", "is_table", "read_table", "write_table"]

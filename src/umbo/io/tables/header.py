@@ -18,6 +18,23 @@ _SEARCHED_ROWS = 100
 column_key = lru_cache(maxsize=4096)(spelling_key)
 
 
+_UNIT = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|dapa|ml|mmho|cc|s|sec|%|-", re.IGNORECASE)
+_TOTALS = frozenset({"total", "totals", "grandtotal", "sum"})
+
+
+ALIASES = {
+    "path": ("file", "filename", "filepath", "image", "image_path", "photo", "video", "clip"),
+    "side": ("ear", "laterality"),
+    "age": ("patient_age",),
+    "tympanogram": ("tymp", "tympanometry", "tympanogram_type", "tymp_type"),
+    "label": ("diagnosis", "class", "ground_truth", "condition"),
+    "patient": ("patient_id", "subject", "subject_id"),
+    "site": ("clinic", "hospital", "centre", "center"),
+    "split": ("set", "subset", "partition"),
+}
+_LIKE_AN_ANSWER = re.compile(r"^(prob[\W_]|predict)", re.IGNORECASE)
+
+
 @dataclass(frozen=True, slots=True)
 class Header:
     number: int
@@ -62,10 +79,6 @@ def _snake_case(text: str) -> str:
     return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).casefold()).strip("_")
 
 
-_UNIT = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|dapa|ml|mmho|cc|s|sec|%|-", re.IGNORECASE)
-_TOTALS = frozenset({"total", "totals", "grandtotal", "sum"})
-
-
 def data_records(header: Header, records: list[Record]) -> list[Record]:
     # Files that were joined end to end repeat their header.
     records = [record for record in records if len(header.cells) == 1 or record[1] != header.cells]
@@ -82,19 +95,6 @@ def _filled(record: Record) -> list[str]:
 
 def _is_total(cells: list[str]) -> bool:
     return column_key(cells[0]) in _TOTALS and not any(map(str.isalpha, "".join(cells[1:])))
-
-
-ALIASES = {
-    "path": ("file", "filename", "filepath", "image", "image_path", "photo", "video", "clip"),
-    "side": ("ear", "laterality"),
-    "age": ("patient_age",),
-    "tympanogram": ("tymp", "tympanometry", "tympanogram_type", "tymp_type"),
-    "label": ("diagnosis", "class", "ground_truth", "condition"),
-    "patient": ("patient_id", "subject", "subject_id"),
-    "site": ("clinic", "hospital", "centre", "center"),
-    "split": ("set", "subset", "partition"),
-}
-_LIKE_AN_ANSWER = re.compile(r"^(prob[\W_]|predict)", re.IGNORECASE)
 
 
 def extra_columns(headers: Iterable[str], own: Iterable[str]) -> dict[str, str]:

@@ -1,18 +1,25 @@
 """Reading a table as a person or a spreadsheet saved it."""
 
+import csv
 import os
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from io import StringIO
 from pathlib import Path
 from types import MappingProxyType
 
-from umbo.io.tables import limits
-from umbo.io.tables.header import Header, WantedColumns, data_records
-from umbo.io.tables.table import Table, table_error
+from umbo.io.tables.header import Header, Record, WantedColumns, data_records
+from umbo.io.tables.table import MAX_COLUMNS, MAX_LINES, MAX_TABLE_BYTES, Table, table_error
+from umbo.language import gettext, ngettext
 
 # The last two cannot be read; they count as tables so that the error says how to convert them.
 _SUFFIXES = frozenset({".csv", ".tsv", ".tab", ".psv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"})
 _ZIP, _OLD_OFFICE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _COLUMNS_SHOWN = 12
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]  # what spreadsheets save
+_SEPARATORS = ",;\t|"
+_NO_SEPARATOR = "\x1f"
+_EXCEL_HINT = re.compile(r'"?sep=([^\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
 def is_table(path: str | os.PathLike[str]) -> bool:
@@ -32,14 +39,15 @@ def read_table(
     path = Path(path)
     data = _read_bytes(path)
     if data.startswith(_OLD_OFFICE):
-        raise table_error(path, "this is an old .xls workbook, or has a password. Save it as .xlsx or CSV.")
+        raise table_error(path, gettext("this is an old .xls workbook, or has a password. Save it as .xlsx or CSV."))
     if data.startswith(_ZIP):
-        from umbo.io.tables.workbook import read_workbook as read
+        from umbo.io.tables.workbook import read_workbook  # openpyxl is slow to import
+
+        header, records = read_workbook(path, data, WantedColumns(required, aliases))
     else:
-        from umbo.io.tables.delimited import read_delimited as read
-    header, records = read(path, data, WantedColumns(required, aliases))
+        header, records = _read_delimited(path, data, WantedColumns(required, aliases))
     if header is None:
-        raise table_error(path, "the table is empty.")
+        raise table_error(path, gettext("the table is empty."))
     if header.missing:
         raise table_error(path, _missing_columns(header))
     table = Table(path, header, data_records(header, records))
@@ -51,20 +59,111 @@ def read_table(
 def _read_bytes(path: Path) -> bytes:
     try:
         if path.is_dir():
-            raise table_error(path, "this is a folder, not a table.")
+            raise table_error(path, gettext("this is a folder, not a table."))
         with path.open("rb") as file:
-            data = file.read(limits.MAX_TABLE_BYTES + 1)
+            data = file.read(MAX_TABLE_BYTES + 1)
     except (FileNotFoundError, ValueError):  # the second is for a name that no file can have
-        raise table_error(path, f'no file at "{path}".') from None
+        raise table_error(path, gettext('no file at "%(path)s".', path=path)) from None
     except OSError as error:
-        raise table_error(path, f"the file cannot be read: {error.strerror}.") from error
-    if len(data) > limits.MAX_TABLE_BYTES:
-        raise limits.too_large(path, f"{limits.MAX_TABLE_BYTES / 1e6:g} MB")
+        raise table_error(path, gettext("the file cannot be read: %(cause)s.", cause=error.strerror)) from error
+    if len(data) > MAX_TABLE_BYTES:
+        raise table_error(
+            path,
+            gettext("the table is too large: the limit is %(most)g MB. Split it.", most=MAX_TABLE_BYTES / 1000000.0),
+        )
     return data
 
 
 def _missing_columns(header: Header) -> str:
-    missing = " and ".join(f'"{name}"' for name in header.missing)
-    found = ", ".join([name[:40] for name in header.names if name][:_COLUMNS_SHOWN]) or "no names"
-    noun = "column" if len(header.missing) == 1 else "columns"
-    return f"missing the {noun} {missing}. The likeliest header, row {header.number}, has: {found}."
+    return ngettext(
+        "missing the column %(missing)s. The likeliest header, row %(row)s, has: %(found)s.",
+        "missing the columns %(missing)s. The likeliest header, row %(row)s, has: %(found)s.",
+        len(header.missing),
+        missing=gettext(" and ").join(f'"{name}"' for name in header.missing),
+        row=header.number,
+        found=", ".join([name[:40] for name in header.names if name][:_COLUMNS_SHOWN]) or gettext("no names"),
+    )
+
+
+def _read_delimited(path: Path, data: bytes, wanted: WantedColumns) -> tuple[Header | None, list[Record]]:
+    """The header and the records below it, whichever separator a CSV file uses."""
+    import charset_normalizer
+
+    # A one-byte sample turns off the guess from letter statistics, which misreads UTF-8 in tables of numbers.
+    decoded = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, steps=1, chunk_size=1, threshold=100, preemptive_behaviour=False
+    ).best()
+    if decoded is None or "\0" in (text := str(decoded)):
+        raise table_error(path, gettext('this is not a table of text. Save it as "CSV UTF-8" or as .xlsx.'))
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise table_error(
+            path, gettext("the table is too large: the limit is %(most)s lines. Split it.", most=f"{MAX_LINES:,}")
+        )
+    if hint := _EXCEL_HINT.match(text):
+        separators, text = [hint[1]], text[hint.end() :]
+    else:
+        separators = [separator for separator in _SEPARATORS if separator in text] or [_NO_SEPARATOR]
+    readings = [
+        (header, separator)
+        for separator in separators
+        if (header := wanted.find_header(_records(path, text, separator)))
+    ]
+    if not readings:
+        return None, []
+    header, separator = max(readings, key=lambda reading: reading[0].fit)
+    if header.missing:
+        return header, []
+    # In a table of one column, a comma is part of the value.
+    *records, (number, end) = _records(path, text, separator if len(header.names) > 1 else _NO_SEPARATOR)
+    if end:
+        raise table_error(path, gettext("a quotation mark opens here and never closes."), number)
+    body = [record for record in records if record[0] > header.number and _holds_data(record[1])]
+    _check_widths(path, header, body, wanted)
+    return header, body
+
+
+def _records(path: Path, text: str, separator: str) -> Iterator[Record]:
+    """The last record is an added empty one, unless an open quotation swallows it."""
+    reader = csv.reader(StringIO(text + "\r\n\r\n", newline=""), delimiter=separator, skipinitialspace=True)
+    number = 1
+    try:
+        for cells in reader:
+            if len(cells) > MAX_COLUMNS:
+                raise table_error(
+                    path,
+                    gettext(
+                        "the table is too large: the limit is %(most)s columns. Split it.", most=f"{MAX_COLUMNS:,}"
+                    ),
+                )
+            yield number, cells
+            number = reader.line_num + 1
+    except csv.Error:
+        raise table_error(path, gettext("a cell is too long. Is a closing quotation mark missing?"), number) from None
+
+
+def _holds_data(cells: list[str]) -> bool:
+    """A table that was copied from a chat or a wiki may end in a code fence."""
+    return "".join(cells).strip() not in ("", "```", "~~~")
+
+
+def _check_widths(path: Path, header: Header, records: list[Record], wanted: WantedColumns) -> None:
+    """A row may stop before optional columns, or end in empty cells."""
+    width = len(header.names)
+    needed = max((header.names.index(name) + 1 for name in wanted.required), default=0)
+    for number, cells in records:
+        if len(cells) < needed:
+            advice = gettext("Add the missing cells, or remove the row.")
+        elif len(cells) > width and "".join(cells[width:]).strip():
+            advice = gettext("Put quotation marks around a value that holds the separator.")
+        else:
+            continue
+        raise table_error(
+            path,
+            gettext(
+                "the header has %(width)s cells and this row has %(count)s. %(advice)s",
+                width=width,
+                count=len(cells),
+                advice=advice,
+            ),
+            number,
+        )

@@ -9,26 +9,17 @@ from pathlib import Path
 
 from umbo.errors import UmboError
 from umbo.io.tables.header import Header, Record, column_key
+from umbo.language import gettext
 from umbo.vocabulary import plain_characters, spelling_key
 
+MAX_TABLE_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 200_000_000
+MAX_LINES = 2_000_000  # a row takes a few hundred bytes of memory, however short it is
+MAX_COLUMNS = 16_384  # as in Excel
 _END_SHOWN = 400
 
 
-class TableError(UmboError):
-    """A table that cannot be used. The message starts with the file's name and the row."""
-
-
-def table_error(path: Path, message: str, row: int | None = None) -> TableError:
-    if len(message) > 2 * _END_SHOWN:  # it quotes a huge cell
-        message = f"{message[:_END_SHOWN]} ... {message[-_END_SHOWN:]}"
-    return TableError(f"{path.name}: {message}" if row is None else f"{path.name}, row {row}: {message}")
-
-
 _BLANKS = frozenset({"", "na", "nan", "null", "unknown", "unlabelled", "unlabeled"})  # "-" and "?" spell as ""
-
-
-def unless_blank(text: str) -> str | None:
-    return None if spelling_key(text) in _BLANKS else text
 
 
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
@@ -39,47 +30,18 @@ _GROUPED = re.compile(
 )
 
 
-def parse_number(text: str, column_has_decimal_commas: Callable[[], bool], largest: float = math.inf) -> float | None:
-    """The value, or None for a blank. Raises ValueError with the rest of a sentence about the text."""
-    value = _value_of(text, column_has_decimal_commas, largest)
-    if value is not None and not math.isfinite(value):
-        raise ValueError("is not a number that can be worked with.")
-    return value
-
-
-def _value_of(text: str, column_has_decimal_commas: Callable[[], bool], largest: float) -> float | None:
-    if not text.isascii():
-        text = plain_characters(text)
-    if _PLAIN.fullmatch(text):
-        whole = text.replace(",", "").replace(".", "")
-        if _AMBIGUOUS.fullmatch(text) and abs(int(whole)) <= largest and ("," in text) != column_has_decimal_commas():
-            raise ValueError(f"is ambiguous. Write {whole} for thousands, or {text}0 for a decimal.")
-        return float(text.replace(",", "."))
-    if text.casefold() in _NO_VALUE:
-        return None
-    if grouped := _GROUPED.fullmatch(text):
-        return float(text.replace(grouped["mark"], "").replace(",", "."))
-    if text.endswith("%") and _PLAIN.fullmatch(percent := text[:-1].rstrip()):
-        return float(percent.replace(",", ".")) / 100
-    raise ValueError("is not a number.")
-
-
-def shows_decimal_comma(text: str) -> bool:
-    if "," not in text:
-        return False
-    text = plain_characters(text)
-    return bool(_PLAIN.fullmatch(text)) and not _AMBIGUOUS.fullmatch(text)
-
-
 _LIKE_A_FORMULA = re.compile(r"['\s]*[=+\-@]")
 
 
-def guarded(text: str) -> str:
-    return f"'{text}" if _LIKE_A_FORMULA.match(text) else text
+class TableError(UmboError):
+    """A table that cannot be used. The message starts with the file's name and the row."""
 
 
-def unguarded(text: str) -> str:
-    return text[1:] if text.startswith("'") and _LIKE_A_FORMULA.match(text) else text
+def table_error(path: Path, message: str, row: int | None = None) -> TableError:
+    if len(message) > 2 * _END_SHOWN:  # it quotes a huge cell
+        message = f"{message[:_END_SHOWN]} ... {message[-_END_SHOWN:]}"
+    place = path.name if row is None else gettext("%(file)s, row %(row)s", file=path.name, row=row)
+    return TableError(f"{place}: {message}")
 
 
 class Table:
@@ -100,8 +62,15 @@ class Table:
         if column not in self._positions:
             places = self._places[column_key(column)]
             if len(places) > 1:
-                both = f"columns {places[0] + 1} and {places[1] + 1}"
-                raise self.error(f'duplicate column: {both} both mean "{column}". Remove or rename one.')
+                raise self.error(
+                    gettext(
+                        'duplicate column: columns %(first)s and %(second)s both mean "%(column)s". '
+                        "Remove or rename one.",
+                        first=places[0] + 1,
+                        second=places[1] + 1,
+                        column=column,
+                    )
+                )
             self._positions[column] = places[0] if places else None
         return self._positions[column]
 
@@ -167,13 +136,13 @@ class Row:
         try:
             return parse_number(text, lambda: self.table.has_decimal_commas(column), largest)
         except ValueError as problem:
-            raise self.error(f'{column} "{text}" {problem}') from None
+            raise self.error(f"{column} {problem}") from None
 
     def path(self, column: str) -> Path:
         """The cell as a path from the table's folder, whether or not a file is there."""
         text = self.text(column)
         if not text:
-            raise self.error(f"the {column} is empty. Name a file.")
+            raise self.error(gettext("the %(column)s is empty. Name a file.", column=column))
         folder = self.table.path.parent
         if "\\" in text and not os.path.lexists(folder / text):
             text = text.replace("\\", "/")
@@ -181,3 +150,53 @@ class Row:
 
     def error(self, message: str) -> TableError:
         return table_error(self.table.path, message, self.number)
+
+
+def unless_blank(text: str) -> str | None:
+    return None if spelling_key(text) in _BLANKS else text
+
+
+def parse_number(text: str, column_has_decimal_commas: Callable[[], bool], largest: float = math.inf) -> float | None:
+    """The value, or None for a blank. Raises ValueError with a sentence that quotes the text."""
+    value = _value_of(text, column_has_decimal_commas, largest)
+    if value is not None and not math.isfinite(value):
+        raise ValueError(gettext('"%(text)s" is not a number that can be worked with.', text=text))
+    return value
+
+
+def _value_of(written: str, column_has_decimal_commas: Callable[[], bool], largest: float) -> float | None:
+    text = written if written.isascii() else plain_characters(written)
+    if _PLAIN.fullmatch(text):
+        whole = text.replace(",", "").replace(".", "")
+        if _AMBIGUOUS.fullmatch(text) and abs(int(whole)) <= largest and ("," in text) != column_has_decimal_commas():
+            raise ValueError(
+                gettext(
+                    '"%(written)s" is ambiguous. Write %(whole)s for thousands, or %(text)s0 for a decimal.',
+                    written=written,
+                    whole=whole,
+                    text=text,
+                )
+            )
+        return float(text.replace(",", "."))
+    if text.casefold() in _NO_VALUE:
+        return None
+    if grouped := _GROUPED.fullmatch(text):
+        return float(text.replace(grouped["mark"], "").replace(",", "."))
+    if text.endswith("%") and _PLAIN.fullmatch(percent := text[:-1].rstrip()):
+        return float(percent.replace(",", ".")) / 100
+    raise ValueError(gettext('"%(text)s" is not a number.', text=written))
+
+
+def shows_decimal_comma(text: str) -> bool:
+    if "," not in text:
+        return False
+    text = plain_characters(text)
+    return bool(_PLAIN.fullmatch(text)) and not _AMBIGUOUS.fullmatch(text)
+
+
+def guarded(text: str) -> str:
+    return f"'{text}" if _LIKE_A_FORMULA.match(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _LIKE_A_FORMULA.match(text) else text
