@@ -34,7 +34,7 @@ SECTIONS = {
     "exports": Section("Exports and backups", ("export_speed.exports",)),
     "studies": Section(
         "Studies, labelling and practice",
-        ("study_speed.steps", "labelling.main", "study_speed.report"),
+        ("study_speed.screens", "labelling.main", "study_speed.report"),
         ("study.main", "practice.crowd", "study_report.speed"),
     ),
 }
