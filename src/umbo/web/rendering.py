@@ -176,7 +176,7 @@ _TEMPLATES.globals.update(
             *(picture_urls, script_catalogue, trace_remark, viewer_labels, AgeForm, Condition, TraceForm, TraceType),
         )
     },
-    signs=vocabulary,
+    vocabulary=vocabulary,
     wording=wording,
     AGE_UNITS=AGE_UNITS,
     COMMON_CONDITIONS=COMMON_CONDITIONS,

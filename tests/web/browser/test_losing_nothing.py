@@ -6,6 +6,12 @@ from tests.web.dicom import dicom_of
 from umbo.clinic.records import Person, Stage
 from umbo.io.media import open_media
 
+AS_THE_FIRST_RELEASE_KEPT_IT = """async () => {
+    const database = await import("/static/js/outbox/database.js");
+    const [{ pageId, segments, ...capture }] = await database.all();
+    await database.put({ ...capture, sitting: pageId, stays: segments });
+}"""
+
 
 def test_captures_made_offline_wait_and_then_join_one_visit(page, records, expect):
     page.wait_for_load_state("networkidle")
@@ -22,6 +28,21 @@ def test_captures_made_offline_wait_and_then_join_one_visit(page, records, expec
     (visit,) = records.visits.each(Stage.DRAFT)
     assert sorted(capture.side for capture in visit.captures) == ["left", "right"]
     assert visit.entries.left.findings.diagnosis == "wax"
+
+
+def test_a_capture_that_waited_over_an_upgrade_is_stored(by_hand, server, records, expect):
+    page = by_hand
+    page.route("**/captures/live", lambda route: route.abort())
+    choose_ear(page, "Right")
+    button(page, "Capture now").click()
+    expect(page.get_by_text("kept in this browser")).to_be_visible()
+    page.evaluate(AS_THE_FIRST_RELEASE_KEPT_IT)
+    page.goto("about:blank")
+    page.unroute("**/captures/live")
+    page.goto(f"{server.url}/visits")
+    expect(page.get_by_text("is now stored")).to_be_visible()
+    (visit,) = records.visits.each(Stage.DRAFT)
+    assert [capture.side for capture in visit.captures] == ["right"]
 
 
 def test_a_capture_outlives_a_full_disk_and_a_reload(page, records, ear_photo, fill_disk, expect):

@@ -75,10 +75,12 @@ def test_frames_that_guidance_names_make_a_capture(room, records):
             socket.send_bytes(EAR)
             if (guidance := socket.receive_json())["has_enough"]:
                 break
-    (stay,) = guidance["segments"]
-    (capture,) = records.visits.get(after(send_live(room, [stay], [EAR] * len(stay["times_s"])))["visit"]).captures
+    (segment,) = guidance["segments"]
+    (capture,) = records.visits.get(
+        after(send_live(room, [segment], [EAR] * len(segment["times_s"])))["visit"]
+    ).captures
     assert (guidance["headline"], capture.reading.frames_used, len(capture.pictures)) == ("Good", 4, 4)
-    assert send_live(room, [stay], [EAR]).status_code == 422
+    assert send_live(room, [segment], [EAR]).status_code == 422
 
 
 def test_guidance_refuses_what_is_no_picture(room):

@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -97,3 +99,24 @@ def test_a_curve_of_the_other_ear_or_another_tone_is_refused(room, change, cause
     table = "\n".join(["Ear,daPa,mL", *(f"R,{p},{0.8 + 0.6 * 2 ** -((p / 50) ** 2):.3f}" for p in range(-400, 201, 6))])
     assert cause in send(change).json()["problem"]
     assert send({"side": "right"}).status_code == 200
+
+
+_WITH_A_SIXTH_FEATURE = """
+import sys
+from pathlib import Path
+from umbo.vocabulary import DRUM_FEATURES
+DRUM_FEATURES["light_reflex"] = ("sharp", "scattered")
+
+from starlette.testclient import TestClient
+from umbo.web.app import create_app
+room = TestClient(create_app(Path(sys.argv[1])))
+changed = room.post("/room/entries", json={"left": {"findings": {"light_reflex": "scattered"}}}).json()
+print(changed["html"], room.get(f"/visits/{changed['visit']}/note.txt").text)
+"""
+
+
+def test_a_drum_feature_added_to_the_vocabulary_reaches_the_form_the_record_and_the_note(tmp_path):
+    command = [sys.executable, "-X", "utf8", "-c", _WITH_A_SIXTH_FEATURE, tmp_path / "clinic"]
+    shown = subprocess.run(command, capture_output=True, check=True, encoding="utf-8").stdout
+    assert '<option value="scattered" selected>Scattered</option>' in shown
+    assert "Drum: light reflex: scattered" in shown

@@ -1,0 +1,26 @@
+"""A made-up language: English in Cyrillic letters, with its placeholders and markup kept."""
+
+import re
+from gettext import NullTranslations
+from string import ascii_letters
+
+_LETTERS = "абцдефгхийклмнопярстувшжыз"
+_CYRILLIC = str.maketrans(ascii_letters, _LETTERS + _LETTERS.upper())
+_KEPT = re.compile(r"(%\(\w+\)[-+.\d]*[a-z]|<[^>]*>)")
+_SAME_IN_ANY_LANGUAGE = {"umbo", "fhir", "dicom", "dapa", "ml", "as", "ad"}
+_TYPED_BY_THE_TESTS = {"nurse", "example", "test"}
+
+
+class Pseudo(NullTranslations):
+    def gettext(self, message):
+        return "".join(part if at % 2 else part.translate(_CYRILLIC) for at, part in enumerate(_KEPT.split(message)))
+
+    def ngettext(self, one, several, num):
+        return self.gettext(one if num == 1 else several)
+
+
+PSEUDO = Pseudo()
+
+
+def latin_words(text):
+    return set(re.findall(r"\b[a-z]{2,}\b", text.lower())) - _SAME_IN_ANY_LANGUAGE - _TYPED_BY_THE_TESTS
