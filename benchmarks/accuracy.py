@@ -25,7 +25,7 @@ from umbo.research.datasets.groups import group_cases
 from umbo.research.datasets.signature import signature_of
 from umbo.research.stats.classification import auc
 from umbo.research.stats.intervals import Bootstrap, percentile
-from umbo.research.training.inputs.outlines import Outlines
+from umbo.research.training.outlines import Outlines
 from umbo.vocabulary import as_known_to
 
 SOURCES = ("chile", "teaching", "turkey")

@@ -23,8 +23,8 @@ from umbo.research.datasets.audit import audit_cases
 from umbo.research.datasets.cases import Split, read_cases
 from umbo.research.evaluation.from_model import evaluation_of_model
 from umbo.research.evaluation.results import results_of
-from umbo.research.training.recipes import NAMES
-from umbo.research.training.workspace import remembered
+from umbo.research.training.cache import remembered
+from umbo.research.training.plan import RECIPES
 
 CLASSES = ("normal", "wax", "chronic_otitis_media", "tympanosclerosis")
 # One held-out fold for calibration leaves most of the time to learning. An ensemble needs its five.
@@ -68,19 +68,19 @@ def measured(name, training, scored_on, minutes):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=10, help="for each recipe")
-    parser.add_argument("--only", nargs="+", choices=NAMES, default=NAMES)
+    parser.add_argument("--only", nargs="+", choices=RECIPES, default=RECIPES)
     parser.add_argument("--work", type=Path, default=Path(tempfile.gettempdir(), "umbo-recipes"))
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     training, test = options.work / "turkey.csv", options.work / "test.csv"
     if not test.exists():
         write_split(training, test)
-    taught, scored_on = read_cases(training), [read_cases(test), cases_of("chile")]
-    print(f"{len(taught)} photos to learn from, {len(scored_on[0])} test photos, {len(scored_on[1])} from chile.")
+    train_cases, scored_on = read_cases(training), [read_cases(test), cases_of("chile")]
+    print(f"{len(train_cases)} photos to learn from, {len(scored_on[0])} test photos, {len(scored_on[1])} from chile.")
 
     scores = ("Accuracy, test ears", "Mean AUC", "Accuracy, `chile`", "Mean AUC")
     header("Recipe", *scores, "Epochs", "Minutes", "Size", "Time per ear")
-    [(commonest, _)] = Counter(case.label for case in taught).most_common(1)
+    [(commonest, _)] = Counter(case.label for case in train_cases).most_common(1)
     floors = [f"{sum(case.label == commonest for case in cases) / len(cases):.2f}" for cases in scored_on]
     row(f"Always {commonest}", floors[0], "0.50", floors[1], "0.50", *"----")
     for name in options.only:

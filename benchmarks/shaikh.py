@@ -29,22 +29,22 @@ from umbo.io.media import open_media
 from umbo.research.datasets.cases import read_cases
 from umbo.research.datasets.clusters import ClusterLabels, map_frames, shown_for, write_cluster_labels
 from umbo.research.evaluation.cases import finding_in
-from umbo.research.training.inputs.collect import targets_of
+from umbo.research.training.dataset import targets_of
 from umbo.research.training.plan import Plan, Scheme
-from umbo.research.training.recipe import UNKNOWN, Data, Example, Fit
-from umbo.research.training.recipes.shaikh import Recipe, Settings
+from umbo.research.training.recipe import UNKNOWN, Dataset, Example, TrainingJob
+from umbo.research.training.recipes.shaikh import ShaikhRecipe, ShaikhSettings
 from umbo.research.training.run import card_for, folds_for
 from umbo.research.training.video.quality_filter import judged_frames, learn_filter
 from umbo.research.training.video.report import over_splits
 from umbo.vocabulary import DRUM_FEATURES
 
-SAMPLERS = get_args(Settings.model_fields["sampler"].annotation)
+SAMPLERS = get_args(ShaikhSettings.model_fields["sampler"].annotation)
 FRAMES = 3
 SIZE = 224
 
 
 def examples_in(folder):
-    examples, label_for = [], Recipe(Settings()).label_for
+    examples, label_for = [], ShaikhRecipe(ShaikhSettings()).label_for
     for case in read_cases(folder / "labels.csv"):
         features = {name: answer for name in DRUM_FEATURES if (answer := finding_in(case.row, name))}
         examples.append(Example(case.path, label_for(case.label), "teaching", case.group, findings=features))
@@ -74,22 +74,30 @@ def compare_samplers(folder, splits):
     views, features = sampled(examples), defaultdict(list)
     header("Sampler", "Decided by", "Sensitivity", "Specificity", "AUC")
     for sampler in SAMPLERS:
-        recipe = Recipe(Settings(sampler=sampler, frames=FRAMES, frozen=True))
-        card, data = card_for(plan, recipe, examples), Data(examples, views[sampler], folder)
+        recipe = ShaikhRecipe(ShaikhSettings(sampler=sampler, frames=FRAMES, frozen=True))
+        card, data = card_for(plan, recipe, examples), Dataset(examples, views[sampler], folder)
         recipe.prepare(data, card, math.inf)
         targets, scores = targets_of(card.outputs, examples), []
         for fold in folds_for(plan, recipe, examples):
             checkpoint = folder / f"{sampler} {fold.name}.pt"
-            fit = Fit(
-                fold.name, data, card, fold.taught(len(examples)), fold.validation, targets, 0, math.inf, checkpoint
+            job = TrainingJob(
+                fold.name,
+                data,
+                card,
+                fold.train_rows(len(examples)),
+                fold.validation_rows,
+                targets,
+                0,
+                math.inf,
+                checkpoint,
             )
             torch.manual_seed(0)
-            encoder, head = recipe.trained(fit)
-            scores.append(fit.record["left_out"])
-            if sampler == Settings().sampler:
+            encoder, head = recipe.trained(job)
+            scores.append(job.record["left_out"])
+            if sampler == ShaikhSettings().sampler:
                 logits = head.recurrent.each(recipe.vectors(encoder, data, at) for at in fold.left_out)
                 for name in DRUM_FEATURES:
-                    features[name].append(feature_scores(logits[name], targets[name], fit.taught, fold.left_out))
+                    features[name].append(feature_scores(logits[name], targets[name], job.train_rows, fold.left_out))
         for method in ("network", "tree"):
             spread = over_splits([split[method] for split in scores])
             row(
@@ -102,9 +110,9 @@ def compare_samplers(folder, splits):
         row(f"`{name}`", sum(name in one.findings for one in examples), *(f"{x:.0%}" for x in np.mean(found, axis=0)))
 
 
-def feature_scores(logits, targets, taught, tested):
+def feature_scores(logits, targets, train_rows, tested):
     known = targets[tested] != UNKNOWN
-    commonest = np.bincount(targets[taught][targets[taught] != UNKNOWN]).argmax()
+    commonest = np.bincount(targets[train_rows][targets[train_rows] != UNKNOWN]).argmax()
     return [np.mean((said == targets[tested])[known]) for said in (logits.argmax(dim=1).numpy(), commonest)]
 
 
@@ -124,10 +132,10 @@ def score_filter(folder, states):
         f"{len(frames)} frames in {len(clusters)} clusters. {agreement:.1%} get their true verdict from their cluster."
     )
 
-    examples, settings = examples_in(folder), Settings()
-    card = card_for(Plan(data=(), out=folder, recipe="shaikh"), Recipe(settings), examples)
+    examples, settings = examples_in(folder), ShaikhSettings()
+    card = card_for(Plan(data=(), out=folder, recipe="shaikh"), ShaikhRecipe(settings), examples)
     judged, limits = judged_frames(folder / "quality.csv"), QualityFilter(size=settings.quality_size)
-    data = Data(examples, [], folder)
+    data = Dataset(examples, [], folder)
     results = learn_filter(judged, data, card, limits, epochs=settings.quality_epochs, seconds=math.inf).results
     header("Unit", "Tested", "Bad", "Bad ones rejected", "Good ones accepted")
     for unit in ("frames", "recordings"):

@@ -21,7 +21,7 @@ from umbo.io.media.clip_writer import write_clip
 from umbo.io.tables import read_table, write_table
 from umbo.research.datasets.cases import read_cases
 from umbo.research.datasets.groups import find_groups
-from umbo.research.training.augment.scenery import canal_wall, skin_colour
+from umbo.research.training.augment import canal_wall, skin_colour
 from umbo.vocabulary import DRUM_FEATURES
 
 SIZE = 256

@@ -24,19 +24,20 @@ from umbo.io.media import open_media
 from umbo.parallel import in_order
 from umbo.research.datasets.cases import Split, read_cases
 from umbo.research.datasets.groups import find_groups
+from umbo.research.datasets.splitting import hold_out
 from umbo.research.stats.intervals import Bootstrap
-from umbo.research.training.classic import (
+from umbo.research.training.outlines import Outlines
+from umbo.research.training.recipes.viscaino import (
+    VALIDATION_SHARE,
+    MeasuredPictures,
     Pair,
-    Sample,
     compare,
     fit_classifier,
     mean_scores,
     mean_table,
     probabilities,
-    random_validation,
     scores_of,
 )
-from umbo.research.training.inputs.outlines import Outlines
 from umbo.vocabulary import as_known_to
 
 DESCRIPTORS = {"mr8": "MR8", "ccv": "CCV", "dct": "DCT"}
@@ -76,7 +77,7 @@ def measured(cases, groups, crop=lambda photo: photo):
 
     columns = zip(*in_order(measure_all, cases), strict=True)
     labels = np.unique([case.label for case in cases], return_inverse=True)[1]
-    return Sample(dict(zip(DESCRIPTORS, columns, strict=True)), labels, groups)
+    return MeasuredPictures(dict(zip(DESCRIPTORS, columns, strict=True)), labels, groups)
 
 
 def cropped(photo):
@@ -85,7 +86,7 @@ def cropped(photo):
 
 def part(sample, chosen, names=DESCRIPTORS):
     kept = {name: [sample.measured[name][at] for at in np.flatnonzero(chosen)] for name in names}
-    return Sample(kept, sample.labels[chosen], sample.groups[chosen])
+    return MeasuredPictures(kept, sample.labels[chosen], sample.groups[chosen])
 
 
 def named(pair):
@@ -112,9 +113,9 @@ def table_2(leaky, leak_free):
     return next(iter(ours)), next(iter(honest))
 
 
-def predicted_by(pair, sample, vectors, taught, asked, seed):
-    classifier = fit_classifier(pair.classifier, vectors[taught], sample.labels[taught], seed)
-    return probabilities(classifier, vectors[asked], sample.labels.max() + 1)
+def predicted_by(pair, sample, vectors, is_train, is_test, seed):
+    classifier = fit_classifier(pair.classifier, vectors[is_train], sample.labels[is_train], seed)
+    return probabilities(classifier, vectors[is_test], sample.labels.max() + 1)
 
 
 def as_published(sample, pair, test, splits):
@@ -122,9 +123,9 @@ def as_published(sample, pair, test, splits):
     vectors = sample.vectors(~test, np.random.default_rng(0))[pair.descriptor]
 
     def predict(number):
-        taught = ~test
-        taught[~test] = ~random_validation(sample.labels[~test], np.flatnonzero(~test), np.random.default_rng(number))
-        return predicted_by(pair, sample, vectors, taught, test, number)
+        is_train = ~test
+        is_train[~test] = ~hold_out(sample.labels[~test], np.flatnonzero(~test), VALIDATION_SHARE, seed=number)
+        return predicted_by(pair, sample, vectors, is_train, test, number)
 
     return np.array(list(in_order(predict, range(splits))))
 
@@ -140,9 +141,9 @@ def without_their_ears(sample, pair, test, repeats):
         rng, found = np.random.default_rng(number), np.zeros((len(test), sample.labels.max() + 1))
         for ears in np.array_split(rng.permutation(np.unique(sample.groups[test])), FOLDS):
             left_out = np.isin(sample.groups, ears)
-            taught, asked = ~test & ~left_out, test & left_out
-            vectors = sample.vectors(taught, rng)[pair.descriptor]
-            found[asked] = predicted_by(pair, sample, vectors, taught, asked, number)
+            is_train, is_test = ~test & ~left_out, test & left_out
+            vectors = sample.vectors(is_train, rng)[pair.descriptor]
+            found[is_test] = predicted_by(pair, sample, vectors, is_train, is_test, number)
         return found[test]
 
     return np.array(list(in_order(predict, range(repeats))))

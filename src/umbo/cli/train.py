@@ -11,8 +11,7 @@ import typer
 
 from umbo.cli.terminal import OutModel, plain, progress, tell
 from umbo.errors import UmboError, UsageError
-from umbo.research.training.plan import Plan, Scheme
-from umbo.research.training.recipes import NAMES
+from umbo.research.training.plan import RECIPES, Plan, Scheme
 
 if TYPE_CHECKING:
     from umbo.research.training.run import Trained
@@ -28,7 +27,7 @@ def train(
         typer.Argument(metavar="DATA...", help="Folders of class folders, or tables; one for each site."),
     ],
     out: OutModel,
-    recipe: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {', '.join(NAMES)}.")] = "umbo",
+    recipe: Annotated[str, typer.Option(metavar="NAME", help=f"One of: {', '.join(RECIPES)}.")] = "umbo",
     minutes: Annotated[float | None, typer.Option(metavar="N", min=1, help="Fit the whole run into this.")] = None,
     split: Annotated[
         str | None,
@@ -62,8 +61,8 @@ def train(
     if not math.isfinite((minutes or 0) + cache_gb):
         raise UsageError("--minutes and --cache-gb take a number.")
     scheme = None if split is None else Scheme.parse(split)
-    if recipe not in NAMES:
-        raise UsageError(f'There is no recipe "{recipe}". Choose one of: {", ".join(NAMES)}.')
+    if recipe not in RECIPES:
+        raise UsageError(f'There is no recipe "{recipe}". Choose one of: {", ".join(RECIPES)}.')
     if not all(map(find_spec, _NEEDS)):
         raise UmboError('Training needs the train extra. In Umbo\'s folder, run: pip install ".[train]"')
     from umbo.research.training.run import train as run

@@ -8,13 +8,13 @@ from umbo.research.training.calibration import FoldScores, calibrated
 NO_SIGNS = np.empty((0, 3))
 
 
-def card_for(classes, trial, ears=NO_SIGNS, others=NO_SIGNS):
+def card_for(classes, held_out, ears=NO_SIGNS, others=NO_SIGNS):
     outputs = (Output(name="diagnosis", classes=classes),)
     card = Card(recipe="test", made_with="test", size=224, outputs=outputs, detector=DetectorLimits())
-    return calibrated(card, {"site": FoldScores(labelled(trial), {"diagnosis": trial}, ears, others)})
+    return calibrated(card, {"site": FoldScores(labelled(held_out), {"diagnosis": held_out}, ears, others)})
 
 
-def noisy_trial(classes):
+def noisy_logits(classes):
     rng = np.random.default_rng(0)
     labels = rng.integers(len(classes), size=900)
     logits = 1.5 * np.eye(len(classes))[labels] + rng.normal(0, 1.2, (900, len(classes)))
@@ -22,24 +22,24 @@ def noisy_trial(classes):
 
 
 def test_a_model_of_two_classes_can_be_uncertain():
-    assert card_for(("wax", "tube"), noisy_trial(("wax", "tube"))).thresholds.to_read("wax") > 0.65
+    assert card_for(("wax", "tube"), noisy_logits(("wax", "tube"))).thresholds.to_read("wax") > 0.65
 
 
 def test_a_class_that_was_never_tried_on_another_site_needs_more_evidence():
-    thresholds = card_for(("normal", "wax", "tube"), noisy_trial(("normal", "wax"))).thresholds
+    thresholds = card_for(("normal", "wax", "tube"), noisy_logits(("normal", "wax"))).thresholds
     assert thresholds.to_read("tube") == 0.8 > thresholds.to_read("wax")
 
 
 def test_at_most_one_normal_ear_in_twenty_passes_for_acute_otitis_media():
-    trial = noisy_trial(("normal", "acute_otitis_media"))
-    card = card_for(trial.classes, trial)
-    shares = trial.probabilities(card.outputs[0].temperature)[np.array(trial.labels) == "normal", 1]
+    held_out = noisy_logits(("normal", "acute_otitis_media"))
+    card = card_for(held_out.classes, held_out)
+    shares = held_out.probabilities(card.outputs[0].temperature)[np.array(held_out.labels) == "normal", 1]
     assert 0.03 < (shares >= card.thresholds.to_read("acute_otitis_media")).mean() <= 0.05
 
 
 def test_the_ear_check_spares_ears_and_leans_on_the_sign_that_tells():
     rng = np.random.default_rng(0)
     ears, others = rng.normal((0, 5, 0), 1, (1000, 3)), rng.normal(0, 1, (300, 3))
-    limits = card_for(("wax", "tube"), noisy_trial(("wax", "tube")), ears, others).detector
+    limits = card_for(("wax", "tube"), noisy_logits(("wax", "tube")), ears, others).detector
     assert (ears @ limits.ear_weights + limits.ear_bias <= 0).mean() <= 0.02
     assert (others @ limits.ear_weights + limits.ear_bias <= 0).mean() > 0.95

@@ -15,7 +15,7 @@ from umbo.core.pipeline.keyframes import ScoredFrame
 from umbo.io.media import Frame
 
 COLOURS = {"Normal": None, "Blue spot": (20, 60, 220)}
-QUICK = ("--set", "shots=160", "--set", "steps=8")
+QUICK = ("--set", "samples=160", "--set", "steps=8")
 
 
 @pytest.fixture
@@ -44,6 +44,7 @@ def test_a_trained_model_tells_unseen_synthetic_ears_apart_and_has_detector(cli,
 
     model = load_model(tmp_path / "own.umbo")
     assert b"site-packages" not in model.file.encoder
+    assert model.card.options["shots"] == model.card.results["shots"] == 160
     assert model.card.sources[0].counts == {"blue_spot": 8, "normal": 9}  # without the test split
     assert len(model.file.arrays[TRAINING_HASHES]) > 23  # 22 photos, and several frames of the clip
     for label, colour in zip(("normal", "blue_spot"), COLOURS.values(), strict=True):
@@ -55,7 +56,7 @@ def test_a_trained_model_tells_unseen_synthetic_ears_apart_and_has_detector(cli,
 def test_a_close_up_network_learns_beside_the_first_and_the_pair_packs_within_the_bundled_limit(
     cli, data, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("umbo.research.training.bundled.dataset._SAMPLE", 16)
+    monkeypatch.setattr("umbo.research.training.bundled.samples._FOR_ROUNDING", 16)
     run = cli("train", data, "--out", tmp_path / "own.umbo", *QUICK, "--set", "close_up_steps=3", "--keep-work")
     assert run.status == 0, run.err
     assert not list(tmp_path.glob("own.umbo.work/run-*/*.checkpoint"))
@@ -73,12 +74,12 @@ def test_a_close_up_network_learns_beside_the_first_and_the_pair_packs_within_th
 def test_the_exported_close_up_network_agrees_with_the_network():
     import torch
 
-    from umbo.research.training.bundled.close_up import SIZE, CloseUp, CloseUpEncoder
+    from umbo.research.training.bundled.networks import CLOSE_UP_SIZE, CloseUp, CloseUpEncoder
     from umbo.research.training.export import Exporter
 
     encoder = CloseUpEncoder(CloseUp()).eval()
-    view = ScoredFrame.at(Frame.from_rgb(marked_ear(0, None))).crop(SIZE).pixels[None]
-    exported = Graph(Exporter().encoder(encoder, size=SIZE, quantise=True)).run(view)
+    view = ScoredFrame.at(Frame.from_rgb(marked_ear(0, None))).crop(CLOSE_UP_SIZE).pixels[None]
+    exported = Graph(Exporter().encoder(encoder, size=CLOSE_UP_SIZE, quantise=True)).run(view)
     with torch.no_grad():
         assert np.corrcoef(encoder(torch.from_numpy(view))[0], exported["vector"][0])[0, 1] > 0.99
 
@@ -86,14 +87,16 @@ def test_the_exported_close_up_network_agrees_with_the_network():
 def test_the_exported_encoder_agrees_with_the_network():
     import torch
 
-    from umbo.research.training.bundled.first_look import SIZE, Tail, WholeViewEncoder
+    from umbo.research.training.bundled.networks import WHOLE_VIEW_SIZE, Tail, WholeViewEncoder
     from umbo.research.training.export import Exporter
 
     encoder, view = (
         WholeViewEncoder(Tail()).eval(),
-        ScoredFrame.at(Frame.from_rgb(marked_ear(0, None))).crop(SIZE).pixels[None],
+        ScoredFrame.at(Frame.from_rgb(marked_ear(0, None))).crop(WHOLE_VIEW_SIZE).pixels[None],
     )
-    exported = Graph(Exporter().encoder(encoder, size=SIZE, outputs=WholeViewEncoder.OUTPUTS, quantise=True)).run(view)
+    exported = Graph(
+        Exporter().encoder(encoder, size=WHOLE_VIEW_SIZE, outputs=WholeViewEncoder.OUTPUTS, quantise=True)
+    ).run(view)
     with torch.no_grad():
         vector = encoder(torch.from_numpy(view))[0][0].numpy()
     assert np.corrcoef(vector, exported["vector"][0])[0, 1] > 0.985
@@ -106,7 +109,7 @@ def test_the_exported_encoder_agrees_with_the_network():
         (("--exclude", "blue spot"), 1, "only the class normal"),
         (("--exclude", "blue sopt"), 2, "no such class. It has blue_spot, normal."),
         (("--recipe", "magic"), 2, "no recipe"),
-        (("--set", "speed=9"), 2, "settings are shots"),
+        (("--set", "speed=9"), 2, "settings are samples"),
         (("--split", "folds:1"), 2, "folds:N"),
         (("--split", "sites"), 1, "needs two sites"),
         (("--finding", "tube"), 2, "learns only the diagnosis"),
@@ -134,13 +137,13 @@ def test_outlines_of_other_photos_are_refused(cli, data, tmp_path):
 SMALL = ("--recipe", "livingstone", "--set", "size=32", "--set", "per_class=16", "--set", "patience=999")
 
 
-def test_a_killed_fit_goes_on_to_the_same_weights_without_decoding_again(cli, data, tmp_path, monkeypatch):
+def test_a_killed_run_goes_on_to_the_same_weights_without_decoding_again(cli, data, tmp_path, monkeypatch):
     import torch
 
     options = ("train", data, *SMALL, "--set", "epochs=40", "--out")
     saving_often = (
         f"import torch; torch.set_num_threads({torch.get_num_threads()});"  # another count sums in another order
-        "from umbo.research.training.networks import session; session._FIRST_SAVE_S = session._SAVE_EVERY_S = 0;"
+        "from umbo.research.training import trainer; trainer._SAVE_EVERY_S = 0;"
         "from umbo.cli.app import main; main()"
     )
     with subprocess.Popen([sys.executable, "-c", saving_often, *map(str, options), tmp_path / "killed.umbo"]) as child:
@@ -149,7 +152,7 @@ def test_a_killed_fit_goes_on_to_the_same_weights_without_decoding_again(cli, da
             time.sleep(0.01)
         child.kill()
     assert cli(*options, tmp_path / "whole.umbo").status == 0
-    monkeypatch.delattr("umbo.research.training.inputs.cache.open_once")
+    monkeypatch.delattr("umbo.research.training.cache.decode_file")
     assert cli(*options, tmp_path / "killed.umbo", "--keep-work").status == 0
 
     [fold] = tmp_path.glob("killed.umbo.work/without-*.umbo")
@@ -189,7 +192,7 @@ def test_five_folds_vote_on_findings_that_some_rows_lack_and_the_test_patient_st
 
 
 def test_pretrained_weights_on_disk_are_used_without_asking_the_hub(monkeypatch):
-    from umbo.research.training.networks.layers import backbone
+    from umbo.research.training.networks import backbone
 
     first = backbone("resnet18.a1_in1k")
     monkeypatch.delattr("timm.models._hub.hf_hub_download")

@@ -70,14 +70,14 @@ def test_audit_and_evaluate_read_it(labelled):
 
 def test_training_learns_each_answer_that_varies_and_spares_the_test_split(labelled, tmp_path):
     pytest.importorskip("torch")
-    from umbo.research.training.inputs.collect import collect, outputs_of
+    from umbo.research.training.dataset import collect, outputs_of
     from umbo.research.training.plan import Plan
     from umbo.research.training.recipes import asan
 
     assert "--recipe asan --finding scar</code>" in labelled[1]
     items = collect(
         Plan(data=(labelled[0],), out=tmp_path / "m.umbo", recipe="asan", findings=("scar",)),
-        asan.Recipe(asan.Settings()),
+        asan.AsanRecipe(asan.AsanSettings()),
     )
     taught = [item.example for item in items if not item.is_test]
     assert len(taught) == 12

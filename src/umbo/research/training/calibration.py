@@ -11,39 +11,11 @@ from sklearn.metrics import roc_auc_score
 from umbo.arrays import Floats
 from umbo.core.model.card import DIAGNOSIS, Card, DetectorLimits, Thresholds
 from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature, fit_thresholds, lowest_level
+from umbo.research.stats.rates import binary_rates
 from umbo.vocabulary import NO, NO_AOM, Condition, agrees
 
 _HEALTHY = (Condition.NORMAL, NO, NO_AOM, "none")
-
-
-def figures_of(held_out: HeldOutLogits, temperature: float) -> dict[str, Any]:
-    """Over the files that were good enough to read. With two classes, also the rates of the diseased one."""
-    labels, probabilities = np.array(held_out.labels), held_out.probabilities(temperature)
-    if not len(labels):
-        return {"photos": 0}
-    said = np.array(held_out.classes)[probabilities.argmax(axis=1)]
-    shares = {"top_1": np.mean(list(map(agrees, said.tolist(), held_out.labels)))}
-    if Condition.NORMAL in held_out.classes and len(set(is_normal := labels == Condition.NORMAL)) == 2:
-        shares["auc_normal"] = roc_auc_score(is_normal, probabilities[:, held_out.classes.index(Condition.NORMAL)])
-    diseased = [name for name in held_out.classes if name not in _HEALTHY]
-    if len(held_out.classes) == 2 and len(diseased) == 1:
-        has, called = labels == diseased[0], said == diseased[0]
-        hits = {"sensitivity": called[has], "specificity": ~called[~has], "ppv": has[called], "npv": ~has[~called]}
-        shares |= {name: among.mean() for name, among in hits.items() if len(among)}
-        if has.any() and not has.all():
-            shares["auc"] = roc_auc_score(has, probabilities[:, held_out.classes.index(diseased[0])])
-    return {"photos": len(labels)} | {name: round(float(share), 3) for name, share in shares.items()}
-
-
-def spread_of(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """Each figure's mean, and its 2.5th and 97.5th percentile over the folds that have it."""
-    spread = {}
-    for name in dict.fromkeys(name for fold in folds for name in fold if name != "photos"):
-        values = [fold[name] for fold in folds if name in fold]
-        low, high = np.percentile(values, (2.5, 97.5)).round(3).tolist()
-        spread[name] = {"mean": round(float(np.mean(values)), 3), "low": low, "high": high, "splits": len(values)}
-    return spread
-
+_RATES = ("sensitivity", "specificity", "ppv", "npv")
 
 _MOST_EARS_REFUSED = 0.015
 _UNTESTED = 0.8
@@ -121,3 +93,31 @@ def _ear_check(detector: DetectorLimits, outcomes: list[FoldScores]) -> Detector
     weights = fitted.coef_[0].clip(0) / spread
     limit = np.quantile(ears @ weights, _MOST_EARS_REFUSED, weights=each_site_alike, method="inverted_cdf")
     return detector.model_copy(update={"ear_weights": tuple(weights.tolist()), "ear_bias": -float(limit)})
+
+
+def figures_of(held_out: HeldOutLogits, temperature: float) -> dict[str, Any]:
+    """Over the files that were good enough to read. With two classes, also the rates of the diseased one."""
+    labels, probabilities = np.array(held_out.labels), held_out.probabilities(temperature)
+    if not len(labels):
+        return {"photos": 0}
+    said = np.array(held_out.classes)[probabilities.argmax(axis=1)]
+    shares = {"top_1": float(np.mean(list(map(agrees, said.tolist(), held_out.labels))))}
+    if Condition.NORMAL in held_out.classes and len(set(is_normal := labels == Condition.NORMAL)) == 2:
+        shares["auc_normal"] = roc_auc_score(is_normal, probabilities[:, held_out.classes.index(Condition.NORMAL)])
+    diseased = [name for name in held_out.classes if name not in _HEALTHY]
+    if len(held_out.classes) == 2 and len(diseased) == 1:
+        has, called = labels == diseased[0], said == diseased[0]
+        shares |= {name: rate for name, rate in binary_rates(has, called).items() if name in _RATES}
+        if has.any() and not has.all():
+            shares["auc"] = roc_auc_score(has, probabilities[:, held_out.classes.index(diseased[0])])
+    return {"photos": len(labels)} | {name: round(float(share), 3) for name, share in shares.items()}
+
+
+def spread_of(folds: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """Each figure's mean, and its 2.5th and 97.5th percentile over the folds that have it."""
+    spread = {}
+    for name in dict.fromkeys(name for fold in folds for name in fold if name != "photos"):
+        values = [fold[name] for fold in folds if name in fold]
+        low, high = np.percentile(values, (2.5, 97.5)).round(3).tolist()
+        spread[name] = {"mean": round(float(np.mean(values)), 3), "low": low, "high": high, "splits": len(values)}
+    return spread

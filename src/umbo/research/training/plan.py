@@ -7,6 +7,7 @@ from typing import Any, Literal, cast
 
 from umbo.errors import UsageError
 
+RECIPES = ("umbo", "viscaino", "livingstone", "shaikh", "lu", "asan")
 _MOST_FOLDS = 1000
 
 

@@ -15,8 +15,12 @@ from umbo.arrays import Floats, Integers, Rgb
 from umbo.core.model.card import Card
 from umbo.core.model.file import ModelFile
 from umbo.progress import Progress, silently
-from umbo.research.training.inputs.outlines import Ellipse
+from umbo.research.training.outlines import Ellipse
 from umbo.research.training.plan import Scheme
+
+UNKNOWN = -1
+"""The target of an example that has no label for an output."""
+N = TypeVar("N")
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,17 +55,13 @@ def weights_by_ear(examples: Sequence[Example]) -> Floats:
     return weights * (np.bincount(cells) / np.bincount(cells, weights))[cells]
 
 
-UNKNOWN = -1
-"""The target of an example that has no label for an output."""
-
-
-class BaseSettings(BaseModel):
+class RecipeSettings(BaseModel):
     """What `--set` may change. The defaults are the paper's."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
-S = TypeVar("S", bound=BaseSettings)
+S = TypeVar("S", bound=RecipeSettings)
 
 
 class Pictures(Protocol):
@@ -70,7 +70,7 @@ class Pictures(Protocol):
 
 
 @dataclass(frozen=True)
-class Data:
+class Dataset:
     """Everything that a run may learn from. A row is a place in `examples`."""
 
     examples: Sequence[Example]
@@ -87,15 +87,15 @@ class Data:
 
 
 @dataclass(frozen=True)
-class Fit:
-    """One model to learn."""
+class TrainingJob:
+    """One model to train."""
 
     name: str
-    data: Data
+    data: Dataset
     card: Card
     """Complete but for calibration. Its outputs are the diagnosis, then any findings and drum features."""
-    taught: Integers
-    validation: Integers
+    train_rows: Integers
+    validation_rows: Integers
     """Rows of other patients, for early stopping or choosing. Empty unless the recipe asks for them."""
     targets: Mapping[str, Integers]
     """For each output, every row's place among its classes, or `UNKNOWN`."""
@@ -104,14 +104,14 @@ class Fit:
     """The `time.monotonic()` at which learning must stop. Time to export is set aside beyond it."""
     checkpoint: Path
     record: dict[str, JsonValue] = field(default_factory=dict)
-    """Goes into the card's results. The loop notes the epochs here."""
+    """Goes into the card's results. The trainer notes the epochs here."""
 
-    def hurried(self, share: float) -> "Fit":
+    def with_time_share(self, share: float) -> "TrainingJob":
         """The same, with that share of the time that is left."""
         now = time.monotonic()
         return replace(self, deadline=now + share * (self.deadline - now))
 
-    def part(self, name: str) -> "Fit":
+    def part(self, name: str) -> "TrainingJob":
         """For a further network of the same model: it has its own checkpoint, and its record stands under `name`."""
         record: dict[str, JsonValue] = {}
         self.record[name.replace("-", "_")] = record
@@ -124,20 +124,19 @@ class Fit:
             checkpoint.unlink()
 
 
-class Recipe(ABC, Generic[S]):
-    """A module in `recipes` has a subclass named `Recipe`, and its `Settings`."""
+class Recipe(ABC, Generic[S, N]):
+    """A way to train a model. `S` is its settings, and `N` what it has learned before the export."""
 
+    settings_type: type[S]
     scheme: Scheme = Scheme("held-out")
     """How the data is split, unless the user says otherwise."""
     validation_share: float = 0.0
     learns_findings: ClassVar[bool] = False
     """Whether the card gets the table's findings and drum features. A row may then lack its diagnosis too."""
     is_ensemble: ClassVar[bool] = False
-    """Whether the final model is the folds' models joined, rather than a fit to everything."""
+    """Whether the final model is the folds' models joined, rather than one trained on everything."""
     needs_whole_frames: ClassVar[bool] = False
     has_detector: ClassVar[bool] = False
-    closing_s: float = 5.0
-    """About how long `learn` goes on after its deadline, on two cores."""
 
     def __init__(self, settings: S) -> None:
         """Runs before any file is opened, so it is the place to refuse a setting."""
@@ -151,12 +150,16 @@ class Recipe(ABC, Generic[S]):
         """The class that the recipe learns for a label of the data's."""
         return label
 
-    def prepare(self, data: Data, card: Card, seconds: float) -> None:
-        """Work that all fits share, in `seconds` at most. `card` has the outputs of the whole data."""
+    def prepare(self, data: Dataset, card: Card, seconds: float) -> None:
+        """Work that all folds share, in `seconds` at most. `card` has the outputs of the whole data."""
 
     @abstractmethod
-    def learn(self, fit: Fit) -> ModelFile:
-        """An uncalibrated model that has seen only `fit.taught` and `fit.validation`."""
+    def trained(self, job: TrainingJob) -> N:
+        """Learn from `job.train_rows` and `job.validation_rows` alone, until `job.deadline` at most."""
+
+    @abstractmethod
+    def exported(self, trained: N, job: TrainingJob) -> ModelFile:
+        """As an uncalibrated model."""
 
     def join(self, models: Sequence[ModelFile]) -> ModelFile:
         raise NotImplementedError

@@ -1,5 +1,6 @@
 """Train a model: audit, learn without each fold, calibrate on what was left out, learn from everything, report."""
 
+import math
 import shutil
 import time
 from collections.abc import Callable, Sequence
@@ -20,50 +21,17 @@ from umbo.research.datasets.cases import headers_of, name_unused
 from umbo.research.evaluation.fusion import trace_in
 from umbo.research.evaluation.output import PREDICTIONS, REPORT, RESULTS
 from umbo.research.evaluation.results import EvaluationResults
-from umbo.research.training.budget import Budget
+from umbo.research.training.cache import CachedFrames, CachedViews, fill_cache, key_of
 from umbo.research.training.calibration import calibrated
-from umbo.research.training.fitting import Fitter, views_in, with_hashes
-from umbo.research.training.inputs.audit import Audited, audit
-from umbo.research.training.inputs.cache import CachedFrames, Views, fill_cache
-from umbo.research.training.inputs.collect import collect, credits_in, outputs_of, sources_of
-from umbo.research.training.inputs.folds import EVERYTHING, Fold, folds_of, validated_by_the_next, with_validation
+from umbo.research.training.cross_validation import FoldTrainer, TimeLimit, views_in, with_hashes
+from umbo.research.training.dataset import AuditedFiles, audit, collect, credits_in, outputs_of, sources_of
+from umbo.research.training.folds import NO_FOLD, Fold, folds_of, validated_by_the_next, with_validation
 from umbo.research.training.plan import Plan
-from umbo.research.training.recipe import Data, Example, Recipe
-from umbo.research.training.scoring import FoldPredictions, write_report
-from umbo.research.training.workspace import key_of
+from umbo.research.training.recipe import Dataset, Example, Recipe
+from umbo.research.training.scoring import write_report
 from umbo.vocabulary import spelling_key
 
-
-def recipe_for(plan: Plan) -> Recipe[Any]:
-    module = import_module(f"umbo.research.training.recipes.{plan.recipe}")
-    try:
-        return module.Recipe(module.Settings.model_validate(dict(plan.settings)))
-    except ValidationError as error:
-        first, known = error.errors()[0], ", ".join(module.Settings.model_fields)
-        where = " ".join(["--set", *map(str, first["loc"][:1])])
-        raise UsageError(f"{where}: {first['msg']}. The recipe's settings are {known}.") from None
-
-
-def card_for(plan: Plan, recipe: Recipe[Any], examples: Sequence[Example]) -> Card:
-    """A setting that is a path is left out: a model file must not tell of the machine that made it."""
-    fields, scheme = recipe.card_fields(), plan.scheme or recipe.scheme
-    paths = {name for name, value in recipe.settings if isinstance(value, PurePath)}
-    options = recipe.settings.model_dump(mode="json", exclude=paths) | fields.pop("options", {})
-    return Card(
-        recipe=plan.recipe,
-        options=options | {"seed": plan.seed, "minutes": plan.minutes, "split": str(scheme)},
-        made_with=f"umbo {__version__}, torch {torch.__version__}",
-        outputs=outputs_of(examples),
-        **fields,
-    )
-
-
-def folds_for(plan: Plan, recipe: Recipe[Any], examples: Sequence[Example]) -> list[Fold]:
-    scheme = plan.scheme or recipe.scheme
-    folds = folds_of(examples, scheme, plan.seed)
-    if recipe.is_ensemble and scheme.kind == "folds" and scheme.count > 2:
-        return validated_by_the_next(folds)
-    return [with_validation(fold, examples, recipe.validation_share, plan.seed) for fold in folds]
+_PREPARATION_SHARE = 1 / 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -91,21 +59,20 @@ def train(
 
 def _train(plan: Plan, progress: Progress, started: float, tell: Callable[[str], None]) -> Trained:
     recipe, credits = recipe_for(plan), credits_in(plan.credits)
-    budget = Budget(plan.minutes, started, recipe.closing_s)
-    audited = _audited(plan, recipe, budget.checking(progress), tell)
+    limit = TimeLimit(plan.minutes or math.inf, started)
+    audited = _audited(plan, recipe, limit.while_checking(progress), tell)
     examples = [file.item.example for file in audited.training]
     folds = folds_for(plan, recipe, examples)
-    fitter = _fitter(plan, recipe, audited, budget, progress)
-    voters = len(folds) if recipe.is_ensemble else 1
-    budget.set_aside(voters * (budget.view_s * views_in(audited.test) + recipe.is_ensemble))
-    recipe.prepare(fitter.data, fitter.card, budget.preparation_s)
+    trainer = _fold_trainer(plan, recipe, audited, limit, progress)
+    limit.test_views = views_in(audited.test) * (len(folds) if recipe.is_ensemble else 1)
+    recipe.prepare(trainer.data, trainer.card, limit.left_s * _PREPARATION_SHARE)
 
-    predicted = _cross_validate(fitter, folds, are_repeats=(plan.scheme or recipe.scheme).kind == "repeats")
+    predicted = trainer.cross_validate(folds)
     done = [fold for fold in folds if fold.name in predicted]
     if recipe.is_ensemble:
-        model = recipe.join([ModelFile.open(fitter.path_of(fold)) for fold in done])
+        model = recipe.join([ModelFile.open(trainer.path_of(fold)) for fold in done])
     else:
-        model = fitter.learned(with_validation(EVERYTHING, examples, recipe.validation_share, plan.seed), 1)
+        model = trainer.model_without(with_validation(NO_FOLD, examples, recipe.validation_share, plan.seed))
 
     outcomes = {name: own.scores() for name, own in predicted.items()}
     card = calibrated(model.card, outcomes)
@@ -120,7 +87,7 @@ def _train(plan: Plan, progress: Progress, started: float, tell: Callable[[str],
     model = with_hashes(replace(model, card=card), audited.training)
     model.save(plan.out)
     for fold in done if plan.keep_work else ():
-        own = ModelFile.open(fitter.path_of(fold))
+        own = ModelFile.open(trainer.path_of(fold))
         replace(own, card=calibrated(own.card, outcomes)).save(plan.work / f"without-{spelling_key(fold.name)}.umbo")
 
     left_out = write_report(
@@ -128,13 +95,45 @@ def _train(plan: Plan, progress: Progress, started: float, tell: Callable[[str],
     )
     for name in (REPORT, RESULTS, PREDICTIONS):  # an earlier run's must not pass for this model's
         (plan.report / "test" / name).unlink(missing_ok=True)
-    tests = [fitter.predictions("the test split", model, audited.test)] if audited.test else []
+    tests = [trainer.predictions("the test split", model, audited.test)] if audited.test else []
     test = write_report(plan.report / "test", tests, model, model=model.identity, data="the test split")
     recipe.report(model, plan.report)
     return Trained(model, left_out, test)
 
 
-def _audited(plan: Plan, recipe: Recipe[Any], progress: Progress, tell: Callable[[str], None]) -> Audited:
+def recipe_for(plan: Plan) -> Recipe[Any, Any]:
+    kind = getattr(import_module(f"umbo.research.training.recipes.{plan.recipe}"), f"{plan.recipe.title()}Recipe")
+    try:
+        return kind(kind.settings_type.model_validate(dict(plan.settings)))
+    except ValidationError as error:
+        first, known = error.errors()[0], ", ".join(kind.settings_type.model_fields)
+        where = " ".join(["--set", *map(str, first["loc"][:1])])
+        raise UsageError(f"{where}: {first['msg']}. The recipe's settings are {known}.") from None
+
+
+def card_for(plan: Plan, recipe: Recipe[Any, Any], examples: Sequence[Example]) -> Card:
+    """A setting that is a path is left out: a model file must not tell of the machine that made it."""
+    fields, scheme = recipe.card_fields(), plan.scheme or recipe.scheme
+    paths = {name for name, value in recipe.settings if isinstance(value, PurePath)}
+    options = recipe.settings.model_dump(mode="json", exclude=paths, by_alias=True) | fields.pop("options", {})
+    return Card(
+        recipe=plan.recipe,
+        options=options | {"seed": plan.seed, "minutes": plan.minutes, "split": str(scheme)},
+        made_with=f"umbo {__version__}, torch {torch.__version__}",
+        outputs=outputs_of(examples),
+        **fields,
+    )
+
+
+def folds_for(plan: Plan, recipe: Recipe[Any, Any], examples: Sequence[Example]) -> list[Fold]:
+    scheme = plan.scheme or recipe.scheme
+    folds = folds_of(examples, scheme, plan.seed)
+    if recipe.is_ensemble and scheme.kind == "folds" and scheme.count > 2:
+        return validated_by_the_next(folds)
+    return [with_validation(fold, examples, recipe.validation_share, plan.seed) for fold in folds]
+
+
+def _audited(plan: Plan, recipe: Recipe[Any, Any], progress: Progress, tell: Callable[[str], None]) -> AuditedFiles:
     """Whatever the tables alone can show to be wrong is refused before a file is opened."""
     items = collect(plan, recipe)
     examples = [item.example for item in items if not item.is_test]
@@ -163,7 +162,9 @@ def _audited(plan: Plan, recipe: Recipe[Any], progress: Progress, tell: Callable
     return audited
 
 
-def _fitter(plan: Plan, recipe: Recipe[Any], audited: Audited, budget: Budget, progress: Progress) -> Fitter:
+def _fold_trainer(
+    plan: Plan, recipe: Recipe[Any, Any], audited: AuditedFiles, limit: TimeLimit, progress: Progress
+) -> FoldTrainer:
     """It works in a folder named for all that decides the weights, so that it never resumes another run."""
     examples, entries = [file.item.example for file in audited.training], [file.entry for file in audited.training]
     card = card_for(plan, recipe, examples)
@@ -173,19 +174,5 @@ def _fitter(plan: Plan, recipe: Recipe[Any], audited: Audited, budget: Budget, p
         shutil.rmtree(other)
     work.mkdir(exist_ok=True)
     frames = CachedFrames(entries) if recipe.needs_whole_frames else None
-    data = Data(examples, Views(entries), work, plan.seed, progress, frames, audited.withheld)
-    return Fitter(recipe, data, card, audited.training, budget)
-
-
-def _cross_validate(fitter: Fitter, folds: list[Fold], *, are_repeats: bool) -> dict[str, FoldPredictions]:
-    """Short of time, the later folds are dropped."""
-    predicted: dict[str, FoldPredictions] = {}
-    final_fits = 0 if fitter.recipe.is_ensemble else 1
-    for at, fold in enumerate(folds):
-        files = fitter.left_out(fold)
-        affordable = fitter.budget.fits_affordable(views_in(files), are_repeats=are_repeats)
-        if predicted and affordable < 1 + final_fits and not fitter.path_of(fold).exists():
-            break
-        fits_left = int(max(1 + final_fits, min(len(folds) - at + final_fits, affordable)))
-        predicted[fold.name] = fitter.predictions(fold.name, fitter.learned(fold, fits_left), files)
-    return predicted
+    data = Dataset(examples, CachedViews(entries), work, plan.seed, progress, frames, audited.withheld)
+    return FoldTrainer(recipe, data, card, audited.training, limit)

@@ -24,10 +24,9 @@ from umbo.research.evaluation.fusion import trace_in
 from umbo.research.evaluation.output import prepare, write_files
 from umbo.research.evaluation.overlap import distance_to, training_hashes
 from umbo.research.evaluation.results import EvaluationResults, results_of
+from umbo.research.training.cache import CacheEntry
 from umbo.research.training.calibration import FoldScores
-from umbo.research.training.inputs.audit import Checked
-from umbo.research.training.inputs.cache import CacheEntry
-from umbo.research.training.inputs.collect import answer_to
+from umbo.research.training.dataset import CachedFile, answer_to
 from umbo.values import Value
 from umbo.vocabulary import finding_class
 
@@ -40,16 +39,16 @@ class HeldOutPrediction(Value):
     training_distance: int | None = None
 
 
-def predictions_of(model_file: ModelFile, files: Sequence[Checked]) -> Iterator[HeldOutPrediction]:
+def predictions_of(model_file: ModelFile, files: Sequence[CachedFile]) -> Iterator[HeldOutPrediction]:
     """As `analyze` would make them, but from the cache, which holds a file's clearest segment."""
     model, hashes = Model(model_file), training_hashes(model_file)
     predictor = Predictor(model, Detector(model) if model.card.detector else None)
 
-    def predicted(file: Checked) -> HeldOutPrediction:
+    def predicted(file: CachedFile) -> HeldOutPrediction:
         entry, keyframes = file.entry, _keyframes(file.entry, predictor.detector)
-        if entry.facts.other_segments:
+        if entry.summary.other_segments:
             prediction = predictor.predict(predictor.select(file.item.example.path))
-        elif keyframes and not entry.facts.obstacle:
+        elif keyframes and not entry.summary.obstacle:
             prediction = predictor.predict(Selection.of([Segment(keyframes)]))
         else:
             prediction = _from_views(entry, model)
@@ -70,8 +69,10 @@ def _keyframes(entry: CacheEntry, detector: Detector) -> tuple[Keyframe, ...]:
 
 def _from_views(entry: CacheEntry, model: Model) -> Prediction:
     views = entry.pictures("view")
-    obstacle = entry.facts.obstacle or (Obstacle.REJECTED if model.rejects(views) else None)
-    segments = [classified(one, model, list(map(model.vector, views))) for one in entry.facts.segments if not obstacle]
+    obstacle = entry.summary.obstacle or (Obstacle.REJECTED if model.rejects(views) else None)
+    segments = [
+        classified(one, model, list(map(model.vector, views))) for one in entry.summary.segments if not obstacle
+    ]
     return Prediction(
         classes=model.card.classes, thresholds=model.card.thresholds, obstacle=obstacle, segments=tuple(segments)
     )
@@ -80,7 +81,7 @@ def _from_views(entry: CacheEntry, model: Model) -> Prediction:
 @dataclass(frozen=True, slots=True)
 class FoldPredictions:
     card: Card
-    files: Sequence[Checked]
+    files: Sequence[CachedFile]
     held_out: Sequence[HeldOutPrediction]
 
     def scores(self) -> FoldScores:
@@ -115,7 +116,7 @@ def write_report(
     A file that was left out several times counts once, by its first prediction.
     """
     card = final.card
-    firsts: dict[int, tuple[Checked, LabelledCase, Prediction]] = {}
+    firsts: dict[int, tuple[CachedFile, LabelledCase, Prediction]] = {}
     for fold in folds:
         temperatures = {
             own.name: output.temperature / own.temperature
@@ -148,21 +149,21 @@ def write_report(
     return results
 
 
-def _case(file: Checked, held_out: HeldOutPrediction, card: Card) -> LabelledCase:
-    case, facts = file.item.case, file.entry.facts
+def _case(file: CachedFile, held_out: HeldOutPrediction, card: Card) -> LabelledCase:
+    case, summary = file.item.case, file.entry.summary
     return LabelledCase(
         name_of_case(case),
         replace(case, site=file.item.example.site),
         {output.name: file.item.example.findings.get(output.name) for output in card.outputs[1:]},
         trace_in(case.row),
-        size=facts.size,
-        duration_s=facts.duration_s,
-        best_frame_s=facts.best_frame_s,
+        size=summary.size,
+        duration_s=summary.duration_s,
+        best_frame_s=summary.best_frame_s,
         training_distance=held_out.training_distance,
     )
 
 
 def _over_all(classes: tuple[str, ...], answer: Predicted) -> Predicted:
-    """A fold may not have been taught every class."""
+    """A fold may not have been trained on every class."""
     shares = answer.probabilities
     return replace(answer, probabilities=shares and dict.fromkeys(classes, 0.0) | dict(shares))

@@ -5,14 +5,14 @@ import pytest
 import torch
 
 from tests.pictures import clip_of, exposed, marked_ear, save
-from tests.research.training.fits import fit_for
+from tests.research.training.jobs import job_for
 from tests.research.training.video.clips import tinted_clips
 from umbo.core.model.card import Output
 from umbo.core.model.model import Model
 from umbo.errors import UmboError
 from umbo.research.datasets.clusters import timed_views
 from umbo.research.training.plan import Plan, Scheme
-from umbo.research.training.recipes.shaikh import Recipe, Settings
+from umbo.research.training.recipes.shaikh import ShaikhRecipe, ShaikhSettings
 from umbo.research.training.run import train
 from umbo.research.training.video.network import ClipNetwork, Recurrent
 
@@ -25,10 +25,10 @@ FEATURES = {"position": ["bulging", "neutral"] * 5 + [None, "retracted"], "disti
     [({"epochs": 4}, {}), ({"frozen": True}, FEATURES), ({"frozen": True, "decision": "tree"}, FEATURES)],
 )
 def test_exported_and_trained_models_agree_on_clips_of_any_length(tmp_path, settings, features):
-    recipe = Recipe(Settings(size=64, batch_size=4, **settings))
-    fit = fit_for(recipe, CLIPS, LABELS, tmp_path, features)
-    encoder, head = recipe.trained(fit)
-    model = Model(recipe.exported(encoder, head, fit))
+    recipe = ShaikhRecipe(ShaikhSettings(size=64, batch_size=4, **settings))
+    job = job_for(recipe, CLIPS, LABELS, tmp_path, features)
+    encoder, head = recipe.trained(job)
+    model = Model(recipe.exported((encoder, head), job))
     for at, clip in enumerate([*CLIPS[:3], np.concatenate(CLIPS)]):
         said = model.all_logits([model.encode(view)["vector"] for view in clip])
         assert set(said) == {"diagnosis", *features}
@@ -52,14 +52,14 @@ def test_the_loss_is_weighted_and_neither_padding_nor_blanks_count():
 
 
 def test_middle_ear_fluid_is_not_learned_as_no_aom():
-    assert Recipe(Settings()).label_for("effusion") == "no_aom"
+    assert ShaikhRecipe(ShaikhSettings()).label_for("effusion") == "no_aom"
     with pytest.raises(UmboError, match="--exclude middle_ear_fluid"):
-        Recipe(Settings()).label_for("middle_ear_fluid")
+        ShaikhRecipe(ShaikhSettings()).label_for("middle_ear_fluid")
 
 
 def test_a_tree_without_drum_features_is_refused(tmp_path):
     with pytest.raises(UmboError, match="needs drum features"):
-        fit_for(Recipe(Settings(decision="tree")), CLIPS, LABELS, tmp_path)
+        job_for(ShaikhRecipe(ShaikhSettings(decision="tree")), CLIPS, LABELS, tmp_path)
 
 
 def test_a_run_gives_the_cut_off_the_tree_the_intervals_and_the_filter(tmp_path):

@@ -15,7 +15,7 @@ def test_a_recording_is_bad_from_seven_frames_in_ten():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_whole_groups_are_left_out_and_both_verdicts_are_still_taught(seed):
+def test_whole_groups_are_left_out_and_both_verdicts_are_still_trained_on(seed):
     groups = np.repeat(np.arange(10), 4)
     tested = left_out(groups, groups != 3, seed)
     assert len(set(groups[tested])) == 2

@@ -1,3 +1,1 @@
-"""Each recipe is a module with a `Settings` model and a `Recipe` class: see `umbo.research.training.recipe`."""
-
-NAMES = ("umbo", "viscaino", "livingstone", "shaikh", "lu", "asan")
+"""One module for each name in `plan.RECIPES`, with a `Recipe` subclass named for it: `lu.LuRecipe`."""

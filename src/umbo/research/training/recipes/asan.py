@@ -15,16 +15,15 @@ from torch import Tensor, nn
 from umbo.arrays import Integers, Rgb
 from umbo.core.model.card import Output
 from umbo.core.model.file import ModelFile
-from umbo.research.training import recipe
-from umbo.research.training.augment.stills import moved, stills
-from umbo.research.training.export import Exporter
-from umbo.research.training.export.ensemble import soft_voting
-from umbo.research.training.networks.layers import Encoder, head_arrays, loss_where_known
-from umbo.research.training.networks.loops import Batch, Epochs, Learner, train_epochs
+from umbo.research.training.augment import moved, stills
+from umbo.research.training.export import Exporter, soft_voting
+from umbo.research.training.networks import Encoder, head_arrays, loss_where_known
 from umbo.research.training.plan import Scheme
+from umbo.research.training.recipe import Recipe, RecipeSettings, TrainingJob
+from umbo.research.training.trainer import Batch, Epochs, Learner, train_epochs
 
 
-class Settings(recipe.BaseSettings):
+class AsanSettings(RecipeSettings):
     backbone: str = "efficientnet_b4.ra2_in1k"
     size: int = Field(default=256, ge=32, le=1024)
     epochs: int = Field(default=200, ge=1)
@@ -48,12 +47,12 @@ def augmented(view: Rgb, rng: Generator) -> Rgb:
 class AsanNetwork(Learner):
     """A softmax over `no` and `yes` is a sigmoid, so a finding's loss is the paper's binary cross-entropy."""
 
-    def __init__(self, encoder: Encoder, outputs: Sequence[Output], settings: Settings) -> None:
+    def __init__(self, encoder: Encoder, outputs: Sequence[Output], settings: AsanSettings) -> None:
         super().__init__()
         self.settings, self.encoder, self.names = settings, encoder, [output.name for output in outputs]
         self.heads: Any = nn.ModuleList(nn.Linear(encoder.width, len(output.classes)) for output in outputs)
 
-    def optimiser(self) -> torch.optim.Optimizer:
+    def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -62,35 +61,35 @@ class AsanNetwork(Learner):
         return torch.stack(losses).sum()
 
 
-class Recipe(recipe.Recipe[Settings]):
+class AsanRecipe(Recipe[AsanSettings, AsanNetwork]):
+    settings_type = AsanSettings
     scheme = Scheme("folds", 5)
     validation_share = 0.25
     learns_findings = True
     is_ensemble = True
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: AsanSettings) -> None:
         super().__init__(settings)
         self._pretrained, self._exporter = Encoder(settings.backbone), Exporter()
 
     def card_fields(self) -> dict[str, Any]:
         return {"size": self.settings.size, "crop": "field"}
 
-    def learn(self, fit: recipe.Fit) -> ModelFile:
-        network = self.trained(fit)
-        encoder = self._exporter.encoder(network.encoder, size=self.settings.size)
-        return ModelFile(fit.card, encoder, head_arrays(dict(zip(network.names, network.heads, strict=True))))
-
-    def trained(self, fit: recipe.Fit) -> AsanNetwork:
+    def trained(self, job: TrainingJob) -> AsanNetwork:
         settings = self.settings
-        network = AsanNetwork(deepcopy(self._pretrained), fit.card.outputs, settings)
-        targets = np.column_stack([fit.targets[name] for name in network.names])
+        network = AsanNetwork(deepcopy(self._pretrained), job.card.outputs, settings)
+        targets = np.column_stack([job.targets[name] for name in network.names])
 
         def load(rows: Integers, rng: Generator | None) -> Batch:
-            views = stills(fit.data.views, rows, augmented, rng)
+            views = stills(job.data.views, rows, augmented, rng)
             return {"views": torch.from_numpy(views), "targets": torch.from_numpy(targets[rows])}
 
-        train_epochs(network, load, fit, Epochs(settings.epochs, settings.batch_size, slow_after=settings.halve_after))
+        train_epochs(network, load, job, Epochs(settings.epochs, settings.batch_size, halve_after=settings.halve_after))
         return network
+
+    def exported(self, network: AsanNetwork, job: TrainingJob) -> ModelFile:
+        encoder = self._exporter.encoder(network.encoder, size=self.settings.size)
+        return ModelFile(job.card, encoder, head_arrays(dict(zip(network.names, network.heads, strict=True))))
 
     def join(self, models: Sequence[ModelFile]) -> ModelFile:
         ensemble = soft_voting(models)

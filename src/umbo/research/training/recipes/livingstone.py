@@ -12,19 +12,19 @@ from torch import Tensor, nn
 from umbo.arrays import Integers, Rgb
 from umbo.core.model.card import DIAGNOSIS
 from umbo.core.model.file import ModelFile
-from umbo.research.training import recipe
-from umbo.research.training.augment.stills import moved, stills
+from umbo.research.training.augment import moved, stills
+from umbo.research.training.dataset import rows_by_class
 from umbo.research.training.export import Exporter
-from umbo.research.training.inputs.collect import rows_by_class
-from umbo.research.training.networks.layers import head_arrays, loss_where_known
-from umbo.research.training.networks.loops import Batch, Epochs, Learner, train_epochs
+from umbo.research.training.networks import head_arrays, loss_where_known
+from umbo.research.training.recipe import Recipe, RecipeSettings, TrainingJob
+from umbo.research.training.trainer import Batch, Epochs, Learner, train_epochs
 
 _LUMA = (0.299, 0.587, 0.114)
 _WIDTHS = (16, 32, 64)
 _GRID = 4
 
 
-class Settings(recipe.BaseSettings):
+class LivingstoneSettings(RecipeSettings):
     size: int = Field(default=64, ge=32, le=512, multiple_of=32)
     dropout: float = Field(default=0.4, ge=0, lt=1)
     per_class: int = Field(default=1000, ge=2)
@@ -40,7 +40,7 @@ def augmented(view: Rgb, rng: Generator) -> Rgb:
 
 
 class GreyEncoder(nn.Module):
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: LivingstoneSettings) -> None:
         super().__init__()
         layers: list[nn.Module] = []
         for before, width in zip((1, *_WIDTHS), _WIDTHS, strict=False):
@@ -56,13 +56,13 @@ class GreyEncoder(nn.Module):
 class LivingstoneNetwork(Learner):
     half_on_cpu = False
 
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: LivingstoneSettings) -> None:
         super().__init__()
         self.settings, self.encoder = settings, GreyEncoder(settings)
         self.head = nn.Linear(_WIDTHS[-1] * _GRID**2, classes)
         self.to(memory_format=torch.channels_last)
 
-    def optimiser(self) -> torch.optim.Optimizer:
+    def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -75,31 +75,31 @@ def balanced(rows: Integers, labels: Integers, least: int) -> Integers:
     return np.concatenate([np.resize(own, max(least, *map(len, classes))) for own in classes]) if classes else rows
 
 
-class Recipe(recipe.Recipe[Settings]):
+class LivingstoneRecipe(Recipe[LivingstoneSettings, LivingstoneNetwork]):
+    settings_type = LivingstoneSettings
     validation_share = 0.2
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: LivingstoneSettings) -> None:
         super().__init__(settings)
         self._exporter = Exporter()
 
     def card_fields(self) -> dict[str, Any]:
         return {"size": self.settings.size}
 
-    def learn(self, fit: recipe.Fit) -> ModelFile:
-        network = self.trained(fit)
-        encoder = self._exporter.encoder(network.encoder, size=self.settings.size)
-        return ModelFile(fit.card, encoder, head_arrays({DIAGNOSIS: network.head}))
-
-    def trained(self, fit: recipe.Fit) -> LivingstoneNetwork:
-        settings, labels = self.settings, fit.targets[DIAGNOSIS]
+    def trained(self, job: TrainingJob) -> LivingstoneNetwork:
+        settings, labels = self.settings, job.targets[DIAGNOSIS]
 
         def load(rows: Integers, rng: Generator | None) -> Batch:
-            views = stills(fit.data.views, rows, augmented, rng)
+            views = stills(job.data.views, rows, augmented, rng)
             return {"views": torch.from_numpy(views), DIAGNOSIS: torch.from_numpy(labels[rows])}
 
-        network = LivingstoneNetwork(len(fit.card.classes), settings)
+        network = LivingstoneNetwork(len(job.card.classes), settings)
         schedule = Epochs(settings.epochs, settings.batch_size, stop_after=settings.patience)
         # Validation is balanced too, or it would favour the weights that say "normal" most.
-        checked = replace(fit, validation=balanced(fit.validation, labels, 0))
-        train_epochs(network, load, checked, schedule, balanced(fit.taught, labels, settings.per_class))
+        checked = replace(job, validation_rows=balanced(job.validation_rows, labels, 0))
+        train_epochs(network, load, checked, schedule, balanced(job.train_rows, labels, settings.per_class))
         return network
+
+    def exported(self, network: LivingstoneNetwork, job: TrainingJob) -> ModelFile:
+        encoder = self._exporter.encoder(network.encoder, size=self.settings.size)
+        return ModelFile(job.card, encoder, head_arrays({DIAGNOSIS: network.head}))

@@ -13,11 +13,11 @@ from umbo.arrays import Integers
 from umbo.core.imaging.sampling import Sampler
 from umbo.core.model.card import DIAGNOSIS, MOST_FRAMES, CropKind, FrameCount
 from umbo.core.model.file import ModelFile
-from umbo.research.training import recipe
-from umbo.research.training.augment.camera import STEPS, augmented
+from umbo.research.training.augment import STEPS, augmented
 from umbo.research.training.export import Exporter
-from umbo.research.training.networks.layers import RESNET_50, Encoder, loss_where_known
-from umbo.research.training.networks.loops import Batch, Epochs, Learner, train_epochs
+from umbo.research.training.networks import RESNET_50, Encoder, loss_where_known
+from umbo.research.training.recipe import Recipe, RecipeSettings, TrainingJob
+from umbo.research.training.trainer import Batch, Epochs, Learner, train_epochs
 
 
 def _step_names(given: Any) -> tuple[str, ...]:
@@ -27,7 +27,7 @@ def _step_names(given: Any) -> tuple[str, ...]:
     return names
 
 
-class Settings(recipe.BaseSettings):
+class LuSettings(RecipeSettings):
     augment: bool = True
     select_frames: bool = True
     """These two switch the paper's ablations."""
@@ -53,12 +53,12 @@ class MeanOfFrames(nn.Linear):
 
 
 class LuNetwork(Learner):
-    def __init__(self, classes: int, settings: Settings) -> None:
+    def __init__(self, classes: int, settings: LuSettings) -> None:
         super().__init__()
         self.settings, self.encoder = settings, Encoder(settings.backbone)
         self.head = MeanOfFrames(self.encoder.width, classes)
 
-    def optimiser(self) -> torch.optim.Optimizer:
+    def configure_optimizers(self) -> torch.optim.Optimizer:
         return torch.optim.Adam(self.parameters(), self.settings.learning_rate, fused=True)
 
     def forward(self, batch: Batch) -> Tensor:
@@ -73,9 +73,9 @@ class LuNetwork(Learner):
 class ClipFrames:
     """Numbers every frame of every example, so that an epoch shows each frame once."""
 
-    def __init__(self, fit: recipe.Fit, settings: Settings) -> None:
-        self._views, self._labels, self._settings = fit.data.views, fit.targets[DIAGNOSIS], settings
-        rows = np.concatenate([fit.taught, fit.validation])
+    def __init__(self, job: TrainingJob, settings: LuSettings) -> None:
+        self._views, self._labels, self._settings = job.data.views, job.targets[DIAGNOSIS], settings
+        rows = np.concatenate([job.train_rows, job.validation_rows])
         self._all = np.array([(row, at) for row in rows for at in range(len(self._views[row]))])
 
     def of(self, rows: Integers) -> Integers:
@@ -100,10 +100,11 @@ class ClipFrames:
         }
 
 
-class Recipe(recipe.Recipe[Settings]):
+class LuRecipe(Recipe[LuSettings, LuNetwork]):
+    settings_type = LuSettings
     validation_share = 0.15
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: LuSettings) -> None:
         super().__init__(settings)
         self._exporter = Exporter()
 
@@ -111,20 +112,17 @@ class Recipe(recipe.Recipe[Settings]):
         sampler = Sampler.THREE_CLUSTERS if self.settings.select_frames else Sampler.EQUAL_WIDTH
         return self.settings.model_dump(include={"size", "crop", "frames"}) | {"sampler": sampler, "head": "onnx"}
 
-    def learn(self, fit: recipe.Fit) -> ModelFile:
-        return self.exported(self.trained(fit), fit)
-
-    def trained(self, fit: recipe.Fit) -> LuNetwork:
-        settings, frames = self.settings, ClipFrames(fit, self.settings)
-        network = LuNetwork(len(fit.card.classes), settings)
-        by_frame = replace(fit, taught=frames.of(fit.taught), validation=frames.of(fit.validation))
+    def trained(self, job: TrainingJob) -> LuNetwork:
+        settings, frames = self.settings, ClipFrames(job, self.settings)
+        network = LuNetwork(len(job.card.classes), settings)
+        by_frame = replace(job, train_rows=frames.of(job.train_rows), validation_rows=frames.of(job.validation_rows))
         train_epochs(network, frames.load, by_frame, Epochs(settings.epochs, settings.batch_size, settings.patience))
-        if isinstance(wrong_a_frame := fit.record.pop("validation_loss", None), float):
-            wrong = round(wrong_a_frame * len(by_frame.validation))
-            fit.record["validation_accuracy"] = 1 - wrong / len(fit.validation)
+        if isinstance(wrong_a_frame := job.record.pop("validation_loss", None), float):
+            wrong = round(wrong_a_frame * len(by_frame.validation_rows))
+            job.record["validation_accuracy"] = 1 - wrong / len(job.validation_rows)
         return network
 
-    def exported(self, network: LuNetwork, fit: recipe.Fit) -> ModelFile:
+    def exported(self, network: LuNetwork, job: TrainingJob) -> ModelFile:
         encoder = self._exporter.encoder(network.encoder, size=self.settings.size)
         head = self._exporter.head(network.head, width=network.encoder.width, outputs=[DIAGNOSIS])
-        return ModelFile(fit.card, encoder, {}, head=head)
+        return ModelFile(job.card, encoder, {}, head=head)

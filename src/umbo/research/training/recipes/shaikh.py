@@ -17,11 +17,11 @@ from umbo.arrays import Integers
 from umbo.core.model.card import DIAGNOSIS, Card, FrameCount, QualityFilter, Thresholds
 from umbo.core.model.file import ModelFile
 from umbo.errors import UmboError
-from umbo.research.training import recipe
 from umbo.research.training.export import Exporter
-from umbo.research.training.networks.layers import RESNET_18, Encoder
-from umbo.research.training.networks.loops import Batch, Epochs, train_epochs
+from umbo.research.training.networks import RESNET_18, Encoder
 from umbo.research.training.plan import Scheme
+from umbo.research.training.recipe import UNKNOWN, Dataset, Recipe, RecipeSettings, TrainingJob
+from umbo.research.training.trainer import Batch, Epochs, train_epochs
 from umbo.research.training.video.network import ClipHead, ClipNetwork, Recurrent
 from umbo.research.training.video.quality_filter import LearnedFilter, judged_frames, learn_filter
 from umbo.research.training.video.report import Tree, grow, keep_split, kept_splits, scores_of_split, write_report
@@ -30,7 +30,7 @@ from umbo.vocabulary import NO_AOM, Condition, includes
 _CUT_OFF = 0.5
 
 
-class Settings(recipe.BaseSettings):
+class ShaikhSettings(RecipeSettings):
     sampler: Literal["equal_width", "sharpest", "least_blurred", "most_contrast", "most_diverse"] = "most_diverse"
     frames: FrameCount = 8
     all_classes: bool = False
@@ -53,11 +53,12 @@ class Settings(recipe.BaseSettings):
     quality_epochs: int = Field(default=3, ge=1)
 
 
-class Recipe(recipe.Recipe[Settings]):
+class ShaikhRecipe(Recipe[ShaikhSettings, tuple[Encoder, ClipHead]]):
+    settings_type = ShaikhSettings
     scheme = Scheme("repeats", 20)
     learns_findings = True
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ShaikhSettings) -> None:
         super().__init__(settings)
         self._exporter, self._limits = Exporter(), QualityFilter(size=settings.quality_size)
         self._judged = judged_frames(settings.quality_labels) if settings.quality_labels else []
@@ -76,7 +77,7 @@ class Recipe(recipe.Recipe[Settings]):
             raise UmboError(f"{label} does not tell whether an ear has acute otitis media. Add --exclude {label}.")
         return NO_AOM
 
-    def prepare(self, data: recipe.Data, card: Card, seconds: float) -> None:
+    def prepare(self, data: Dataset, card: Card, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         if self.settings.decision == "tree" and len(card.outputs) == 1:
             raise UmboError("decision=tree needs drum features, and the data labels none.")
@@ -91,21 +92,8 @@ class Recipe(recipe.Recipe[Settings]):
             epochs, left_s = self.settings.quality_epochs, deadline - time.monotonic()
             self._filter = learn_filter(self._judged, data, card, self._limits, epochs=epochs, seconds=left_s)
 
-    def learn(self, fit: recipe.Fit) -> ModelFile:
-        model = self.exported(*self.trained(fit), fit)
-        if len(fit.taught) < len(fit.data.examples):
-            keep_split(fit.record.pop("left_out", {}), fit.checkpoint)
-            return model
-        if splits := kept_splits(fit.checkpoint.parent):
-            fit.record["network_and_tree"] = splits
-        if self._filter:  # on the final model alone, as it may have seen the ears that a split leaves out
-            fit.record["quality_filter"] = self._filter.results
-            card = model.card.model_copy(update={"quality_filter": self._limits})
-            return replace(model, card=card, quality_filter=self._filter.graph)
-        return model
-
-    def trained(self, fit: recipe.Fit) -> tuple[Encoder, ClipHead]:
-        settings, outputs = self.settings, fit.card.outputs
+    def trained(self, job: TrainingJob) -> tuple[Encoder, ClipHead]:
+        settings, outputs = self.settings, job.card.outputs
         encoder = self._frozen or Encoder(settings.backbone)
         weights = {output.name: settings.feature_weight for output in outputs} | {DIAGNOSIS: 1.0}
         recurrent = Recurrent(encoder.width, settings.hidden, outputs, settings.dropout)
@@ -113,34 +101,45 @@ class Recipe(recipe.Recipe[Settings]):
 
         def load(rows: Integers, _: Generator | None) -> Batch:
             clips = [
-                self._vectors[row] if self._frozen else torch.tensor(np.array(fit.data.views[row])) for row in rows
+                self._vectors[row] if self._frozen else torch.tensor(np.array(job.data.views[row])) for row in rows
             ]
-            targets = {f"target.{name}": torch.from_numpy(fit.targets[name][rows]) for name in weights}
+            targets = {f"target.{name}": torch.from_numpy(job.targets[name][rows]) for name in weights}
             return {"frames": torch.cat(clips), "lengths": torch.tensor([len(clip) for clip in clips]), **targets}
 
-        vectors = partial(self.vectors, encoder, fit.data)
-        labelled = np.flatnonzero(fit.targets[DIAGNOSIS] != recipe.UNKNOWN)
-        grown_on = np.intersect1d(labelled, fit.taught) if len(outputs) > 1 else labelled[:0]
-        tested = np.setdiff1d(labelled, fit.taught)
-        hurried = replace(fit, deadline=fit.deadline - _seconds_for(vectors, [*grown_on, *tested]))
-        train_epochs(network, load, hurried, Epochs(settings.epochs, settings.batch_size, cosine=True))
+        vectors = partial(self.vectors, encoder, job.data)
+        labelled = np.flatnonzero(job.targets[DIAGNOSIS] != UNKNOWN)
+        grown_on = np.intersect1d(labelled, job.train_rows) if len(outputs) > 1 else labelled[:0]
+        tested = np.setdiff1d(labelled, job.train_rows)
+        sooner = replace(job, deadline=job.deadline - _seconds_for(vectors, [*grown_on, *tested]))
+        train_epochs(network, load, sooner, Epochs(settings.epochs, settings.batch_size, cosine=True))
 
         tree = None
         if len(grown_on):
             logits = recurrent.each(map(vectors, grown_on))
-            root = grow(logits, fit.targets[DIAGNOSIS][grown_on], outputs, settings.tree_depth)
-            tree, fit.record["tree"] = Tree(root, outputs), root.model_dump(mode="json")
+            root = grow(logits, job.targets[DIAGNOSIS][grown_on], outputs, settings.tree_depth)
+            tree, job.record["tree"] = Tree(root, outputs), root.model_dump(mode="json")
         if len(tested):
-            fit.record["left_out"] = scores_of_split(recurrent.each(map(vectors, tested)), tree, fit, tested)
+            job.record["left_out"] = scores_of_split(recurrent.each(map(vectors, tested)), tree, job, tested)
         return encoder.cpu(), ClipHead(recurrent, tree if settings.decision == "tree" else None)
 
-    def vectors(self, encoder: Encoder, data: recipe.Data, row: int) -> Tensor:
+    def vectors(self, encoder: Encoder, data: Dataset, row: int) -> Tensor:
         return self._vectors[row] if self._frozen else encoder.vectors(data.views[row])
 
-    def exported(self, encoder: Encoder, head: ClipHead, fit: recipe.Fit) -> ModelFile:
+    def exported(self, trained: tuple[Encoder, ClipHead], job: TrainingJob) -> ModelFile:
+        encoder, head = trained
         graph = self._frozen_graph if self._frozen else self._exporter.encoder(encoder, size=self.settings.size)
-        names = [output.name for output in fit.card.outputs]
-        return ModelFile(fit.card, graph, {}, head=self._exporter.head(head, width=encoder.width, outputs=names))
+        names = [output.name for output in job.card.outputs]
+        model = ModelFile(job.card, graph, {}, head=self._exporter.head(head, width=encoder.width, outputs=names))
+        if len(job.train_rows) < len(job.data.examples):
+            keep_split(job.record.pop("left_out", {}), job.checkpoint)
+            return model
+        if splits := kept_splits(job.checkpoint.parent):
+            job.record["network_and_tree"] = splits
+        if self._filter:  # on the final model alone, as it may have seen the ears that a split leaves out
+            job.record["quality_filter"] = self._filter.results
+            card = model.card.model_copy(update={"quality_filter": self._limits})
+            return replace(model, card=card, quality_filter=self._filter.graph)
+        return model
 
     @cached_property
     def _frozen_graph(self) -> bytes:

@@ -7,12 +7,14 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from umbo.core.model.card import DIAGNOSIS, Output
-from umbo.research.training.networks.layers import Encoder, loss_where_known
-from umbo.research.training.networks.loops import Batch, Learner
+from umbo.research.training.networks import Encoder, loss_where_known
+from umbo.research.training.trainer import Batch, Learner
 from umbo.research.training.video.report import Tree
 from umbo.vocabulary import DRUM_FEATURES
 
 _UNITS_OF_AN_UNLABELLED_FEATURE = 3
+
+_RESNET_RATE = 0.1  # of the learning rate, since it starts from ImageNet
 
 
 class Recurrent(nn.Module):
@@ -52,9 +54,6 @@ class Recurrent(nn.Module):
         return {name: torch.cat([logits[name] for logits in said]) for name in said[0]}
 
 
-_RESNET_PACE = 0.1  # of the learning rate, since it starts from ImageNet
-
-
 class ClipNetwork(Learner):
     """A batch has the `frames` of all its clips in a row, their `lengths`, and each output's targets.
 
@@ -68,9 +67,9 @@ class ClipNetwork(Learner):
         self.encoder, self.recurrent, self._weights, self._learning_rate = encoder, recurrent, weights, learning_rate
         self.half_on_cpu = encoder is not None
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        paces = ((self.recurrent, 1.0), (self.encoder, _RESNET_PACE))
-        groups = [{"params": part.parameters(), "lr": pace * self._learning_rate} for part, pace in paces if part]
+    def configure_optimizers(self) -> torch.optim.Optimizer:
+        shares = ((self.recurrent, 1.0), (self.encoder, _RESNET_RATE))
+        groups = [{"params": part.parameters(), "lr": share * self._learning_rate} for part, share in shares if part]
         return torch.optim.AdamW(groups, fused=True)
 
     def forward(self, batch: Batch) -> Tensor:

@@ -16,13 +16,26 @@ from umbo.io.pages import write_page
 from umbo.io.pages.figures import ACCENT, INK, LINE, MUTED, SERIES, as_png, as_svg, new_figure
 from umbo.research.calibration import HeldOutLogits
 from umbo.research.stats.intervals import mean_of
+from umbo.research.training.cache import remember
 from umbo.research.training.calibration import figures_of, spread_of
-from umbo.research.training.recipe import Fit
-from umbo.research.training.workspace import remember
+from umbo.research.training.recipe import TrainingJob
 from umbo.values import Value
 from umbo.vocabulary import YES, title_of
 
 _SMALLEST_LEAF = 0.03  # of the ears
+
+_SUFFIX = ".scores"
+
+_LEAF_WIDTH_IN, _LEVEL_HEIGHT_IN = 2.1, 1.15
+
+_MEASURES = {
+    "top_1": "Accuracy",
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "ppv": "PPV",
+    "npv": "NPV",
+    "auc": "AUC",
+}
 
 
 class TreeSplit(Value):
@@ -100,20 +113,19 @@ class Tree(nn.Module):
         return decided(self._root) + 0 * next(iter(logits.values()))[:, :1]  # a lone leaf, too, answers for each ear
 
 
-_SUFFIX = ".scores"
-
-
-def scores_of_split(logits: Mapping[str, Tensor], tree: Tree | None, fit: Fit, rows: Integers) -> dict[str, Any]:
-    """The network's and the tree's figures on the rows that `fit` left out."""
-    labels = [fit.card.classes[at] for at in fit.targets[DIAGNOSIS][rows]]
+def scores_of_split(
+    logits: Mapping[str, Tensor], tree: Tree | None, job: TrainingJob, rows: Integers
+) -> dict[str, Any]:
+    """The network's and the tree's figures on the rows that `job` left out."""
+    labels = [job.card.classes[at] for at in job.targets[DIAGNOSIS][rows]]
     methods = {"network": logits[DIAGNOSIS]} | ({"tree": tree(logits)} if tree else {})
     return {
-        name: figures_of(HeldOutLogits(fit.card.classes, said.numpy(), labels), 1) for name, said in methods.items()
+        name: figures_of(HeldOutLogits(job.card.classes, said.numpy(), labels), 1) for name, said in methods.items()
     }
 
 
 def keep_split(scores: Any, checkpoint: Path) -> None:
-    """Beside the fit's checkpoint, since a resumed run does not learn a finished split again."""
+    """Beside the job's checkpoint, since a resumed run does not learn a finished split again."""
     remember(checkpoint.with_suffix(_SUFFIX), json.dumps(scores))
 
 
@@ -133,9 +145,6 @@ def over_splits(splits: Sequence[dict[str, Any]]) -> dict[str, Any]:
             mean = mean_of(values, 0, 1)
             summary["interval_of_mean"] = [round(mean.low, 3), round(mean.high, 3)]
     return spread
-
-
-_LEAF_WIDTH_IN, _LEVEL_HEIGHT_IN = 2.1, 1.15
 
 
 def draw_tree(root: Node, classes: Sequence[str]) -> Figure:
@@ -173,16 +182,6 @@ def _asking(question: TreeSplit) -> str:
 
 def _levels(node: Node) -> int:
     return 1 + (max(_levels(node.question.no), _levels(node.question.yes)) if node.question else 0)
-
-
-_MEASURES = {
-    "top_1": "Accuracy",
-    "sensitivity": "Sensitivity",
-    "specificity": "Specificity",
-    "ppv": "PPV",
-    "npv": "NPV",
-    "auc": "AUC",
-}
 
 
 def write_report(card: Card, folder: Path) -> None:

@@ -1,1 +1,0 @@
-"""Show the network each photo as other cameras would have taken it."""

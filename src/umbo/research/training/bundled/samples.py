@@ -1,0 +1,290 @@
+"""Augmented samples, passed once through the frozen layers and kept on disk for every fold."""
+
+import math
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from pydantic import Field
+from sklearn.linear_model import LogisticRegression
+from torch import Tensor, nn
+
+from umbo.arrays import Floats, Integers, Mask, Rgb
+from umbo.core.imaging.crop import Region
+from umbo.core.model.detector import Detector
+from umbo.core.model.model import load_model
+from umbo.core.model.runtime import on_one_core
+from umbo.core.pipeline.keyframes import ScoredFrame
+from umbo.io.media import Frame
+from umbo.progress import Advance
+from umbo.research.training.bundled.framing import AugmentedView, SourcePhoto
+from umbo.research.training.bundled.networks import CLOSE_UP_SIZE, WHOLE_VIEW_SIZE, CloseUp, Network, Tail, Trunk
+from umbo.research.training.cache import key_of, remember, remembered
+from umbo.research.training.networks import device, inference_type, mixed_precision
+from umbo.research.training.recipe import UNKNOWN, Dataset, Example, RecipeSettings, evening_weights, weights_by_ear
+from umbo.research.training.trainer import Batch
+
+BATCH_SIZE = 24
+_CLOSE_UP_STEP_COST = 2.5  # against a step of the whole view's network
+
+_NOT_EAR_SHARE = 0.16
+_OUTLINED_WEIGHT = 2.5
+
+_Encode: TypeAlias = Callable[[Integers, range], Iterator[dict[str, Floats]]]
+
+_BATCH = 4  # small enough to stay in a CPU's cache
+_CHUNK = 500
+_FEWEST_SAMPLES = 100
+
+_FOR_ROUNDING = 128
+_READ_AT_ONCE = 16
+
+
+class UmboSettings(RecipeSettings):
+    samples: int = Field(default=4000, ge=_FEWEST_SAMPLES, serialization_alias="shots")
+    """How many augmented samples to make. Each takes 150 kB of disk while the run lasts. The card calls them shots."""
+    steps: int = Field(default=250, ge=1)
+    learning_rate: float = Field(default=1e-4, gt=0)
+    smoothing: float = Field(default=0.1, ge=0, lt=1)
+    drop_path: float = Field(default=0.1, ge=0, lt=1)
+    close_up_steps: int = Field(default=0, ge=0)
+    """At 0 there is no second network, and the first reads the close-up too."""
+    close_up_learning_rate: float = Field(default=5e-5, gt=0)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class NetworkSpec:
+    """How one of the recipe's networks is made and trained."""
+
+    name: str
+    size: int
+    frozen: Callable[[], nn.Module]
+    """Makes the layers from pixels to what `network` takes."""
+    network: Callable[[float], Network]
+    """Makes the layers that learn, given their drop-path rate."""
+    detects: bool
+    """Whether it learns from whole views, mishaps and non-ears, or else from close-ups of the drum."""
+    samples: int
+    steps: int
+    learning_rate: float
+    cost: float
+    """By which it shares a job's time."""
+
+
+def specs_of(settings: UmboSettings) -> list[NetworkSpec]:
+    first = NetworkSpec(
+        name="whole view",
+        size=WHOLE_VIEW_SIZE,
+        frozen=lambda: Trunk().to(inference_type()),
+        network=Tail,
+        detects=True,
+        samples=settings.samples,
+        steps=settings.steps,
+        learning_rate=settings.learning_rate,
+        cost=settings.steps,
+    )
+    second = NetworkSpec(
+        name="close-up",
+        size=CLOSE_UP_SIZE,
+        frozen=nn.Identity,
+        network=CloseUp,
+        detects=False,
+        samples=max(_FEWEST_SAMPLES, settings.samples // 2),
+        steps=settings.close_up_steps,
+        learning_rate=settings.close_up_learning_rate,
+        cost=settings.close_up_steps * _CLOSE_UP_STEP_COST,
+    )
+    return [first, second] if second.steps else [first]
+
+
+@dataclass(frozen=True)
+class FeatureCache:
+    """One row a sample. What is unknown about a sample is NaN."""
+
+    owner: Integers
+    """The index of the sample's example."""
+    inputs: Floats
+    """What the network's learning part takes."""
+    pretrained: Floats
+    """The vector before any training."""
+    regions: Floats
+    drum_seen: Floats
+    shows_diagnosis: Floats
+
+
+def build_feature_cache(data: Dataset, spec: NetworkSpec, *, seconds: float) -> FeatureCache:
+    """Make the samples, or go on with those that an interrupted run left. Short of time, make fewer."""
+    frozen, network = spec.frozen().to(device()), spec.network(0.0).eval().to(device())
+    unknown = np.full((len(Region), spec.size, spec.size), np.nan, np.float32)
+
+    @torch.inference_mode()
+    def encode(owner: Integers, rows: range) -> Iterator[dict[str, Floats]]:
+        samples = augmented_samples(data, spec, owner, rows)
+        while batch := list(islice(samples, _BATCH)):
+            inputs = frozen(torch.from_numpy(np.stack([sample.pixels for sample in batch])).to(device()))
+            with mixed_precision(device().type):
+                vector = network(inputs).overall
+            yield {
+                "inputs": (inputs.half() if inputs.is_floating_point() else inputs).cpu().numpy(),
+                "pretrained": vector.half().cpu().numpy(),
+                "regions": np.array(
+                    [network.targets(unknown if sample.regions is None else sample.regions) for sample in batch],
+                    np.float16,
+                ),
+                "drum_seen": np.array([sample.drum_seen for sample in batch], np.float16),
+                "shows_diagnosis": np.array([sample.shows_diagnosis for sample in batch]),
+            }
+
+    folder, samples = data.work / spec.name, spec.samples
+    folder.mkdir(exist_ok=True)
+    if math.isfinite(seconds):
+        affordable = int(remembered(folder / "samples.txt", lambda: str(_affordable(encode, seconds))))
+        samples = min(samples, max(_FEWEST_SAMPLES, affordable))
+    owner = owners(data.examples, samples, data.seed, with_non_ears=spec.detects)
+    with data.progress(f"Augmenting for the {spec.name}", samples) as advance:
+        return FeatureCache(owner, **_kept(folder / key_of(owner.tolist()), owner, encode, advance))
+
+
+def owners(examples: Sequence[Example], samples: int, seed: int, *, with_non_ears: bool) -> Integers:
+    """Each sample's example, in their order."""
+    weights = evening_weights(examples) * [1 if e.ellipses is None else _OUTLINED_WEIGHT for e in examples]
+    is_ear = np.array([example.is_ear for example in examples])
+    if not with_non_ears:
+        weights[~is_ear] = 0
+    elif not is_ear.all():
+        weights[~is_ear] *= weights[is_ear].sum() / weights[~is_ear].sum() * _NOT_EAR_SHARE / (1 - _NOT_EAR_SHARE)
+    evenly_spaced = (np.arange(samples) + np.random.default_rng(seed).random()) / samples
+    return np.searchsorted(np.cumsum(weights) / weights.sum(), evenly_spaced).clip(max=len(examples) - 1)
+
+
+def augmented_samples(data: Dataset, spec: NetworkSpec, owner: Integers, rows: range) -> Iterator[AugmentedView]:
+    """The samples of a clip take its chosen frames in turn."""
+    assert data.frames is not None
+    for row in rows:
+        if row == rows.start or owner[row] != owner[row - 1]:
+            example = data.examples[owner[row]]
+            augmenters = [_augmenter(frame, example, spec) for frame in data.frames[owner[row]]]
+        yield augmenters[row % len(augmenters)](spec.size, np.random.default_rng([data.seed, row]))
+
+
+def _augmenter(frame: Rgb, example: Example, spec: NetworkSpec) -> Callable[[int, Generator], AugmentedView]:
+    photo = SourcePhoto(frame, is_ear=example.is_ear, ellipses=example.ellipses)
+    if spec.detects:
+        return photo.whole_view
+    with on_one_core():
+        detection = Detector(load_model()).detect(ScoredFrame.at(Frame.from_rgb(frame)).view.pixels)
+    return partial(photo.close_up, regions=detection.regions)
+
+
+def _kept(folder: Path, owner: Integers, encode: _Encode, advance: Advance) -> dict[str, Floats]:
+    """Arrays on disk with what `encode` makes of each sample. The same arguments give the same samples."""
+    folder.mkdir(exist_ok=True)
+    marker = folder / "done.txt"
+    done = int(marker.read_text(encoding="utf-8")) if marker.exists() else 0
+    arrays = {
+        name: np.lib.format.open_memmap(
+            folder / f"{name}.npy", "r+" if done else "w+", one.dtype, (len(owner), *one.shape[1:])
+        )
+        for name, one in next(encode(owner, range(1))).items()
+    }
+    advance(done)
+    for start in range(done, len(owner), _CHUNK):
+        rows = range(start, min(start + _CHUNK, len(owner)))
+        for row, batch in zip(rows[::_BATCH], encode(owner, rows), strict=True):
+            for name, values in batch.items():
+                arrays[name][row : row + len(values)] = values
+            advance(len(batch["inputs"]))
+        for array in arrays.values():
+            array.flush()
+        remember(marker, str(rows.stop))
+    return dict(arrays)
+
+
+def _affordable(encode: _Encode, seconds: float) -> int:
+    took = []
+    for _ in range(3):
+        started = time.monotonic()
+        next(encode(np.zeros(_BATCH, int), range(_BATCH)))
+        took.append(time.monotonic() - started)
+    return int((seconds - sum(took)) / np.median(took) * _BATCH)
+
+
+class FoldDataset:
+    """The samples that one fold may learn from, with their targets."""
+
+    def __init__(self, cache: FeatureCache, examples: Sequence[Example], is_train: Mask) -> None:
+        self.cache, owner = cache, cache.owner
+        own = [example for example, in_train in zip(examples, is_train, strict=True) if in_train]
+        self.classes = tuple(sorted({e.label for e in own if e.label is not None}))
+        index: dict[str | None, int] = {label: at for at, label in enumerate(self.classes)}
+        self.is_ear = np.array([example.is_ear for example in examples])[owner]
+        labels = np.array([index.get(example.label, UNKNOWN) for example in examples])[owner]
+        self.labels = np.where(cache.shows_diagnosis > 0, labels, UNKNOWN)
+        self.weights = (weights_by_ear(examples) * is_train)[owner]
+        _, sites = np.unique([example.site for example in examples], return_inverse=True)
+        self.sites = sites[owner]
+        self.labelled = np.flatnonzero((self.weights > 0) & (self.labels != UNKNOWN))
+
+    def site_offsets(self) -> Floats:
+        """Site x class: how much likelier each class is at each site than overall, as a logit.
+
+        Training adds these to the scores, so the network gains nothing by recognising the camera.
+        """
+        counts = np.zeros((self.sites.max() + 1, len(self.classes)))
+        np.add.at(counts, (self.sites[self.labelled], self.labels[self.labelled]), self.weights[self.labelled])
+        overall = counts.sum(axis=0) / counts.sum()
+        at_site = counts / counts.sum(axis=1, keepdims=True).clip(1e-9)
+        return np.log(0.9 * at_site / overall.clip(1e-9) + 0.1)
+
+    def first_head(self, width: int) -> nn.Linear:
+        """A linear head on frozen features, so that fine-tuning starts without tearing them up."""
+        vectors = self.cache.pretrained[self.labelled].astype(np.float32)
+        mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + 1e-3
+        weights = self.weights[self.labelled]
+        fitted = LogisticRegression(C=0.003, tol=1e-2).fit(
+            (vectors - mean) / spread, self.labels[self.labelled], weights / weights.mean()
+        )
+        head = nn.Linear(width, len(self.classes))
+        weight, bias = np.zeros(head.weight.shape), np.zeros(head.bias.shape)
+        rows = fitted.classes_[-len(fitted.coef_) :]  # two classes give one row, for the second
+        weight[rows, : len(mean)] = fitted.coef_ / spread
+        bias[rows] = fitted.intercept_ - fitted.coef_ @ (mean / spread)
+        head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
+        return head
+
+    def batches(self, seed: int) -> Iterator[Batch]:
+        rng = np.random.default_rng(seed)
+        targets = {
+            "inputs": self.cache.inputs,
+            "regions": self.cache.regions,
+            "drum_seen": self.cache.drum_seen,
+            "is_ear": self.is_ear,
+        }
+        while True:
+            epoch = rng.permutation(
+                np.flatnonzero(
+                    rng.random(len(self.weights)) < self.weights / np.quantile(self.weights[self.weights > 0], 0.75)
+                )
+            )
+            for rows in np.array_split(epoch, max(1, len(epoch) // BATCH_SIZE)):
+                batch = {name: torch.from_numpy(values[rows]).float() for name, values in targets.items()}
+                yield batch | {
+                    "label": torch.from_numpy(self.labels[rows]),
+                    "site": torch.from_numpy(self.sites[rows]),
+                }
+
+    def inputs(self, rows: Integers) -> Iterator[Tensor]:
+        for start in range(0, len(rows), _READ_AT_ONCE):
+            yield torch.from_numpy(self.cache.inputs[rows[start : start + _READ_AT_ONCE]]).float()
+
+    def for_rounding(self) -> Iterator[Tensor]:
+        """The inputs of a few samples from all over the dataset."""
+        rows = np.flatnonzero(self.weights > 0)
+        return self.inputs(rows[:: max(1, len(rows) // _FOR_ROUNDING)])

@@ -1,1 +1,0 @@
-"""The layers and training loops that the recipes' networks share."""
