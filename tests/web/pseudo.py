@@ -8,6 +8,7 @@ _LETTERS = "абцдефгхийклмнопярстувшжыз"
 _CYRILLIC = str.maketrans(ascii_letters, _LETTERS + _LETTERS.upper())
 _KEPT = re.compile(r"(%\(\w+\)[-+.\d]*[a-z]|<[^>]*>)")
 _SAME_IN_ANY_LANGUAGE = {"umbo", "fhir", "dicom", "dapa", "ml", "as", "ad"}
+_NAMES_OF_OPTIONS = {"safe", "survey"}  # a fusion rule and a set of cut-offs, as the command line takes them
 _TYPED_BY_THE_TESTS = {"nurse", "example", "test"}
 
 
@@ -23,4 +24,9 @@ PSEUDO = Pseudo()
 
 
 def latin_words(text):
-    return set(re.findall(r"\b[a-z]{2,}\b", text.lower())) - _SAME_IN_ANY_LANGUAGE - _TYPED_BY_THE_TESTS
+    return (
+        set(re.findall(r"\b[a-z]{2,}\b", text.lower()))
+        - _SAME_IN_ANY_LANGUAGE
+        - _NAMES_OF_OPTIONS
+        - _TYPED_BY_THE_TESTS
+    )

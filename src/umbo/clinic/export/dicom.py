@@ -60,9 +60,8 @@ def _study(visit: Visit, patient: Patient, clinic_name: str) -> Dataset:
     # An identifier that was altered to fit could be someone else's.
     study.PatientID = patient.identifier if _line(patient.identifier) == patient.identifier != "" else patient.id
     if study.PatientName != f"{patient.name}^" or patient.identifier not in ("", study.PatientID):
-        study.PatientComments = gettext(
-            "As entered: %(patient)s", patient=f"{patient.name} {patient.identifier}".strip()
-        )
+        entered = f"{patient.name} {patient.identifier}".strip()
+        study.PatientComments = gettext("As entered: %(patient)s", patient=entered)
     study.PatientBirthDate = patient.birth_date
     study.PatientSex = patient.sex[0].upper() if patient.sex else ""
     study.StudyInstanceUID = _uid(visit, patient.id)
