@@ -19,7 +19,6 @@ from umbo.core.pipeline.reading import Reading
 from umbo.core.tympanometry.tympanogram import SURVEY, cutoffs_named
 from umbo.errors import UmboError, UsageError
 from umbo.language import gettext
-from umbo.parallel import worker_count
 from umbo.progress import Progress, silently
 
 Pathlike = str | os.PathLike[str]
@@ -105,7 +104,7 @@ def _read(
 
 def _read_in_workers(ears: Iterable[Ear], job: BatchJob, scheduler: str | None) -> Iterator[Reading]:
     with local_workers() if scheduler is None else cluster_workers(scheduler) as workers:
-        list(workers.map(BatchJob.try_out, [job] * worker_count(), _cannot_start))  # or every file would be blamed
+        list(workers.map(BatchJob.try_out, [job], _cannot_start))  # or every file would be blamed
         yield from workers.map(job.run, map(WorkItem.of, ears), lambda item: job.fatal(item.ear))
 
 

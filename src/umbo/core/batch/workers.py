@@ -2,7 +2,6 @@
 
 import faulthandler
 import os
-import signal
 import threading
 import time
 from collections import deque
@@ -10,21 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, lru_cache, partial
-from typing import TYPE_CHECKING, Any
+from functools import cache, lru_cache
+from typing import Any
 
+from umbo.core.batch.worker_process import WorkerProcess
 from umbo.errors import UmboError, UsageError
-from umbo.parallel import Item, Result, look_ahead, worker_count
+from umbo.parallel import Item, Result, look_ahead
 from umbo.progress import Advance, Progress
 
-if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
-
 _WAKE_S = 0.25  # on Windows, Ctrl-C does not end a wait
-_WORKER_ENVIRONMENT = {
-    "MALLOC_ARENA_MAX": "1",  # or glibc keeps each decoder thread's freed frames, over 100 MB in all
-    "PYTHONFAULTHANDLER": "",  # a crash is reported as its file's error, without a stack
-}
 _CONNECT_S = 10
 _FIRST_WORKER_S = 120
 _AHEAD = 16  # for each thread of a cluster, so that one long clip leaves no worker idle
@@ -70,42 +63,8 @@ class Workers:
 
 @contextmanager
 def local_workers() -> Iterator[Workers]:
-    """A process for each core. Unlike the standard library's pool, joblib's does not run the caller's script again."""
-    from multiprocessing import Pipe
-
-    from joblib.externals.loky.process_executor import ProcessPoolExecutor, TerminatedWorkerError
-
-    workers_end, own_end = Pipe(duplex=False)
-    new_pool = partial(
-        ProcessPoolExecutor, worker_count(), initializer=_start_worker, initargs=(workers_end,), env=_WORKER_ENVIRONMENT
-    )
-    pool = new_pool()
-
-    def submit(*call: Any) -> Future[Any]:
-        nonlocal pool
-        try:
-            return pool.submit(*call)
-        except BrokenExecutor:  # one worker's death ends the whole pool
-            pool = new_pool()
-            return pool.submit(*call)
-
-    with workers_end, own_end:
-        try:
-            yield Workers(submit, TerminatedWorkerError, look_ahead)
-        finally:
-            pool.shutdown(kill_workers=True)
-
-
-def _start_worker(parent: "Connection") -> None:
-    def end_with_parent() -> None:
-        try:
-            parent.poll(None)  # nothing is ever sent, so this waits until the other end is closed
-        finally:
-            os._exit(0)
-
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    os.dup2(_nowhere(), 1)  # a library that prints must not garble the results
-    threading.Thread(target=end_with_parent, daemon=True).start()
+    with WorkerProcess() as executor:
+        yield Workers(executor.submit, BrokenExecutor, look_ahead)
 
 
 @contextmanager

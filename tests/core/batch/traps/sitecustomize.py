@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 HOME = Path(os.environ["UMBO_TEST_TRAPS"])
-IN_POOL = any("popen_loky" in argument for argument in sys.orig_argv)
+IN_WORKER = "umbo.core.batch.worker_process" in sys.orig_argv
 
 
 def spring(name):
@@ -29,7 +29,7 @@ def spring(name):
 
 
 def watch(event, arguments):
-    if event == "open" and (IN_POOL or threading.current_thread() is not threading.main_thread()):
+    if event == "open" and threading.current_thread() is not threading.main_thread():
         path = Path(str(arguments[0]))
         if path.parent.name == "archive":
             spring(path.name)
@@ -38,5 +38,5 @@ def watch(event, arguments):
 
 
 sys.addaudithook(watch)
-if (HOME / "no-workers").exists() and IN_POOL:
+if (HOME / "no-workers").exists() and IN_WORKER:
     os._exit(1)
