@@ -1,4 +1,5 @@
 import json
+import operator
 import shutil
 import subprocess
 import sys
@@ -52,7 +53,7 @@ def test_an_impossible_option_is_wrong_usage(archive, cli, option):
 
 def test_a_result_that_cannot_be_sent_back_is_not_taken_for_a_crash():
     with local_workers() as workers, pytest.raises(TypeError, match="pickle"):
-        list(workers.map(lambda _: threading.Lock(), [1], if_fatal=pytest.fail))
+        list(workers.map(operator.call, [threading.RLock], if_fatal=pytest.fail))
 
 
 def test_a_script_without_a_main_guard_runs_once(archive):
