@@ -48,7 +48,7 @@ def cross_validated(clock, work, *, scheme, minutes, learning_s, export_s):
 @pytest.mark.parametrize(
     ("scheme", "minutes", "learning_s", "export_s", "folds"),
     [
-        ("held-out", 1, 999, 10, 1),
+        ("held-out", 1, 999, 8, 1),
         ("folds:3", 10, 999, 40, 3),
         ("folds:5", 10, 999, 80, 2),
         ("repeats:20", 4, 999, 5, 3),
@@ -59,13 +59,13 @@ def test_a_run_ends_in_time_with_as_many_folds_as_can_learn(
     clock, tmp_path, scheme, minutes, learning_s, export_s, folds
 ):
     ran = cross_validated(clock, tmp_path, scheme=scheme, minutes=minutes, learning_s=learning_s, export_s=export_s)
-    assert (ran, clock.now <= minutes * 60) == (folds, True)
+    assert (ran, clock.now <= minutes * 60 - 10) == (folds, True)
 
 
 def test_checking_that_leaves_no_time_to_learn_ends_the_run(clock):
     with TimeLimit(5, 0).while_checking(silently)("Checking", 3000) as advance:
-        clock.now = 230
+        clock.now = 220
         advance(20)
-        clock.now = 250
+        clock.now = 240
         with pytest.raises(UmboError, match="no time to learn within --minutes 5"):
             advance(20)

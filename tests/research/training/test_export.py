@@ -1,16 +1,16 @@
+import copy
+
 import numpy as np
+import onnx
 import pytest
+import torch
+
+from umbo.research.training.export import quantised, round_weights
 
 
 @pytest.fixture(params=[384, 3072], ids=["by channel", "by block"])
 def rounded(request):
     """A layer before and after rounding, and inputs that it was not rounded on, whose channels go together."""
-    import copy
-
-    import torch
-
-    from umbo.research.training.export import round_weights
-
     torch.manual_seed(0)
     width = request.param
     inputs = torch.randn(1100, 32) @ torch.randn(32, width) + 0.3 * torch.randn(1100, width)
@@ -28,10 +28,6 @@ def test_rounding_errs_far_less_than_taking_the_nearest_level(rounded):
 
 
 def test_rounded_weights_keep_their_few_levels_when_quantised(rounded):
-    import onnx
-
-    from umbo.research.training.export import quantised
-
     weight = rounded[1].weight.numpy().T
     signature = f"(float[1, {len(weight)}] x) => (float[1, 300] y)"
     model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 20]> g {signature} {{ y = MatMul(x, w) }}')

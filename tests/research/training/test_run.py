@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+import torch
 
 from tests.pictures import clip_of, desk, marked_ear, save
 from umbo.core.imaging.fingerprint import TRAINING_HASHES
@@ -13,6 +14,16 @@ from umbo.core.model.model import load_model
 from umbo.core.model.runtime import Graph
 from umbo.core.pipeline.keyframes import ScoredFrame
 from umbo.io.media import Frame
+from umbo.research.training.bundled.networks import (
+    CLOSE_UP_SIZE,
+    WHOLE_VIEW_SIZE,
+    CloseUp,
+    CloseUpEncoder,
+    Tail,
+    WholeViewEncoder,
+)
+from umbo.research.training.export import Exporter
+from umbo.research.training.networks import backbone
 
 COLOURS = {"Normal": None, "Blue spot": (20, 60, 220)}
 QUICK = ("--set", "samples=160", "--set", "steps=8")
@@ -72,11 +83,6 @@ def test_a_close_up_network_learns_beside_the_first_and_the_pair_packs_within_th
 
 
 def test_the_exported_close_up_network_agrees_with_the_network():
-    import torch
-
-    from umbo.research.training.bundled.networks import CLOSE_UP_SIZE, CloseUp, CloseUpEncoder
-    from umbo.research.training.export import Exporter
-
     encoder = CloseUpEncoder(CloseUp()).eval()
     view = ScoredFrame.at(Frame.from_rgb(marked_ear(0, None))).crop(CLOSE_UP_SIZE).pixels[None]
     exported = Graph(Exporter().encoder(encoder, size=CLOSE_UP_SIZE, quantise=True)).run(view)
@@ -85,11 +91,6 @@ def test_the_exported_close_up_network_agrees_with_the_network():
 
 
 def test_the_exported_encoder_agrees_with_the_network():
-    import torch
-
-    from umbo.research.training.bundled.networks import WHOLE_VIEW_SIZE, Tail, WholeViewEncoder
-    from umbo.research.training.export import Exporter
-
     encoder, view = (
         WholeViewEncoder(Tail()).eval(),
         ScoredFrame.at(Frame.from_rgb(marked_ear(0, None))).crop(WHOLE_VIEW_SIZE).pixels[None],
@@ -138,8 +139,6 @@ SMALL = ("--recipe", "livingstone", "--set", "size=32", "--set", "per_class=16",
 
 
 def test_a_killed_run_goes_on_to_the_same_weights_without_decoding_again(cli, data, tmp_path, monkeypatch):
-    import torch
-
     options = ("train", data, *SMALL, "--set", "epochs=40", "--out")
     saving_often = (
         f"import torch; torch.set_num_threads({torch.get_num_threads()});"  # another count sums in another order
@@ -192,8 +191,6 @@ def test_five_folds_vote_on_findings_that_some_rows_lack_and_the_test_patient_st
 
 
 def test_pretrained_weights_on_disk_are_used_without_asking_the_hub(monkeypatch):
-    from umbo.research.training.networks import backbone
-
     first = backbone("resnet18.a1_in1k")
     monkeypatch.delattr("timm.models._hub.hf_hub_download")
     assert (backbone("resnet18.a1_in1k").conv1.weight == first.conv1.weight).all()

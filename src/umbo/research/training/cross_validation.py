@@ -24,6 +24,7 @@ from umbo.research.training.recipe import Dataset, Recipe, TrainingJob
 from umbo.research.training.scoring import FoldPredictions, HeldOutPrediction, predictions_of
 
 _MINUTE_S = 60.0
+_REPORT_S = 10.0
 _PREDICTIONS = TypeAdapter(list[HeldOutPrediction])
 
 
@@ -45,7 +46,7 @@ class TimeLimit:
     @property
     def left_s(self) -> float:
         """Without the time for the reports, and for saving the final model, which gets as long as an export."""
-        end = self.started + self.minutes * _MINUTE_S - self.export_s - self.view_s * self.test_views
+        end = self.started + self.minutes * _MINUTE_S - _REPORT_S - self.export_s - self.view_s * self.test_views
         return end - time.monotonic()
 
     def models_that_fit(self, views_each: int) -> float:
@@ -64,7 +65,7 @@ class TimeLimit:
         def watched(name: str, total: int) -> Iterator[Advance]:
             def advance_in_time(steps: int) -> None:
                 advance(steps)
-                if self.left_s < _MINUTE_S * min(1, self.minutes / 2):
+                if self.left_s < _MINUTE_S * min(1, self.minutes / 3):
                     raise UmboError(
                         f"Checking the files leaves no time to learn within --minutes {self.minutes:g}. "
                         "Give more minutes. The files checked so far are kept."
