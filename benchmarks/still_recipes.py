@@ -57,13 +57,13 @@ def main():
     )
     started = time.monotonic()
     trained = train(plan, progress)
-    results, found = trained.left_out, trained.left_out.diagnosis
+    results = trained.left_out
     labels = [one.text("label") for one in read_table(plan.report / "predictions.csv", required=["label"]).rows]
 
     header("Figure", "Measured", "Without learning")
-    row("Photos, ear groups", f"{found.n}, {results.method.groups}", "")
-    row("Accuracy", shown(found.accuracy), f"{max(map(labels.count, set(labels))) / len(labels):.2f}")
-    for name, area in found.auroc.items():
+    row("Photos, ear groups", f"{results.n}, {results.method.groups}", "")
+    row("Accuracy", shown(results.accuracy), f"{max(map(labels.count, set(labels))) / len(labels):.2f}")
+    for name, area in results.auroc.items():
         row(f"AUC, {name}", shown(area), "0.50")
     for name, finding in results.findings.each.items() if results.findings else ():
         row(f"AUC, the finding {name}", shown(finding.auroc["yes"]), "0.50")
