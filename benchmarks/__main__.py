@@ -1,4 +1,4 @@
-"""Time each feature through each interface, and print the results of docs/benchmarks.md."""
+"""Time each feature through each interface, and print the results as Markdown."""
 
 import argparse
 import platform
