@@ -31,7 +31,7 @@ def train(
     minutes: Annotated[float | None, typer.Option(metavar="N", min=1, help="Fit the whole run into this.")] = None,
     split: Annotated[
         str | None,
-        typer.Option(metavar="HOW", help="held-out, folds:5, repeats:20 or sites, in place of the recipe's own."),
+        typer.Option(metavar="HOW", help="held-out, folds:5, repeats:20, sites or few-sites. Each recipe has its own."),
     ] = None,
     finding: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Learn this column too (asan and shaikh).")
