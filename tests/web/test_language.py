@@ -12,7 +12,7 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from starlette.requests import HTTPConnection
 
-from tests.clinic.records.clinic import answer, capture, enter_ear, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, saved_visit
 from tests.predictions import prediction, segment
 from tests.web.pseudo import PSEUDO, latin_words
 from umbo.clinic.export.dicom import dicom_files
@@ -80,6 +80,20 @@ def test_every_page_is_translated(room, visits):
     for search in ({"query": NAME}, {"query": NAME, "to_choose": True}, {"query": "999"}):
         pages[str(search)] = room.post("/patients/search", json=search).json()["html"]
     pages["pairing"] = room.post("/settings/pairing").json()["html"]
+    assert {url: words for url, html in pages.items() if (words := untranslated(html))} == {}
+
+
+def test_merges_moved_visits_and_withdrawn_captures_are_translated(room, records, visits):
+    _, full, moved = visits
+    kept = full.patient.id
+    merged, undone = (records.patients.add(Person(name=NAME, birth_date="2019-03-04")).id for _ in range(2))
+    for duplicate in (merged, undone):
+        records.merges.merge(duplicate, into=kept, by=NAME)
+    records.merges.undo(undone, into=kept, by=NAME)
+    enter(records, moved, by=NAME, patient_id=undone)
+    records.visits.remove_capture(full.id, full.captures[0].id, version=full.version, by=NAME)
+    urls = [f"/patients/{kept}{page}" for page in ("", "/merge", f"/merge/{undone}", f"/merge/{kept}")]
+    pages = {url: room.get(url).raise_for_status().text for url in (*urls, f"/visits/{full.id}")}
     assert {url: words for url, html in pages.items() if (words := untranslated(html))} == {}
 
 

@@ -45,6 +45,19 @@ def test_search_ignores_script_case_accents_and_order(store):
     assert store.patients.search(" ", limit=2) == patients[:-3:-1]
 
 
+def test_a_month_of_birth_is_found_as_people_write_it(store):
+    ada, april, numbered = (
+        store.patients.add(Person(name="Ada", birth_date="2019-03-04")),
+        store.patients.add(Person(name="April Young", birth_date="2019-11-30")),
+        store.patients.add(Person(name="Ben", identifier="2018-03", birth_date="2020-03-01")),
+    )
+    march = ("March 2019", "2019 mar", "Mar-2019", "Mar. 2019", "march, 2019 ada", "2019-03", "2019-3", "03/2019")
+    wanted = dict.fromkeys((*march, "3.2019", "2019年3月"), [ada])  # noqa: RUF024
+    wanted |= {"April 2019": [april], "2019-11": [april], "2018-03": [numbered]}
+    wanted |= {query: [] for query in ("march", "May 2019", "2019-1", "2019-13", "ben March 2019")}
+    assert {query: store.patients.search(query) for query in wanted} == wanted
+
+
 def test_whole_words_come_first(store):
     for name in ("Alina Adams", "Lina Young", "Linas Berg"):
         store.patients.add(Person(name=name))

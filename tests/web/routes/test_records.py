@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 from datetime import date, timedelta
 
@@ -20,6 +21,9 @@ def test_typed_text_stays_text_on_every_page(room, records):
     visit = saved_visit(records, Person(name=MARKUP, identifier=MARKUP), note=MARKUP)
     visit = enter(records, visit, by=MARKUP, examiner=MARKUP)
     urls = ["/visits", f"/visits/{visit.id}", f"/visits/{visit.id}/examine", "/patients", "/settings"]
+    duplicate, third = (records.patients.add(Person(name=MARKUP)) for _ in range(2))
+    records.merges.merge(duplicate.id, into=visit.patient.id, by=MARKUP)
+    urls += [f"/patients/{third.id}/merge", f"/patients/{third.id}/merge/{visit.patient.id}"]
     pages = [room.get(url).text for url in (*urls, f"/patients/{visit.patient.id}")]
     pages += [room.post("/patients/search", json={"query": "alert", "to_choose": c}).json()["html"] for c in (0, 1)]
     for html in pages:
@@ -71,6 +75,56 @@ def test_a_patients_details_are_corrected_once_for_each_version(room, records):
     statuses = [room.post(f"/patients/{patient.id}", json=correction).status_code for _ in range(2)]
     assert (statuses, records.patients.get(patient.id).name) == ([200, 409], "Ada Sample")
     assert "Ada Example" in room.get(f"/patients/{patient.id}").text
+
+
+@pytest.mark.parametrize("query", ["", "ada"])
+def test_paging_shows_each_of_many_namesakes_once(room, records, query):
+    added, shown, offsets = [records.patients.add(Person(name="Ada")).id for _ in range(60)], [], ["0"]
+    for offset in offsets:
+        html = room.post("/patients/search", json={"query": query, "offset": offset}).json()["html"]
+        shown += re.findall(r'href="/patients/(\w+)"', html)
+        offsets += re.findall(r'id="next-page" data-offset="(\d+)"', html)
+    assert (sorted(shown), offsets) == (sorted(added), ["0", "30"])
+
+
+def test_deleting_says_how_many_visits_go_and_deletes_no_more(room, records):
+    patient = saved_visit(records).patient
+    url = f"/patients/{patient.id}"
+    assert "1 saved visit is deleted for good" in room.get(url).text
+    saved_visit(records, patient=patient)
+    enter(records, capture(records, records.visits.start()), patient_id=patient.id)
+    assert room.post(f"{url}/delete", json={"visits": "1"}).status_code == 409
+    html = room.get(url).text
+    assert ("2 saved visits are deleted" in html, "1 unsaved examination is deleted" in html) == (True, True)
+    room.post(f"{url}/delete", json={"visits": re.search(r'name="visits" value="(\d+)"', html)[1]})
+    assert records.patients.search("") == []
+
+
+def test_a_moved_visit_leaves_a_trace_that_shows_nothing_of_the_second_patient(room, records):
+    visit, ben = saved_visit(records), records.patients.add(Person(name="Ben Second", identifier="B-77"))
+    entries = visit.entries.changed(patient_id=ben.id, note="Ben's earache")
+    records.visits.update(visit.id, entries, version=visit.version, by="Dr Mover", reason="It is Ben's")
+    html = room.get(f"/patients/{visit.patient.id}").text
+    assert [text in html for text in ("Dr Mover", f"Visit of {visit.started_at:%Y-%m-%d %H:%M}")] == [True, True]
+    assert [text for text in ("Ben", "B-77", ben.id, visit.id, "erforation") if text in html] == []
+    records.patients.delete(ben.id)
+    assert room.get(f"/patients/{visit.patient.id}").text.count("Visit moved") == 1
+
+
+def test_a_withdrawn_capture_is_put_back_and_read_with_todays_tympanogram(room, records):
+    visit = saved_visit(records)
+    capture_id, url = visit.captures[0].id, f"/visits/{visit.id}"
+    visit = records.visits.remove_capture(visit.id, capture_id, version=visit.version, by="N")
+    visit = enter_ear(records, visit, "left", tympanogram=parse_entry("C"), by="N")
+    visit = records.visits.confirm(visit.id, version=visit.version, by="Dr B")
+    assert f"/captures/{capture_id}/pictures/0" in room.get(url).text
+    changes = [{"version": visit.version, "by": by} for by in (" ", "N", "N")]
+    answers = [room.post(f"{url}/captures/{capture_id}/put-back", json=change) for change in changes]
+    assert [answer.is_success for answer in answers] == [False, True, False]
+    visit = records.visits.get(visit.id)
+    assert (visit.ear("left").capture.reading.tympanogram.type, visit.confirmed_by) == ("C", None)
+    assert ("withdrawn", "left ear") in [(change.before, change.after) for change in visit.amendments[-1].changes]
+    assert "Withdrawn captures" not in room.get(url).text
 
 
 @pytest.mark.parametrize(("days_old", "is_urgent"), [(42, True), (100, False)])

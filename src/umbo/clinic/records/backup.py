@@ -145,7 +145,8 @@ def _named_files(database: Path) -> set[str]:
 
 def _contents_of(database: Path, path: Path, missing: int) -> BackupContents:
     with closing(connect(database)) as connection:
-        counts = connection.execute("SELECT (SELECT count(*) FROM patients), (SELECT count(*) FROM visits)").fetchone()
+        query = "SELECT (SELECT count(*) FROM patients WHERE merged_into IS NULL), (SELECT count(*) FROM visits)"
+        counts = connection.execute(query).fetchone()
     return BackupContents(path, counts[0], counts[1], len(_named_files(database)) - missing, missing)
 
 

@@ -28,7 +28,7 @@ class Patients:
     def add(self, person: Person) -> Patient:
         patient = Patient(**_details(person), id=new_id(), version=1, created_at=now())
         with self._database.writing() as connection:
-            _write(connection, patient)
+            write_patient(connection, patient)
         return patient
 
     def add_unless_known(self, person: Person) -> Patient:
@@ -48,13 +48,14 @@ class Patients:
         with self._database.reading() as connection:
             return rows.load_patient(connection, patient_id)
 
-    def search(self, query: str, *, limit: int = 20) -> list[Patient]:
-        """By parts of the name or identifier, or by the birth date or year, in any order. Case and accents are ignored.
+    def search(self, query: str, *, limit: int = 20, offset: int = 0, other_than: str = "") -> list[Patient]:
+        """By parts of the name or identifier, or by the date, month or year of birth, in any order.
 
-        An empty query gives the patients added last.
+        Case and accents are ignored. An empty query gives the patients added last.
         """
+        wanted = matching(query).where(schema.patients.c.id != other_than) if other_than else matching(query)
         with self._database.reading() as connection:
-            found = connection.execute(matching(query).limit(limit)).mappings()
+            found = connection.execute(wanted.limit(limit).offset(offset)).mappings()
             return [Patient.model_validate(dict(row)) for row in found]
 
     def update(self, patient_id: str, person: Person, *, version: int, by: str = "", reason: str = "") -> Patient:
@@ -69,7 +70,7 @@ class Patients:
                 return before
             visits = self._visits(connection, patient_id) if person.birth_date != before.birth_date else []
             after, by = replaced(before, **_details(person), version=version + 1), as_line(by)
-            _write(connection, after)
+            write_patient(connection, after)
             amendment = Amendment(made_at=now(), by=by, reason=as_line(reason), changes=changes)
             rows.write_amendment(connection, amendment, before)
             for visit in visits:
@@ -78,15 +79,21 @@ class Patients:
             return after
 
     def amendments(self, patient_id: str) -> list[Amendment]:
-        """Of the patient's details, oldest first."""
+        """Of the patient's details, of visits moved away and of merges undone, oldest first."""
         with self._database.reading() as connection:
             return rows.load_amendments(connection, schema.amendments.c.patient_id == patient_id)
 
-    def delete(self, patient_id: str) -> None:
-        """For good, with all visits, drafts and media. The database is rewritten, so that no trace stays in it."""
+    def delete(self, patient_id: str, *, visits: int | None = None) -> None:
+        """For good, with all visits, drafts, media and merged records. The database is rewritten, so no trace stays.
+
+        `visits` is how many the user agreed to delete, drafts included. With any other number, nothing is deleted.
+        """
         with self._database.writing() as connection:
             rows.load_patient(connection, patient_id)
-            for visit in self._visits(connection, patient_id):
+            theirs = self._visits(connection, patient_id)
+            if visits not in (None, len(theirs)):
+                raise ConflictError(gettext("This patient's visits have changed. Reload and check them first."))
+            for visit in theirs:
                 rows.delete_captures(connection, visit.captures)
             connection.execute(delete(schema.patients).where(schema.patients.c.id == patient_id))
             rows.write_setting(connection, NEEDS_SCRUB, new_id())
@@ -120,8 +127,11 @@ def _details(person: Person) -> dict[str, object]:
     return person.model_dump(include=set(Person.model_fields))
 
 
-def _write(connection: Connection, patient: Patient) -> None:
+def write_patient(connection: Connection, patient: Patient) -> None:
+    """A search for a record that was merged into this one finds this one."""
     row, table = patient.model_dump() | keys_of(patient), schema.patients
+    merged = connection.scalars(select(table.c.search_key).filter_by(merged_into=patient.id))
+    row["search_key"] = "".join([str(row["search_key"]), *merged])
     namesake = select(table.c.id).where(table.c.identifier_key == row["identifier_key"], table.c.id != patient.id)
     if patient.identifier and connection.scalar(namesake):
         raise RecordError(gettext("Another patient has this identifier. Search for it and choose that patient."))

@@ -9,11 +9,11 @@ from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
 from umbo.clinic.records import schema
 from umbo.clinic.records.entries import Entries
-from umbo.clinic.records.errors import NotFoundError
+from umbo.clinic.records.errors import NotFoundError, RecordError
 from umbo.clinic.records.media_files import MediaFiles, release
-from umbo.clinic.records.patient import Patient
+from umbo.clinic.records.patient import Patient, now
 from umbo.clinic.records.schema import study_cases
-from umbo.clinic.records.visit import Amendment, Capture, Stage, Visit, VisitSummary
+from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit, VisitSummary
 from umbo.language import N_, gettext
 
 _NO_PATIENT = N_("There is no such patient. The record may have been deleted.")
@@ -21,7 +21,10 @@ _NO_VISIT = N_("There is no such visit. The record may have been deleted.")
 
 
 def load_patient(connection: Connection, patient_id: str) -> Patient:
-    return Patient.model_validate(dict(_one(connection, schema.patients, patient_id, _NO_PATIENT)))
+    row = _one(connection, schema.patients, patient_id, _NO_PATIENT)
+    if row["merged_into"]:
+        raise RecordError(gettext("This patient's record was merged into another. Search for the patient again."))
+    return Patient.model_validate(dict(row))
 
 
 def load_visit(connection: Connection, media: MediaFiles, visit_id: str) -> Visit:
@@ -127,6 +130,16 @@ def write_amendment(connection: Connection, amendment: Amendment, earlier: Visit
     else:
         about = {"patient_id": earlier.id, "earlier": earlier.model_dump(mode="json")}
     connection.execute(insert(schema.amendments).values(amendment.model_dump() | about))
+
+
+def write_departure(connection: Connection, before: Visit, after: Visit) -> None:
+    """Tell a patient's record that a visit has left it. It takes no reason, which could name the other patient."""
+    connection.execute(delete(schema.merged_visits).filter_by(visit_id=before.id))
+    if before.saved_at and before.patient:
+        visit = gettext("Visit of %(when)s", when=f"{before.started_at:%Y-%m-%d %H:%M}")
+        change = FieldChange(what=visit, before=gettext("this patient"), after=gettext("another patient"))
+        trace = Amendment(made_at=now(), by=after.amendments[-1].by, reason=gettext("Visit moved"), changes=(change,))
+        write_amendment(connection, trace, before.patient)
 
 
 def load_setting(connection: Connection, name: str, default: Any) -> Any:

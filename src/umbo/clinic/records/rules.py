@@ -95,6 +95,15 @@ def saved(visit: Visit) -> Visit:
     return replaced(visit, saved_at=visit.saved_at or now())
 
 
+def put_back(visit: Visit, capture_id: str) -> Visit:
+    """Its reading is decided again, since the tympanogram may have changed while it was withdrawn."""
+    capture = capture_in(visit, capture_id)
+    if not capture.withdrawn:
+        return visit
+    reading = reading_in(visit, capture.prediction, capture.side, capture.reading.source)
+    return with_capture(visit, capture_id, withdrawn=False, reading=reading)
+
+
 def confirmed(visit: Visit, by: str) -> Visit:
     if not as_line(by):
         raise RecordError(gettext("Say who confirms the diagnosis."))

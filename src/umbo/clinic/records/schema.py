@@ -48,13 +48,17 @@ patients = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("version", Integer, nullable=False),
-    Column("created_at", Timestamp, nullable=False),
+    Column("created_at", Timestamp, nullable=False, index=True),
     Column("name", Text, nullable=False),
     Column("identifier", Text, nullable=False),
     Column("birth_date", Date),
     Column("sex", Text),
     Column("identifier_key", Text, unique=True),
     Column("search_key", Text, nullable=False),
+    # Of a duplicate, which has no visits and is in no list
+    Column("merged_into", Text, ForeignKey("patients.id", ondelete="CASCADE"), index=True),
+    Column("merged_at", Timestamp),
+    Column("merged_by", Text),
 )
 
 visits = Table(
@@ -74,6 +78,14 @@ visits = Table(
     Column("blind_sides", JSON, nullable=False),
     Column("entries", JSON, nullable=False),
     Index("ix_visits_stage", "stage", "started_s"),
+)
+
+merged_visits = Table(
+    # The visits that go back to a duplicate if its merge is undone
+    "merged_visits",
+    metadata,
+    Column("patient_id", Text, ForeignKey("patients.id", ondelete="CASCADE"), primary_key=True),
+    Column("visit_id", Text, ForeignKey("visits.id", ondelete="CASCADE"), primary_key=True, index=True),
 )
 
 captures = Table(

@@ -33,27 +33,34 @@ _NAMED_DATES = [
     for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))
 ]
 _SPACED_DATE = re.compile(r"\b(\d{1,2})\.? (\d{1,2})\.? (\d{4})\b|(\d{4})[年년] ?(\d{1,2})[月월] ?(\d{1,2})[日일]?")
+_YEAR = re.compile(r"(19|20)\d\d")
+_NUMBERED_MONTHS = [
+    re.compile(r"(?P<year>\d{4})[-./年년](?P<month>\d\d?)[-./月월]?"),
+    re.compile(r"(?P<month>\d\d?)[-./](?P<year>\d{4})"),
+]
+_JOINED_MONTH = re.compile(rf"\b{_MONTH}[-./](?=\d{{4}}\b)", re.IGNORECASE | re.ASCII)
 _MOST_WORDS = 12
 
 
 def matching(query: str) -> Select[Any]:
     """Patients who match every word. Whole words come first, then beginnings. No words match everyone."""
     words = [word for word in re.split(r"[\s,;]+", _dates_joined(query[:500])) if fold(word)][:_MOST_WORDS]
+    found = select(patients).where(patients.c.merged_at.is_(None))  # `merged_into` has an index, which slows a scan
     if not words:
-        newest_first = select(patients).order_by(patients.c.created_at.desc())
+        newest_first = found.order_by(patients.c.created_at.desc())
         return newest_first.where(false()) if query.strip() else newest_first
     key, joined = patients.c.search_key, func.replace(patients.c.search_key, " ", "")
-    found, closeness = select(patients), []
+    years, closeness = list(filter(_YEAR.fullmatch, map(fold, words))), []
     for word in words:
         folded = fold(word)
         matches = func.instr(joined, folded) > 0
         if days := _days(word):
             matches |= patients.c.birth_date.in_(days)
-        if re.fullmatch(r"(19|20)\d\d", folded):
-            matches |= cast(patients.c.birth_date, String).startswith(folded)
+        if period := _period(word, years):
+            matches |= cast(patients.c.birth_date, String).startswith(period)
         found = found.where(matches)
         closeness += [func.instr(key, f" {folded} ") > 0, func.instr(key, f" {folded}") > 0]
-    return found.order_by(desc(reduce(add, (cast(close, Integer) for close in closeness))), key)
+    return found.order_by(desc(reduce(add, (cast(close, Integer) for close in closeness))), key, patients.c.id)
 
 
 def keys_of(person: Person) -> dict[str, str | None]:
@@ -71,10 +78,21 @@ def fold(word: str) -> str:
 
 
 def _dates_joined(query: str) -> str:
-    """Each date as one word, such as 2019-3-4 for "4 Mar 2019"."""
+    """Each date as one word, such as 2019-3-4 for "4 Mar 2019". A month's name stands alone."""
     for named in _NAMED_DATES:
         query = named.sub(lambda d: f"{d['year']}-{_MONTH_NUMBERS[d['month'].lower()]}-{d['day']}", query)
+    query = _JOINED_MONTH.sub(r"\g<month> ", query)
     return _SPACED_DATE.sub(lambda spaced: f" {'-'.join(filter(None, spaced.groups()))} ", query)
+
+
+def _period(word: str, years: list[str]) -> str | None:
+    """The year or month that the word can mean, as 2019 or 2019-03. "April" is a month only beside a year."""
+    if (folded := fold(word)) in years:
+        return folded
+    if years and folded in _MONTH_NUMBERS:
+        return f"{years[0]}-{_MONTH_NUMBERS[folded]:02}"
+    written = next(filter(None, (form.fullmatch(word) for form in _NUMBERED_MONTHS)), None)
+    return f"{int(written['year']):04}-{int(written['month']):02}" if written else None
 
 
 def _days(word: str) -> list[date]:

@@ -13,6 +13,7 @@ from umbo.clinic.records.database import DATABASE, Database
 from umbo.clinic.records.entries import Settings
 from umbo.clinic.records.errors import StorageError, reporting
 from umbo.clinic.records.media_files import MEDIA, MediaFiles, claim
+from umbo.clinic.records.merges import Merges
 from umbo.clinic.records.patients import NEEDS_SCRUB, Patients
 from umbo.clinic.records.visit import LabelledPicture
 from umbo.clinic.records.visits import Visits
@@ -52,6 +53,7 @@ class Store:
         self.media = MediaFiles(self.folder, self.database)
         self.visits = Visits(self.database, self.media)
         self.patients = Patients(self.database, self.media, self._clean_up)
+        self.merges = Merges(self.database, self.media)
         self.models = Models(self.database, self.media)
         with suppress(StorageError):  # records can be read on a full disk
             self._clean_up()

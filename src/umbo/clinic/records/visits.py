@@ -101,6 +101,10 @@ class Visits:
         """Turn a draft into an unconfirmed visit. It needs a patient and an examiner."""
         return self._change(visit_id, version, rules.saved)
 
+    def put_back(self, visit_id: str, capture_id: str, *, version: int, by: str, reason: str = "") -> Visit:
+        """Make a withdrawn capture part of its visit again."""
+        return self._change(visit_id, version, lambda visit: rules.put_back(visit, capture_id), by, reason)
+
     def confirm(self, visit_id: str, *, version: int, by: str) -> Visit:
         """Every ear with a capture needs an answer. A draft is saved as well. The examiner may confirm."""
         return self._change(visit_id, version, lambda visit: rules.confirmed(visit, by))
@@ -232,6 +236,8 @@ def commit(
     rows.withdraw_from_studies(connection, before, after)
     if len(after.amendments) > len(before.amendments):
         rows.write_amendment(connection, after.amendments[-1], before)
+    if before.entries.patient_id not in (None, after.entries.patient_id):
+        rows.write_departure(connection, before, after)
     return after
 
 

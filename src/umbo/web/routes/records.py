@@ -1,15 +1,16 @@
-"""The records: lists of visits, a saved visit, and finding, correcting or deleting a patient."""
+"""The records: lists of visits, a saved visit, and finding, correcting, merging or deleting a patient."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from umbo.clinic.records import Entries, Person, Stage
-from umbo.language import N_
+from umbo.clinic.records import Entries, Person, Stage, Store, rules
+from umbo.clinic.records.merges import fuller, merge_refusal
+from umbo.clinic.records.stated_patient import patient_doubt
+from umbo.language import N_, gettext
 from umbo.web.clinic import TheClinic
-from umbo.web.forms import Change
 from umbo.web.rendering import go, page, parts
 
 router = APIRouter()
@@ -20,13 +21,32 @@ _LISTS = {
     Stage.DRAFT: {"title": N_("Not saved"), "when_empty": N_("No examination was left unsaved.")},
     Stage.CONFIRMED: {"title": N_("Confirmed"), "when_empty": N_("No confirmed visits yet.")},
 }
-_MOST_FOUND = 30
 _MOST_OFFERED = 5
 
 
 class Search(BaseModel):
     query: str
+    offset: int = Field(0, ge=0, le=10**9)
     to_choose: bool = False
+    duplicate_of: str = Field("", pattern=r"^\w*$")
+    """The patient whose other record is sought, for a merge."""
+
+
+class Signed(BaseModel):
+    by: str = ""
+    reason: str = ""
+
+
+class VisitChange(Signed):
+    version: int
+
+
+class Merging(Signed):
+    kept: str
+
+
+class Deletion(BaseModel):
+    visits: int
 
 
 class Correction(Person, defer_build=False):  # FastAPI cannot wait for a body's schema
@@ -51,38 +71,47 @@ def visit(clinic: TheClinic, visit_id: str) -> Response:
     found = clinic.store.visits.get(visit_id)
     if found.stage is Stage.DRAFT:
         return RedirectResponse(f"/visits/{found.id}/examine")
-    return page(clinic, "visit.html", visit=found)
+    withdrawn = [(one, patient_doubt(rules.put_back(found, one.id))) for one in found.captures if one.withdrawn]
+    return page(clinic, "visit.html", visit=found, withdrawn=withdrawn)
 
 
 @router.post("/visits/{visit_id}/confirm")
-def confirm(clinic: TheClinic, visit_id: str, change: Change) -> dict[str, str]:
+def confirm(clinic: TheClinic, visit_id: str, change: VisitChange) -> dict[str, str]:
     return go(f"/visits/{clinic.store.visits.confirm(visit_id, version=change.version, by=change.by).id}")
+
+
+@router.post("/visits/{visit_id}/captures/{capture_id}/put-back")
+def put_back(clinic: TheClinic, visit_id: str, capture_id: str, change: VisitChange) -> dict[str, str]:
+    amended = clinic.store.visits.put_back(visit_id, capture_id, **change.model_dump())
+    return go(f"/visits/{amended.id}", gettext("The capture is part of the visit again."))
 
 
 @router.get("/patients")
 def patients(clinic: TheClinic) -> Response:
-    found = clinic.store.patients.search("", limit=_MOST_FOUND)
-    return page(clinic, "patients.html", patients=found, query="", most=_MOST_FOUND)
+    return page(clinic, "patients.html", **_found(clinic.store, Search(query="")))
 
 
 @router.post("/patients/search")
 def search(clinic: TheClinic, search: Search) -> dict[str, str]:
     """A POST, so that a name reaches no log and no history."""
-    template, most = ("room/matches.html", _MOST_OFFERED) if search.to_choose else ("parts/found.html", _MOST_FOUND)
-    found = clinic.store.patients.search(search.query, limit=most)
-    return parts(template, patients=found, query=search.query.strip(), most=most)
+    template, most = ("room/matches.html", _MOST_OFFERED) if search.to_choose else ("parts/found.html", _PER_PAGE)
+    return parts(template, **_found(clinic.store, search, most))
 
 
 @router.get("/patients/{patient_id}")
 def patient(clinic: TheClinic, patient_id: str) -> Response:
     store = clinic.store
+    if kept_id := store.merges.kept_id(patient_id):
+        return RedirectResponse(f"/patients/{kept_id}")
     return page(
         clinic,
         "patient.html",
         patient=store.patients.get(patient_id),
         visits=list(store.visits.each(patient_id=patient_id))[::-1],
         drafts=store.visits.find(Stage.DRAFT, patient_id=patient_id),
+        draft_count=store.visits.count(Stage.DRAFT, patient_id=patient_id),
         amendments=store.patients.amendments(patient_id),
+        merges=store.merges.into(patient_id),
     )
 
 
@@ -97,7 +126,48 @@ def examine(clinic: TheClinic, patient_id: str) -> dict[str, str]:
     return go(f"/visits/{clinic.store.visits.start(Entries(patient_id=patient_id)).id}/examine")
 
 
+@router.get("/patients/{patient_id}/merge")
+def find_duplicate(clinic: TheClinic, patient_id: str) -> Response:
+    first = clinic.store.patients.get(patient_id)
+    likely = Search(query=str(first.birth_date or first.label), duplicate_of=first.id)
+    return page(clinic, "patients.html", first=first, **_found(clinic.store, likely))
+
+
+@router.get("/patients/{patient_id}/merge/{other_id}")
+def compare(clinic: TheClinic, patient_id: str, other_id: str) -> Response:
+    pair = [clinic.store.patients.get(each) for each in (patient_id, other_id)]
+    counts = [clinic.store.visits.count(patient_id=each.id) for each in pair]
+    return page(clinic, "merge.html", pair=pair, counts=counts, kept=fuller(*pair), refusal=merge_refusal(*pair))
+
+
+@router.post("/patients/{patient_id}/merge/{other_id}")
+def merge(clinic: TheClinic, patient_id: str, other_id: str, merging: Merging) -> dict[str, str]:
+    kept, duplicate = (other_id, patient_id) if merging.kept == other_id else (patient_id, other_id)
+    clinic.store.merges.merge(duplicate, into=kept, by=merging.by)
+    return go(f"/patients/{kept}", gettext('The records are merged. You can undo this under "Merged records".'))
+
+
+@router.post("/patients/{patient_id}/merge/{duplicate_id}/undo")
+def undo_merge(clinic: TheClinic, patient_id: str, duplicate_id: str, signed: Signed) -> dict[str, str]:
+    clinic.store.merges.undo(duplicate_id, into=patient_id, by=signed.by)
+    notice = gettext("The records are separate again. Check that any visit made since the merge is this patient's.")
+    return go(f"/patients/{patient_id}", notice)
+
+
 @router.post("/patients/{patient_id}/delete")
-def delete(clinic: TheClinic, patient_id: str) -> dict[str, str]:
-    clinic.store.patients.delete(patient_id)
-    return go("/patients")
+def delete(clinic: TheClinic, patient_id: str, deletion: Deletion | None = None) -> dict[str, str]:
+    clinic.store.patients.delete(patient_id, visits=deletion.visits if deletion else None)
+    return go("/patients", gettext("The patient is deleted."))
+
+
+def _found(store: Store, search: Search, most: int = _PER_PAGE) -> dict[str, object]:
+    """One more than a page is asked for, since counting the matches would read every patient again."""
+    found = store.patients.search(search.query, limit=most + 1, offset=search.offset, other_than=search.duplicate_of)
+    return {
+        "patients": found[:most],
+        "query": search.query.strip(),
+        "duplicate_of": search.duplicate_of,
+        "offset": search.offset,
+        "previous": max(search.offset - most, 0) if search.offset else None,
+        "following": search.offset + most if found[most:] else None,
+    }

@@ -4,12 +4,13 @@ import { request } from "./api.js";
 import { openEditor } from "./components/editor.js";
 import "./components/viewer.js";
 import { download, find, findAll } from "./dom.js";
-import { attempt, say, valuesOf } from "./forms.js";
+import { attempt, valuesOf } from "./forms.js";
 import { gettext } from "./gettext.js";
 import { notify } from "./notices.js";
 import { startOutbox } from "./outbox/outbox.js";
 import { learnPedal } from "./pedal.js";
-import { update, updateFromLatest } from "./update.js";
+import { searchAsTyped } from "./search.js";
+import { update } from "./update.js";
 
 async function submit(form) {
   const name = form.dataset.download;
@@ -46,17 +47,13 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", ({ target }) => {
   const data = target.closest("button")?.dataset ?? {};
-  if (data.opens) find(`#${data.opens}`).showModal();
   if ("closes" in data) target.closest("dialog").close();
+  if (data.opens) find(`#${data.opens}`).showModal();
   if (data.copy) copy(data.copy);
   if (data.copyLink) copyLink(data.copyLink);
   if (data.original) openEditor(data.original, data.side);
 });
 
-for (const form of findAll("[data-as-typed]")) {
-  const show = updateFromLatest();
-  form.oninput = () => show(request(form.action, valuesOf(form))).then(() => say(form), ({ message }) => say(form, message));
-  if (valuesOf(form).query) form.oninput(); // typed before this ran
-}
+findAll("[data-as-typed]").forEach(searchAsTyped);
 findAll("#learn-pedal").forEach(learnPedal);
 startOutbox();
