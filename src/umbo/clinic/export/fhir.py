@@ -101,7 +101,8 @@ class _Bundle:
         self.entries: list[Json] = []
         self.when = visit.started_at.isoformat(timespec="seconds")
         confirmed = visit.stage is Stage.CONFIRMED
-        self.status = "preliminary" if not confirmed else "amended" if visit.amendments else "final"
+        was_final = any(amendment.confirmed_by for amendment in visit.amendments)
+        self.status = "preliminary" if not confirmed else "amended" if was_final else "final"
         subject = self.add(
             "Patient",
             resource_id=UUID(patient.id),

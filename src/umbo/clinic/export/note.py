@@ -18,7 +18,7 @@ def paste_note(visit: Visit) -> str:
         _labelled({gettext("Symptoms"): wording.symptoms(visit)}),
         *(_ear(ear, visit.age_months) for ear in visit.ears),
         _labelled({gettext("Note"): visit.entries.note.replace("\n", "\n  ")}),
-        *(["\n  ".join(wording.amendment(made))] for made in visit.amendments),
+        *(["\n  ".join(wording.history_lines(made))] for made in visit.history),
         [gettext(DISCLAIMER)],
     ]
     return "\n\n".join("\n".join(lines) for lines in paragraphs if lines) + "\n"

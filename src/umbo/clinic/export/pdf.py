@@ -14,7 +14,7 @@ from matplotlib import get_data_path
 from umbo import __version__
 from umbo.clinic.export import wording
 from umbo.clinic.export.pictures import close_up
-from umbo.clinic.records import EarRecord, Stage, Visit
+from umbo.clinic.records import Amendment, EarRecord, Stage, Visit
 from umbo.core.pipeline.reading import DISCLAIMER
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.io.media.encoding import as_jpeg
@@ -55,7 +55,7 @@ def report_pdf(visit: Visit, clinic_name: str = "") -> bytes:
     report.side_by_side([_suggestion(ear) for ear in visit.ears], fill=_PALE, above_mm=4)
     report.section(gettext("Symptoms"), [Text(wording.sentence(wording.symptoms(visit)))])
     report.section(gettext("Note"), [Text(visit.entries.note)])
-    report.section(gettext("Amendments"), _amendments(visit))
+    report.section(gettext("History"), _history(visit))
     return bytes(report.output())
 
 
@@ -230,12 +230,13 @@ def _heading(report: _Report, visit: Visit, clinic_name: str) -> None:
         Text(_facts(visit, "\n"), 8.5),
     ]
     examiner = visit.entries.examiner
+    amended_since = visit.amendments and isinstance(visit.history[-1], Amendment)
     examination = [
         _label(gettext("Examination")),
         Text(wording.moment(visit.started_at), 10, bold=True, above_mm=0.6),
         Text(examiner and gettext("Examined by %(name)s.", name=examiner), 8.5),
         Text(wording.confirmation(visit) if visit.confirmed_by else "", 8.5),
-        Text(gettext("Amended since: see the end of this report.") if visit.amendments else "", 8.5, CAUTION),
+        Text(gettext("Amended since: see the end of this report.") if amended_since else "", 8.5, CAUTION),
     ]
     report.side_by_side([patient, examination])
 
@@ -337,9 +338,9 @@ def _explanations(visit: Visit) -> list[Text]:
     return texts
 
 
-def _amendments(visit: Visit) -> list[Text]:
+def _history(visit: Visit) -> list[Text]:
     return [
         Text(line, 8, INK if at == 0 else MUTED, bold=at == 0, above_mm=at == 0)
-        for made in visit.amendments
-        for at, line in enumerate(wording.amendment(made))
+        for made in visit.history
+        for at, line in enumerate(wording.history_lines(made))
     ]

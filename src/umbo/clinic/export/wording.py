@@ -2,7 +2,17 @@
 
 from datetime import datetime
 
-from umbo.clinic.records import Amendment, EarRecord, Findings, Patient, RecordError, Stage, Visit, VisitSummary
+from umbo.clinic.records import (
+    Amendment,
+    Confirmation,
+    EarRecord,
+    Findings,
+    Patient,
+    RecordError,
+    Stage,
+    Visit,
+    VisitSummary,
+)
 from umbo.clinic.records.entries import trace_in_words
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
@@ -83,8 +93,8 @@ def red_flags(visit: Visit) -> str:
 
 
 def confirmation(visit: Visit) -> str:
-    if visit.confirmed_at:
-        return gettext("Confirmed by %(name)s on %(when)s.", name=visit.confirmed_by, when=moment(visit.confirmed_at))
+    if visit.confirmed_by and visit.confirmed_at:
+        return _confirmed(Confirmation(visit.confirmed_by, visit.confirmed_at))
     if visit.stage is Stage.DRAFT:
         return gettext("DRAFT: not saved, and not confirmed by a clinician.")
     return gettext("UNCONFIRMED: no clinician has confirmed these findings yet.")
@@ -168,8 +178,10 @@ def suggestion(ear: EarRecord) -> list[str]:
     return [reading.headline, *filter(None, details)]
 
 
-def amendment(made: Amendment) -> list[str]:
+def history_lines(made: Amendment | Confirmation) -> list[str]:
     """A heading, then each change."""
+    if isinstance(made, Confirmation):
+        return [_confirmed(made)]
     heading = gettext("Amended on %(when)s by %(name)s", when=moment(made.made_at), name=made.by)
     changes = [
         gettext(
@@ -178,6 +190,10 @@ def amendment(made: Amendment) -> list[str]:
         for c in made.changes
     ]
     return [labelled(heading, made.reason) if made.reason else heading, *changes]
+
+
+def _confirmed(made: Confirmation) -> str:
+    return gettext("Confirmed by %(name)s on %(when)s.", name=made.by, when=moment(made.made_at))
 
 
 def _quoted(value: str) -> str:

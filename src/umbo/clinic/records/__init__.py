@@ -7,6 +7,7 @@ from umbo.clinic.records.store import Store, default_folder
 from umbo.clinic.records.visit import (
     Amendment,
     Capture,
+    Confirmation,
     EarRecord,
     FieldChange,
     NewCapture,
@@ -19,6 +20,7 @@ from umbo.clinic.records.visit import (
 __all__ = [
     "Amendment",
     "Capture",
+    "Confirmation",
     "ConflictError",
     "EarEntries",
     "EarRecord",

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, RowMapping, Table, delete, func, insert, select
+from sqlalchemy import ColumnElement, Connection, RowMapping, Table, delete, func, insert, select, update
 from sqlalchemy.dialects.sqlite import insert as sqlite_insert
 
 from umbo.clinic.records import schema
 from umbo.clinic.records.entries import Entries
 from umbo.clinic.records.errors import NotFoundError, RecordError
 from umbo.clinic.records.media_files import MediaFiles, release
+from umbo.clinic.records.moved_visits import MOVE, forget_earlier_patients
 from umbo.clinic.records.patient import Patient, now
 from umbo.clinic.records.schema import study_cases
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit, VisitSummary
@@ -140,6 +141,19 @@ def write_departure(connection: Connection, before: Visit, after: Visit) -> None
         change = FieldChange(what=visit, before=gettext("this patient"), after=gettext("another patient"))
         trace = Amendment(made_at=now(), by=after.amendments[-1].by, reason=gettext("Visit moved"), changes=(change,))
         write_amendment(connection, trace, before.patient)
+
+
+def without_earlier_patients(connection: Connection, visit: Visit) -> Visit:
+    """Once its latest amendment is written."""
+    if not any(change.entry == MOVE for amendment in visit.amendments for change in amendment.changes):
+        return visit
+    table = schema.amendments
+    of_visit = table.c.visit_id == visit.id
+    stored = [dict(row) for row in connection.execute(select(table).where(of_visit).order_by(table.c.id)).mappings()]
+    forget_earlier_patients(stored)
+    for row in stored:
+        connection.execute(update(table).filter_by(id=row["id"]).values(row))
+    return visit.model_copy(update={"amendments": tuple(load_amendments(connection, of_visit))})
 
 
 def load_setting(connection: Connection, name: str, default: Any) -> Any:

@@ -4,6 +4,7 @@ from typing import Any, TypeVar
 
 from umbo.clinic.records.entries import trace_in_words
 from umbo.clinic.records.errors import NotFoundError, RecordError
+from umbo.clinic.records.moved_visits import MOVE
 from umbo.clinic.records.patient import Person, as_line, now
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit
 from umbo.core.pipeline.prediction import Prediction
@@ -25,6 +26,8 @@ _NO_DIAGNOSIS = {
 
 def settle(before: Visit, after: Visit, *, by: str, reason: str, sides_swapped: bool = False) -> Visit:
     """The next version, with all that follows from the change. A saved visit gains an amendment."""
+    if _changes_patient(before, after) and before.entries.research_consent:  # which the other patient gave
+        after = replaced(after, entries=after.entries.changed(research_consent=False))
     after = _decided_again(before, after)
     after = _with_blinding(swapped(before) if sides_swapped else before, after)
     if after.saved_at:
@@ -35,7 +38,15 @@ def settle(before: Visit, after: Visit, *, by: str, reason: str, sides_swapped: 
         stands = _vouched_for(before) == _vouched_for(after) or same_person(by, before.confirmed_by or "")
         if before.confirmed_by and (not stands or _unconfirmable(after)):
             after = replaced(after, confirmed_by=None, confirmed_at=None)
-        amendment = Amendment(made_at=now(), by=by, reason=as_line(reason), changes=visit_changes(before, after))
+        amendment = Amendment(
+            made_at=now(),
+            by=by,
+            reason=as_line(reason),
+            changes=visit_changes(before, after),
+            confirmed_by=before.confirmed_by,
+            confirmed_at=before.confirmed_at,
+            statements=before.statements,
+        )
         after = replaced(after, amendments=(*before.amendments, amendment))
     return replaced(after, version=before.version + 1)
 
@@ -114,11 +125,16 @@ def confirmed(visit: Visit, by: str) -> Visit:
     return replaced(saved(visit), confirmed_by=as_line(by), confirmed_at=now())
 
 
+def _changes_patient(before: Visit, after: Visit) -> bool:
+    return before.saved_at is not None and before.entries.patient_id != after.entries.patient_id
+
+
 def _decided_again(before: Visit, after: Visit) -> Visit:
     for capture in after.captures:
         side, shown = capture.side, capture.reading
         same_trace = before.entries.ear(side).tympanogram == after.entries.ear(side).tympanogram
-        if not capture.withdrawn and not (same_trace and (shown.side, shown.age_months) == (side, after.age_months)):
+        stands = same_trace and (shown.side, shown.age_months) == (side, after.age_months)
+        if not stands and (not capture.withdrawn or _changes_patient(before, after)):
             after = with_capture(after, capture.id, reading=reading_in(after, capture.prediction, side, shown.source))
     return after
 
@@ -165,11 +181,19 @@ def _vouched_for(visit: Visit) -> object:
 
 
 def visit_changes(before: Visit, after: Visit) -> tuple[FieldChange, ...]:
-    changes = _differences(_visit_in_words(before), _visit_in_words(after))
-    if before.entries.patient_id != after.entries.patient_id:
+    earlier = _personal_in_words(before)
+    changes = (
+        *(
+            FieldChange(what=what, before=earlier[entry][1], after=words, entry=entry)
+            for entry, (what, words) in _personal_in_words(after).items()
+            if words != earlier[entry][1]
+        ),
+        *_differences(_visit_in_words(before), _visit_in_words(after)),
+    )
+    if _changes_patient(before, after):
         # No name: it would print on another patient's report.
         return FieldChange(
-            what=gettext("Patient"), before=gettext("another patient"), after=gettext("this patient")
+            what=gettext("Patient"), before=gettext("another patient"), after=gettext("this patient"), entry=MOVE
         ), *changes
     return changes
 
@@ -192,13 +216,19 @@ def _person_in_words(person: Person) -> dict[str, str]:
     }
 
 
+def _personal_in_words(visit: Visit) -> dict[str, tuple[str, str]]:
+    """The title and the value of each entry that tells of the patient."""
+    return {
+        "red_flags": (gettext("Red flags"), ", ".join(flag.words for flag in visit.red_flags)),
+        "age_months": (gettext("Age"), "" if visit.age_months is None else age_in_words(visit.age_months)),
+        "symptoms": (gettext("Symptoms"), ", ".join(symptom.words for symptom in visit.entries.symptoms)),
+        "note": (gettext("Note"), visit.entries.note),
+    }
+
+
 def _visit_in_words(visit: Visit) -> dict[str, str]:
     entries = visit.entries
     words = {
-        gettext("Red flags"): ", ".join(flag.words for flag in visit.red_flags),
-        gettext("Age"): "" if visit.age_months is None else age_in_words(visit.age_months),
-        gettext("Symptoms"): ", ".join(symptom.words for symptom in entries.symptoms),
-        gettext("Note"): entries.note,
         gettext("Research consent"): gettext("given") if entries.research_consent else gettext("not given"),
         gettext("Examined by"): entries.examiner,
         gettext("Confirmed by"): visit.confirmed_by or "",

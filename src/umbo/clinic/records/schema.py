@@ -118,6 +118,9 @@ amendments = Table(
     Column("reason", Text, nullable=False),
     Column("changes", JSON, nullable=False),
     Column("earlier", JSON, nullable=False),  # every value as it stood, where `changes` has words
+    Column("confirmed_by", Text),
+    Column("confirmed_at", Timestamp),
+    Column("statements", JSON, nullable=False, server_default="[]"),
 )
 
 loose_media = Table(

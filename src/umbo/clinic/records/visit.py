@@ -85,6 +85,8 @@ class FieldChange(Value):
     what: str
     before: str
     after: str
+    entry: str = ""
+    """The field of `Entries`, where it tells of the patient."""
 
 
 class Amendment(Value):
@@ -92,6 +94,15 @@ class Amendment(Value):
     by: str
     reason: str
     changes: tuple[FieldChange, ...]
+    confirmed_by: str | None = None
+    """This and what follows are the visit's, as they stood before."""
+    confirmed_at: datetime | None = None
+    statements: tuple[str, ...] = ()
+
+
+class Confirmation(NamedTuple):
+    by: str
+    made_at: datetime
 
 
 @dataclass(frozen=True, slots=True)
@@ -163,6 +174,34 @@ class Visit(Value):
     def ears(self) -> tuple[EarRecord, EarRecord]:
         """Right, then left, as when facing the patient."""
         return self.ear(Side.RIGHT), self.ear(Side.LEFT)
+
+    @property
+    def history(self) -> list[Amendment | Confirmation]:
+        """Oldest first. Empty until the visit is amended."""
+        events: list[Amendment | Confirmation] = []
+        states: list[Amendment | Visit] = [*self.amendments, self] if self.amendments else []
+        for state in states:
+            if state.confirmed_by and state.confirmed_at:
+                confirmation = Confirmation(state.confirmed_by, state.confirmed_at)
+                events += [] if confirmation in events else [confirmation]
+            if isinstance(state, Amendment):
+                events.append(state)
+        return events
+
+    @property
+    def statements(self) -> tuple[str, ...]:
+        """What another system may have been told, and must hear of again if it is taken back."""
+        held: dict[str, object] = {"red_flags": self.red_flags, "symptoms": self.entries.symptoms}
+        for ear in self.ears:
+            parts = {"findings": ear.examined, "tympanogram": ear.tympanogram, "picture": ear.capture}
+            parts |= dict.fromkeys(ear.findings.conditions, True)
+            held |= {f"{ear.side}/{part}": value for part, value in parts.items()}
+        return tuple(key for key, value in held.items() if value)
+
+    @property
+    def retracted(self) -> set[str]:
+        """The statements that amendments took back, such as "left/perforation"."""
+        return {key for amendment in self.amendments for key in amendment.statements} - set(self.statements)
 
     def ear(self, side: Side) -> EarRecord:
         entered = self.entries.ear(side)

@@ -236,6 +236,7 @@ def commit(
     rows.withdraw_from_studies(connection, before, after)
     if len(after.amendments) > len(before.amendments):
         rows.write_amendment(connection, after.amendments[-1], before)
+        after = rows.without_earlier_patients(connection, after)
     if before.entries.patient_id not in (None, after.entries.patient_id):
         rows.write_departure(connection, before, after)
     return after
