@@ -37,3 +37,9 @@ def test_a_backup_that_lacks_a_file_is_written_and_fails(cli, data, tmp_path):
         media_files(store).pop().unlink()
     assert cli("backup", tmp_path / "backup.zip", "--data", data).status == 1
     assert (tmp_path / "backup.zip").is_file()
+
+
+@pytest.mark.parametrize("drive", ["unplugged/", "unplugged", "my.stick/", "unplugged/backup.zip"])
+def test_a_backup_to_an_unplugged_drive_is_an_error(cli, data, tmp_path, drive):
+    done = cli("backup", f"{tmp_path}/{drive}", "--data", data)
+    assert (done.status, "plugged in" in " ".join(done.err.split()), list(tmp_path.iterdir())) == (1, True, [data])

@@ -117,7 +117,7 @@ def export(
 
 
 def backup(
-    archive: Annotated[Path, typer.Argument(metavar="FILE", help="The zip file to write, or a folder to put it in.")],
+    archive: Annotated[str, typer.Argument(metavar="FILE", help="The zip file to write, or a folder to put it in.")],
     data: DataFolder = None,
 ) -> None:
     """Copy all records and media into one file. The server may keep running."""

@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import copy_context
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Annotated, Any
 
 import numpy as np
@@ -16,16 +15,14 @@ from starlette.requests import HTTPConnection
 
 from umbo.clinic.records import Store
 from umbo.clinic.records.errors import reporting
+from umbo.clinic.records.scratch import SCRATCH, work_folder
 from umbo.core.imaging.quality import QUALITY_SIZE
 from umbo.core.model.model import Model, load_model
 from umbo.core.model.runtime import on_one_core
 from umbo.core.pipeline.predictor import Predictor
 from umbo.errors import UmboError
-from umbo.io.files import private_folder
 from umbo.language import gettext
 from umbo.progress import Advance, Progress
-
-_ABANDONED_S = 3600
 
 
 class Job:
@@ -98,10 +95,6 @@ class Clinic:
         """Learning the clinic's camera. Its result waits until someone switches it on."""
         self.jobs = Jobs()
         self.started_s = time.time()
-        self._scratch = self.store.folder / "scratch"
-        for leftover in self._scratch.glob("*"):  # from a crash; a younger one may be another server's
-            if leftover.stat().st_mtime < time.time() - _ABANDONED_S:
-                shutil.rmtree(leftover, ignore_errors=True)
 
     def predictor(self) -> Predictor:
         return Predictor(self.given_model or load_model(self.store.models.active()))
@@ -115,11 +108,8 @@ class Clinic:
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
-        with reporting():
-            private_folder(self._scratch)
-            # Windows deletes no file that a virus scanner holds. A later start removes it.
-            with TemporaryDirectory(dir=self._scratch, ignore_cleanup_errors=True) as folder:
-                yield Path(folder)
+        with reporting(), work_folder(self.store.folder / SCRATCH) as folder:
+            yield folder
 
     @contextmanager
     def on_disk(self, upload: IO[bytes], suffix: str = "") -> Iterator[Path]:

@@ -156,3 +156,14 @@ def test_a_fault_in_a_migration_is_not_called_a_damaged_backup(archive, tmp_path
     with pytest.raises(TypeError):
         restore(archive, tmp_path / "new")
     assert not any((tmp_path / "new").iterdir())
+
+
+def test_a_folder_that_was_only_served_takes_a_backup_once_it_is_closed(store, archive, tmp_path):
+    with Store(tmp_path / "new"), pytest.raises(RecordError, match="Stop `umbo serve`"):
+        restore(archive, tmp_path / "new")
+    assert _restored(archive, tmp_path / "new") == _held(store)
+    assert {path.name for path in (tmp_path / "new").iterdir()} == {"media", "records.sqlite"}
+    with Store(tmp_path / "used") as used:
+        used.patients.add(Person(name="No Pictures"))
+    with pytest.raises(RecordError, match="already holds records"):
+        restore(archive, tmp_path / "used")

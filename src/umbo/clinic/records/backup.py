@@ -1,12 +1,13 @@
-"""All records in one zip file, and back. The archive is not trusted, and nothing that exists is deleted."""
+"""All records in one zip file, and back. The archive is not trusted, and no record that exists is deleted."""
 
 import json
+import os
 import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory, mkdtemp
+from tempfile import mkdtemp
 from zipfile import ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic import BaseModel, ValidationError
@@ -18,6 +19,7 @@ from umbo.clinic.records.errors import RecordError, reporting, result_code
 from umbo.clinic.records.media_files import MEDIA, media_path
 from umbo.clinic.records.patient import now
 from umbo.clinic.records.schema import metadata
+from umbo.clinic.records.scratch import RESTORING, backup_folder, sweep_scratch, work_folder
 from umbo.clinic.records.store import MODELS, OWN_NAMES, RETIRED_MODELS, Store
 from umbo.io.files import new_private_file, open_member, open_zip, private_folder, sync_folder
 from umbo.language import gettext, ngettext
@@ -58,18 +60,28 @@ class _UnsoundError(Exception):
     """The zip is whole, but what it holds is no backup."""
 
 
-def back_up(store: Store, archive: Path, progress: Progress = silently) -> BackupContents:
-    """Write a new file; in a folder, one named for the time. It has its name only once it is whole."""
-    if archive.is_dir():
+def back_up(store: Store, target: Path | str, progress: Progress = silently) -> BackupContents:
+    """Write a new file; in a folder, one named for the time. It has its name only once it is whole.
+
+    A name that ends in a slash or has no extension is a folder's, so an unplugged drive never becomes a file.
+    """
+    archive = Path(target)
+    if archive.is_dir() or not archive.suffix or str(target).endswith(("/", os.sep)):
         archive /= f"umbo-{now():%Y-%m-%d-%H%M%S}.zip"
     if archive.exists():
         raise RecordError(
             gettext('"%(archive)s" exists, and a backup replaces nothing. Name a new file.', archive=archive)
         )
     if not archive.parent.is_dir():
-        raise RecordError(gettext('There is no folder "%(folder)s" to write the backup to.', folder=archive.parent))
-    with reporting(), TemporaryDirectory(prefix=".umbo-backup-", dir=archive.parent) as work:
-        snapshot, partial = Path(work, DATABASE), Path(work, "partial")
+        raise RecordError(
+            gettext(
+                'There is no folder "%(folder)s" to write the backup to. '
+                "Check that its drive is plugged in, or name a file that ends in .zip.",
+                folder=archive.parent,
+            )
+        )
+    with reporting(), backup_folder(store.folder, archive.parent) as work:
+        snapshot, partial = work / DATABASE, work / "partial"
         # Not compressed: pictures and clips do not shrink, and restoring can then refuse a zip bomb outright.
         with new_private_file(partial) as file, ZipFile(file, "w", strict_timestamps=False) as zipped:
             missing = _copy_media(store.folder, snapshot, zipped, progress)
@@ -89,9 +101,8 @@ def restore(
         raise RecordError(gettext('There is no backup file at "%(archive)s".', archive=archive))
     with reporting():
         _check_target(folder, replace)
-        private_folder(folder)
-        with TemporaryDirectory(prefix=".restoring-", dir=folder) as work:
-            staged = Path(work)
+        sweep_scratch(folder)
+        with work_folder(folder, RESTORING) as staged:
             try:
                 missing = _unpack(archive, staged, progress)
             except (BadZipFile, _UnsoundError) as error:
@@ -101,7 +112,7 @@ def restore(
                     )
                 ) from error
             contents = _contents_of(staged / DATABASE, folder, missing)
-            aside = _move_aside(_check_target(folder, replace), folder)
+            aside = _make_way(folder, replace)
             for name in (MEDIA, DATABASE):
                 (staged / name).rename(folder / name)
         sync_folder(folder)
@@ -150,12 +161,8 @@ def _contents_of(database: Path, path: Path, missing: int) -> BackupContents:
     return BackupContents(path, counts[0], counts[1], len(_named_files(database)) - missing, missing)
 
 
-def _check_target(folder: Path, replace: bool) -> list[Path]:
-    """The records that are in the way."""
-    if (folder / DATABASE).exists() and replace and _in_use(folder / DATABASE):
-        raise RecordError(gettext('The records in "%(folder)s" are open. Stop `umbo serve` first.', folder=folder))
-    present = [folder / name for name in OWN_NAMES if (folder / name).exists()]
-    if present and not replace:
+def _check_target(folder: Path, replace: bool) -> None:
+    if not replace and _holds_records(folder):
         raise RecordError(
             gettext(
                 '"%(folder)s" already holds records. '
@@ -163,7 +170,25 @@ def _check_target(folder: Path, replace: bool) -> list[Path]:
                 folder=folder,
             )
         )
-    return present
+    if (folder / DATABASE).exists() and _in_use(folder / DATABASE):
+        raise RecordError(gettext('The records in "%(folder)s" are open. Stop `umbo serve` first.', folder=folder))
+
+
+def _holds_records(folder: Path) -> bool:
+    """A folder that was only ever served holds none."""
+    if any(path.is_file() for path in (folder / MEDIA).rglob("*")) or (folder / MEDIA).is_file():
+        return True
+    if not (folder / DATABASE).exists():
+        return (folder / f"{DATABASE}-wal").exists()
+    try:
+        with closing(connect(folder / DATABASE)) as connection:
+            tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+            tables -= {"alembic_version", "settings", "loose_media"}
+            return any(
+                name not in metadata.tables or connection.execute(f"SELECT 1 FROM {name}").fetchone() for name in tables
+            )
+    except sqlite3.Error:  # a damaged file may hold anything
+        return True
 
 
 def _in_use(database: Path) -> bool:
@@ -176,14 +201,23 @@ def _in_use(database: Path) -> bool:
     return False
 
 
-def _move_aside(present: list[Path], folder: Path) -> Path | None:
-    if not present:
+def _make_way(folder: Path, replace: bool) -> Path | None:
+    """Returns where the records went, if there were any."""
+    _check_target(folder, replace)
+    if not _holds_records(folder):
+        with work_folder(folder, RESTORING) as unwanted:
+            _move_records(folder, unwanted)
         return None
     aside = Path(mkdtemp(prefix=f"replaced-{now():%Y-%m-%d}-", dir=folder))
-    for path in present:
-        path.rename(aside / path.name)
-    sync_folder(aside)
+    _move_records(folder, aside)
     return aside
+
+
+def _move_records(folder: Path, target: Path) -> None:
+    for name in OWN_NAMES:
+        if (folder / name).exists():
+            (folder / name).rename(target / name)
+    sync_folder(target)
 
 
 def _unpack(archive: Path, staged: Path, progress: Progress) -> int:

@@ -15,6 +15,7 @@ from umbo.clinic.records.errors import StorageError, reporting
 from umbo.clinic.records.media_files import MEDIA, MediaFiles, claim
 from umbo.clinic.records.merges import Merges
 from umbo.clinic.records.patients import NEEDS_SCRUB, Patients
+from umbo.clinic.records.scratch import SCRATCH, sweep_scratch
 from umbo.clinic.records.visit import LabelledPicture
 from umbo.clinic.records.visits import Visits
 from umbo.io.files import private_file, private_folder, restrict
@@ -87,6 +88,7 @@ class Store:
         """Finish any deletion, also one that a crash interrupted."""
         with self.database.reading() as connection:
             request = rows.load_setting(connection, NEEDS_SCRUB, None)
+        sweep_scratch(self.folder)
         held = self.media.sweep()
         if request:
             self.database.scrub()
@@ -136,7 +138,7 @@ def default_folder() -> Path:
 def _prepare(folder: Path) -> None:
     private_folder(folder)
     # A folder that serves other ends too, such as a home folder, keeps its mode. The records in it are still private.
-    if all(path.name in (*OWN_NAMES, KEYS) for path in folder.iterdir()):
+    if all(path.name in (*OWN_NAMES, KEYS, SCRATCH) for path in folder.iterdir()):
         restrict(folder)
     private_folder(folder / MEDIA)
     restrict(folder / MEDIA)
