@@ -2,7 +2,7 @@
 
 note.paste_note(visit) -> str
 pdf.report_pdf(visit, clinic_name="") -> bytes
-fhir.fhir_json(visit) -> str                    application/fhir+json
+fhir.fhir_json(visit, identifier_system="") -> str   application/fhir+json
 dicom.dicom_zip(visit, clinic_name="") -> bytes   one .dcm file for each picture
 research.export_research(store, folder) -> ResearchExport(manifest, cases, patients, left_out)
 

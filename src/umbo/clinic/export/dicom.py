@@ -32,17 +32,26 @@ def dicom_zip(visit: Visit, clinic_name: str = "") -> bytes:
 
 
 def dicom_files(visit: Visit, clinic_name: str = "") -> Iterator[tuple[str, bytes]]:
-    """A name such as "left-1.dcm" and the content, for the best picture of each capture."""
+    """A name such as "left-1.dcm" and the content. An ear's chosen picture is first, and then others that show it.
+
+    An archive keeps the first attributes that it gets under a UID, so each UID follows from all that it stands for.
+    """
     patient = wording.patient_of_saved(visit)
     if not any(ear.captures for ear in visit.ears):
         raise RecordError(gettext("This visit has no picture to export as DICOM."))
-    for series, ear in enumerate(visit.ears, 1):
-        for number, capture in enumerate(ear.captures, 1):
-            image = _study(visit, patient, clinic_name)
-            image.update(_series(visit, ear, series))
-            image.update(_pixels(stored_jpeg(capture.pictures[0])))
-            # An archive keeps the first file that it gets under a UID, so an amended visit needs new ones.
-            image.SOPInstanceUID = _uid(visit, visit.version, patient.version, capture.id)
+    study = _study(visit, patient, clinic_name)
+    study.StudyInstanceUID = _uid(visit, patient.id, *_values(study))
+    for series_number, ear in enumerate(visit.ears, 1):
+        if ear.capture is None:
+            continue
+        captures = [ear.capture, *(other for other in ear.captures if other.shows_ear and other != ear.capture)]
+        series = _series(visit, ear, series_number)
+        series.SeriesInstanceUID = _uid(visit, study.StudyInstanceUID, *_values(series), *(c.id for c in captures))
+        for number, capture in enumerate(captures, 1):
+            image = _pixels(stored_jpeg(capture.pictures[0]))
+            image.update(study)
+            image.update(series)
+            image.SOPInstanceUID = _uid(visit, series.SeriesInstanceUID, capture.id)
             image.InstanceNumber = number
             image.ContentDate, image.ContentTime = _day_and_time(capture.made_at.astimezone(visit.started_at.tzinfo))
             image.file_meta = FileMetaDataset()
@@ -64,7 +73,6 @@ def _study(visit: Visit, patient: Patient, clinic_name: str) -> Dataset:
         study.PatientComments = gettext("As entered: %(patient)s", patient=entered)
     study.PatientBirthDate = patient.birth_date
     study.PatientSex = patient.sex[0].upper() if patient.sex else ""
-    study.StudyInstanceUID = _uid(visit, patient.id)
     study.StudyID = visit.id[:16]
     study.StudyDate, study.StudyTime = _day_and_time(visit.started_at)
     study.TimezoneOffsetFromUTC = f"{visit.started_at:%z}"[:5]
@@ -82,7 +90,6 @@ def _series(visit: Visit, ear: EarRecord, number: int) -> Dataset:
     region.CodeValue, region.CodingSchemeDesignator, region.CodeMeaning = _SNOMED_EAR, "SCT", "Ear"
     series = Dataset()
     series.Modality = "ES"
-    series.SeriesInstanceUID = _uid(visit, visit.version, ear.side)
     series.SeriesNumber = number
     series.SeriesDescription = _line(wording.ear_title(ear.side))
     series.Laterality = "L" if ear.side is Side.LEFT else "R"
@@ -107,6 +114,10 @@ def _pixels(jpeg: bytes) -> Dataset:
     image.LossyImageCompression, image.LossyImageCompressionMethod = "01", "ISO_10918_1"
     image.add_new("PixelData", "OB", encapsulate([jpeg]))
     return image
+
+
+def _values(attributes: Dataset) -> list[str]:
+    return [f"{element.tag:08x}={element.value}" for element in attributes.iterall() if element.VR != "SQ"]
 
 
 def _uid(visit: Visit, *parts: object) -> str:

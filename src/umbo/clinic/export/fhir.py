@@ -10,9 +10,10 @@ from umbo.clinic.export import wording
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.export.pictures import stored_jpeg
 from umbo.clinic.records import EarRecord, Patient, Stage, Visit
+from umbo.clinic.records.patient import now
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.language import gettext
-from umbo.vocabulary import Condition, Side, diagnosis_title
+from umbo.vocabulary import SAME_DAY, Condition, Side, diagnosis_title
 
 Json = dict[str, Any]
 
@@ -20,6 +21,7 @@ _SNOMED = "http://snomed.info/sct"
 _ICD_10 = "http://hl7.org/fhir/sid/icd-10"
 _UCUM = "http://unitsofmeasure.org"
 _HL7 = "http://terminology.hl7.org/CodeSystem"
+_IN_ERROR = "entered-in-error"
 
 # Checked against published lists. What has no exact code is exported as text.
 _EAR_CODES = {Side.LEFT: "89644007", Side.RIGHT: "25577004"}
@@ -54,24 +56,23 @@ _ICD_10_CODES = {
 }
 
 
-def fhir_json(visit: Visit) -> str:
-    return json.dumps(fhir_bundle(visit), ensure_ascii=False, indent=2, allow_nan=False)
+def fhir_json(visit: Visit, identifier_system: str = "") -> str:
+    return json.dumps(fhir_bundle(visit, identifier_system), ensure_ascii=False, indent=2, allow_nan=False)
 
 
-def fhir_bundle(visit: Visit) -> Json:
-    """A collection: any red flag first, then the report, then all that the report refers to."""
+def fhir_bundle(visit: Visit, identifier_system: str = "") -> Json:
+    """A collection: any red flag first, then the report, all that it refers to, and what was taken back."""
     patient = wording.patient_of_saved(visit)
-    bundle = _Bundle(visit, patient)
+    bundle = _Bundle(visit, patient, identifier_system)
     results = [result for ear in visit.ears if ear.examined for result in _observations(bundle, ear)]
     if symptoms := wording.symptoms(visit):
-        results.append(bundle.observe("symptoms", {"text": gettext("Symptoms")}, valueString=symptoms))
+        results.append(bundle.observe("symptoms", valueString=symptoms))
     pictures = [
         {"link": _picture(bundle, ear), "comment": wording.ear_title(ear.side)} for ear in visit.ears if ear.capture
     ]
     for ear in visit.ears:
         for condition in ear.findings.conditions:
-            if condition != Condition.NORMAL:
-                _condition(bundle, ear, condition)
+            _condition(bundle, ear, condition)
     diagnoses = (f"{wording.labelled(wording.ear_title(ear.side), wording.diagnosis(ear))}." for ear in visit.ears)
     bundle.add(
         "DiagnosticReport",
@@ -79,6 +80,7 @@ def fhir_bundle(visit: Visit) -> Json:
         code={"text": gettext("Otoscopy")},
         **bundle.about,
         effectiveDateTime=bundle.when,
+        issued=bundle.changed,
         performer=[bundle.examiner],
         resultsInterpreter=bundle.confirmer and [bundle.confirmer],
         result=results,
@@ -89,24 +91,30 @@ def fhir_bundle(visit: Visit) -> Json:
     if flags := wording.red_flags(visit):
         bundle.add("Flag", status="active", code={"text": flags}, **bundle.about, author=bundle.examiner)
     leading = ("Flag", "DiagnosticReport")
-    entries = sorted(bundle.entries, key=lambda entry: [entry["resource"]["resourceType"] != kind for kind in leading])
-    return {"resourceType": "Bundle", "type": "collection", "entry": entries}
+    bundle.entries.sort(key=lambda entry: [entry["resource"]["resourceType"] != kind for kind in leading])
+    _retractions(bundle)
+    made = now().isoformat(timespec="seconds")
+    return {"resourceType": "Bundle", "type": "collection", "timestamp": made, "entry": bundle.entries}
 
 
 class _Bundle:
     """Collects resources. Their ids follow from the visit's, so a second export names the same ones."""
 
-    def __init__(self, visit: Visit, patient: Patient) -> None:
+    def __init__(self, visit: Visit, patient: Patient, identifier_system: str) -> None:
         self.visit = visit
         self.entries: list[Json] = []
         self.when = visit.started_at.isoformat(timespec="seconds")
+        changes = [visit.saved_at, visit.confirmed_at, *(amendment.made_at for amendment in visit.amendments)]
+        self.changed = max(filter(None, changes)).isoformat(timespec="milliseconds")
         confirmed = visit.stage is Stage.CONFIRMED
         was_final = any(amendment.confirmed_by for amendment in visit.amendments)
         self.status = "preliminary" if not confirmed else "amended" if was_final else "final"
+        number = _filled(type=_term("v2-0203", "MR"), system=identifier_system, value=patient.identifier)
         subject = self.add(
             "Patient",
             resource_id=UUID(patient.id),
-            identifier=patient.identifier and [{"value": patient.identifier}],
+            meta={"versionId": str(patient.version)},
+            identifier=patient.identifier and [number],
             name=patient.name and [{"text": patient.name}],
             gender=patient.sex,
             birthDate=patient.birth_date and patient.birth_date.isoformat(),
@@ -126,22 +134,22 @@ class _Bundle:
         self.about: Json = {"subject": subject, "encounter": encounter}
 
     def add(self, kind: str, key: str = "", /, **fields: Any) -> Json:
-        """Returns a reference. FHIR allows no empty field."""
+        """Returns a reference."""
         resource_id = fields.pop("resource_id", None) or uuid5(UUID(self.visit.id), f"{kind}/{key}")
-        resource = {"resourceType": kind, "id": str(resource_id)} | {name: v for name, v in fields.items() if v}
+        meta = {"versionId": str(self.visit.version), "lastUpdated": self.changed}
+        resource = {"resourceType": kind, "id": str(resource_id), "meta": meta} | _filled(**fields)
         self.entries.append({"fullUrl": resource_id.urn, "resource": resource})
         return {"reference": resource_id.urn}
 
-    def observe(self, key: str, code: Json, **fields: Any) -> Json:
+    def observe(self, key: str, **fields: Any) -> Json:
         usual = {"status": self.status, **self.about, "effectiveDateTime": self.when, "performer": [self.examiner]}
-        return self.add("Observation", key, code=code, **(usual | fields))
+        return self.add("Observation", key, code=_observed(key.rpartition("/")[2]), **(usual | fields))
 
 
 def _observations(bundle: _Bundle, ear: EarRecord) -> Iterator[Json]:
     site = _site(ear)
     yield bundle.observe(
         f"{ear.side}/findings",
-        {"text": gettext("Otoscopy, clinician's findings")},
         bodySite=site,
         valueString=wording.diagnosis(ear),
         component=[{"code": {"text": name}, "valueString": value} for name, value in ear.findings.features.items()],
@@ -149,7 +157,6 @@ def _observations(bundle: _Bundle, ear: EarRecord) -> Iterator[Json]:
     if ear.tympanogram:
         yield bundle.observe(
             f"{ear.side}/tympanogram",
-            _concept(gettext("Tympanometry"), {_SNOMED: _TYMPANOMETRY_CODE}),
             bodySite=site,
             valueString=wording.tympanogram(ear, bundle.visit.age_months),
             component=_measures(ear.tympanogram),
@@ -158,7 +165,6 @@ def _observations(bundle: _Bundle, ear: EarRecord) -> Iterator[Json]:
         names = [{"name": gettext("Umbo, model %(model)s", model=ear.capture.prediction.model), "type": "model-name"}]
         yield bundle.observe(
             f"{ear.side}/suggestion",
-            {"text": gettext(wording.SUGGESTION)},
             status="preliminary",
             performer=None,
             device=bundle.add("Device", ear.side, deviceName=names),
@@ -166,6 +172,35 @@ def _observations(bundle: _Bundle, ear: EarRecord) -> Iterator[Json]:
             valueString=wording.labelled(gettext(wording.SUGGESTION), suggestion[0]),
             note=[{"text": " ".join(suggestion[1:])}],
         )
+
+
+def _retractions(bundle: _Bundle) -> None:
+    """Under the ids that they had, or else a system that was told of them would keep them."""
+    retracted = bundle.visit.retracted
+    if "red_flags" in retracted:
+        bundle.add("Flag", status=_IN_ERROR, code={"text": gettext(SAME_DAY)}, **bundle.about)
+    if "symptoms" in retracted:
+        bundle.observe("symptoms", status=_IN_ERROR)
+    for ear in bundle.visit.ears:
+        for part, statement in {"findings": "findings", "tympanogram": "tympanogram", "suggestion": "picture"}.items():
+            if f"{ear.side}/{statement}" in retracted:
+                bundle.observe(f"{ear.side}/{part}", status=_IN_ERROR, performer=None, bodySite=_site(ear))
+        if f"{ear.side}/picture" in retracted:
+            bundle.add(
+                "Media", ear.side, status=_IN_ERROR, **bundle.about, content={"title": wording.ear_title(ear.side)}
+            )
+        for condition in Condition:
+            if f"{ear.side}/{condition}" in retracted:
+                _condition(bundle, ear, condition)
+
+
+def _observed(part: str) -> Json:
+    return {
+        "symptoms": {"text": gettext("Symptoms")},
+        "findings": {"text": gettext("Otoscopy, clinician's findings")},
+        "tympanogram": _concept(gettext("Tympanometry"), {_SNOMED: _TYMPANOMETRY_CODE}),
+        "suggestion": {"text": gettext(wording.SUGGESTION)},
+    }[part]
 
 
 def _measures(trace: Tympanogram) -> list[Json]:
@@ -184,19 +219,23 @@ def _measures(trace: Tympanogram) -> list[Json]:
 
 
 def _condition(bundle: _Bundle, ear: EarRecord, condition: Condition) -> None:
+    if condition == Condition.NORMAL:
+        return
+    stands = condition in ear.findings.conditions
+    verification = _IN_ERROR if not stands else "confirmed" if bundle.confirmer else "unconfirmed"
     coded = {_SNOMED: _SNOMED_CODES.get(condition), _ICD_10: _ICD_10_CODES.get(condition)}
     bundle.add(
         "Condition",
         f"{ear.side}/{condition}",
-        clinicalStatus=_term("condition-clinical", "active"),
-        verificationStatus=_term("condition-ver-status", "confirmed" if bundle.confirmer else "unconfirmed"),
+        clinicalStatus=stands and _term("condition-clinical", "active"),
+        verificationStatus=_term("condition-ver-status", verification),
         category=[_term("condition-category", "encounter-diagnosis")],
         code=_concept(wording.sentence(diagnosis_title(condition)), coded),
         bodySite=[_site(ear)],
         **bundle.about,
         recordedDate=bundle.when,
         recorder=bundle.examiner,
-        asserter=bundle.confirmer,
+        asserter=stands and bundle.confirmer,
     )
 
 
@@ -212,6 +251,11 @@ def _picture(bundle: _Bundle, ear: EarRecord) -> Json:
         bodySite=_site(ear),
         content=_attachment("image/jpeg", stored_jpeg(ear.capture.pictures[0])),
     )
+
+
+def _filled(**fields: Any) -> Json:
+    """FHIR allows no empty field."""
+    return {name: value for name, value in fields.items() if value}
 
 
 def _site(ear: EarRecord) -> Json:

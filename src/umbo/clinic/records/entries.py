@@ -1,5 +1,6 @@
 """What people enter about a visit or the clinic. Nothing here comes from the model."""
 
+import re
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, create_model, model_validator
@@ -113,8 +114,16 @@ class Entries(Editable):
         return self.changed(**{Side(side).value: self.ear(side).changed(**changes)})
 
 
+def _checked_uri(text: str) -> str:
+    if text and not re.fullmatch(r"(https?://|urn:)[!-~]+", text):
+        raise ValueError(gettext('The system of patient numbers is an address that begins with "https://" or "urn:".'))
+    return text
+
+
 class Settings(Editable):
     clinic_name: Line = ""
     """Heads the report."""
+    identifier_system: Annotated[Line, AfterValidator(_checked_uri)] = ""
+    """What other systems call the clinic's patient numbers: see `Store.identifier_system`."""
     hide_reading: bool = False
     """Until the clinician has answered for that ear. Holds for visits that begin afterwards."""

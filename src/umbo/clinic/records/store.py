@@ -80,6 +80,12 @@ class Store:
                 rows.write_setting(connection, name, getattr(checked, name))
         return self.settings()
 
+    def identifier_system(self) -> str:
+        """The URI that tells this clinic's patient numbers from another's: as set, or else one made for its records."""
+        with self.database.reading() as connection:
+            own = f"urn:uuid:{rows.load_setting(connection, 'clinic_id', '')}"
+            return str(rows.load_setting(connection, "identifier_system", "") or own)
+
     def learning_cases(self, limit: int = 2000) -> list[LabelledPicture]:
         """For `adapt`: the latest saved ears with one condition, diagnosed blind or confirmed by a second person."""
         return list(islice(self.visits.independent_cases(), limit))

@@ -79,7 +79,8 @@ def fhir(clinic: TheClinic, visit_id: str) -> Response:
     from umbo.clinic.export.fhir import fhir_json
 
     visit = clinic.store.visits.get(visit_id)
-    return download(fhir_json(visit), "application/fhir+json", f"{visit.id[:8]}-fhir.json")
+    content = fhir_json(visit, clinic.store.identifier_system())
+    return download(content, "application/fhir+json", f"{visit.id[:8]}-fhir.json")
 
 
 @router.get("/visits/{visit_id}/dicom.zip")
