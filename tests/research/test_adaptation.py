@@ -155,12 +155,19 @@ def test_copies_of_an_ear_do_not_flatter_the_result():
     assert outcome.after.likeliest_right / outcome.cases < 0.75  # the labels have nothing to do with the vectors
 
 
+def test_a_new_class_with_too_few_ears_is_set_aside_and_counted():
+    adapted = adapt_to(synthetic(["normal", "wax"] * 15 + ["effusion", "retraction"], 1), BASE, Counter())
+    assert (adapted.outcome.cases, adapted.outcome.rare_classes) == (31, {"retraction": 1})
+    assert adapted.outcome.set_aside_in_words[0].startswith('Set aside, "retraction": 1.')
+    assert adapted.model.card.classes == BASE.card.classes
+
+
 @pytest.mark.parametrize(
     ("examples", "cause"),
     [
         (synthetic(["normal", "wax"], 3), "at least 10"),
         (synthetic(["normal"], 12), "two classes"),
-        (synthetic(["normal"] * 11 + ["polyp"], 1), '"polyp" would be a new class'),
+        (synthetic(["normal"] * 11 + ["polyp"], 1), 'two classes. Set aside, "polyp": 1'),
     ],
 )
 def test_too_little_is_refused(examples, cause):

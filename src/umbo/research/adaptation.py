@@ -82,6 +82,8 @@ class AdaptationOutcome(Value):
     counts: dict[str, int]
     new_classes: tuple[str, ...]
     set_aside: dict[str, int]
+    rare_classes: dict[str, int] = {}
+    """The cases of each new class that has too few ears to learn from. They are set aside too."""
     near_copies: int | None
     """Of the starting model's training pictures. None when that cannot be checked."""
     tested: int
@@ -93,7 +95,7 @@ class AdaptationOutcome(Value):
 
     @property
     def set_aside_in_words(self) -> list[str]:
-        return _set_aside_in_words(self.set_aside)
+        return _set_aside_in_words(self.set_aside, self.rare_classes)
 
     @property
     def overlap(self) -> str:
@@ -226,9 +228,11 @@ def read_samples(
 
 
 def adapt_to(samples: Sequence[AdaptationSample], base: ModelFile, set_aside: Counter[str]) -> Adaptation:
-    card, labels = base.card, [sample.label for sample in samples]
+    card, rare = base.card, _rare_classes(samples, base.card.classes)
+    samples = [sample for sample in samples if sample.label not in rare]
+    _check_enough(samples, _set_aside_in_words(set_aside, rare))
+    labels = [sample.label for sample in samples]
     new_classes = tuple(sorted(set(labels) - set(card.classes)))
-    _check_enough(samples, new_classes, set_aside)
     vectors = np.stack([sample.vectors.mean(axis=0) for sample in samples]).astype(float)
     weights, bias = (base.arrays[name] / card.outputs[0].temperature for name in head_names(DIAGNOSIS))
     old = LinearLayer(card.classes, weights, bias)
@@ -255,6 +259,7 @@ def adapt_to(samples: Sequence[AdaptationSample], base: ModelFile, set_aside: Co
         counts=Counter(labels),
         new_classes=new_classes,
         set_aside=set_aside,
+        rare_classes=rare,
         near_copies=None if None in copies else copies.count(True),
         tested=len(rows),
         before=count_readings([_predicted_by(old, samples[row]) for row in rows], card.thresholds),
@@ -272,33 +277,36 @@ def adapt_to(samples: Sequence[AdaptationSample], base: ModelFile, set_aside: Co
     return Adaptation(replace(base, card=card.model_copy(update=changes), arrays=_arrays(base, head, samples)), outcome)
 
 
-def _check_enough(samples: Sequence[AdaptationSample], new_classes: Sequence[str], set_aside: Counter[str]) -> None:
+def _rare_classes(samples: Sequence[AdaptationSample], known: Sequence[str]) -> Counter[str]:
+    ears = Counter(label for label, _ in {(sample.label, sample.group) for sample in samples})
+    return Counter(s.label for s in samples if s.label not in known and ears[s.label] < FEWEST_EARS_OF_A_NEW_CLASS)
+
+
+def _check_enough(samples: Sequence[AdaptationSample], set_aside: Sequence[str]) -> None:
     if (ears := len({sample.group for sample in samples})) < FEWEST_EARS:
         too_few = gettext(
             "Adapting needs at least %(fewest)d different labelled ears, and there are %(ears)d.",
             fewest=FEWEST_EARS,
             ears=ears,
         )
-        raise UmboError(" ".join([too_few, *_set_aside_in_words(set_aside)]))
+        raise UmboError(" ".join([too_few, *set_aside]))
     if len({sample.label for sample in samples}) < 2:
-        raise UmboError(
-            gettext("Every case is %(label)s. Adapting needs at least two classes.", label=title_of(samples[0].label))
+        alike = gettext(
+            "Every case is %(label)s. Adapting needs at least two classes.", label=title_of(samples[0].label)
         )
-    for label in new_classes:
-        if (ears := len({sample.group for sample in samples if sample.label == label})) < FEWEST_EARS_OF_A_NEW_CLASS:
-            raise UmboError(
-                gettext(
-                    '"%(label)s" would be a new class, which needs %(fewest)d different ears and has %(ears)d. '
-                    "Check its spelling, add cases, or leave it out.",
-                    label=title_of(label),
-                    fewest=FEWEST_EARS_OF_A_NEW_CLASS,
-                    ears=ears,
-                )
-            )
+        raise UmboError(" ".join([alike, *set_aside]))
 
 
-def _set_aside_in_words(set_aside: Mapping[str, int]) -> list[str]:
-    return [gettext(_SET_ASIDE[reason], count=count) for reason, count in set_aside.items()]
+def _set_aside_in_words(set_aside: Mapping[str, int], rare_classes: Mapping[str, int]) -> list[str]:
+    return [gettext(_SET_ASIDE[reason], count=count) for reason, count in set_aside.items()] + [
+        gettext(
+            'Set aside, "%(label)s": %(count)d. The model does not know it, and needs %(fewest)d ears to learn it.',
+            label=title_of(label),
+            count=count,
+            fewest=FEWEST_EARS_OF_A_NEW_CLASS,
+        )
+        for label, count in rare_classes.items()
+    ]
 
 
 def _testable(samples: Sequence[AdaptationSample], copies: Mask) -> list[int]:

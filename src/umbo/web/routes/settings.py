@@ -3,8 +3,11 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel
 
-from umbo.clinic.records import ConflictError
+from umbo.clinic.records import ConflictError, Store
+from umbo.clinic.records.visit import label_of
+from umbo.core.model.model import load_model
 from umbo.core.pipeline.predictor import Predictor
+from umbo.errors import UmboError
 from umbo.language import gettext
 from umbo.progress import Progress
 from umbo.web.clinic import Clinic, TheClinic
@@ -43,10 +46,12 @@ def learning(clinic: TheClinic) -> dict[str, str]:
 @router.post("/learning")
 def start_learning(clinic: TheClinic) -> dict[str, str]:
     def learn(progress: Progress) -> object:
-        from umbo.research.adaptation import adapt_to_cases
+        from umbo.research.adaptation import FEWEST_EARS, adapt_to_cases
         from umbo.research.datasets.cases import Case
 
         cases = [Case(path, label, patient=patient) for path, label, patient in clinic.store.learning_cases()]
+        if len(cases) < FEWEST_EARS and (why := _why_so_few(clinic.store, len(cases), FEWEST_EARS)):
+            raise UmboError(why)
         # Always from the bundled model: one that has learned these ears could not be tested on them.
         return adapt_to_cases(cases, Predictor(), progress)
 
@@ -82,5 +87,31 @@ def go_back(clinic: TheClinic) -> dict[str, str]:
     return go("/settings", gettext("New captures are now read by the earlier model."))
 
 
+def _why_so_few(store: Store, usable: int, fewest: int) -> str:
+    """Empty unless diagnoses were left out because they may echo the model."""
+    labelled = sum(label_of(ear) is not None for visit in store.visits.each() for ear in visit.ears)
+    if labelled <= usable:
+        return ""
+    said = [
+        gettext("Learning needs at least %(fewest)d ears, and %(usable)d can be used.", fewest=fewest, usable=usable),
+        gettext(
+            "Ears left out: %(count)d. Their diagnosis was made with the reading in view and no second person "
+            "confirmed it, so it could teach the model its own mistakes.",
+            count=labelled - usable,
+        ),
+        gettext("Ears that you diagnose while the reading is hidden will count.")
+        if store.settings().hide_reading
+        else gettext(
+            'If you work alone, tick "Hide the reading" above. Ears that you diagnose from then on will count.'
+        ),
+    ]
+    return " ".join(said)
+
+
 def _learning_state(clinic: Clinic) -> dict[str, object]:
-    return {"job": clinic.learning, "given": clinic.given_model, "is_adapted": clinic.store.models.active() is not None}
+    active = clinic.store.models.active()
+    try:
+        name = (clinic.given_model or load_model(active)).file.identity
+    except UmboError:  # this page is the way back from a damaged model
+        name = gettext("a file that cannot be opened")
+    return {"job": clinic.learning, "model": name, "given": clinic.given_model, "is_adapted": active is not None}
