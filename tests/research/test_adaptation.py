@@ -156,9 +156,9 @@ def test_copies_of_an_ear_do_not_flatter_the_result():
 
 
 def test_a_new_class_with_too_few_ears_is_set_aside_and_counted():
-    adapted = adapt_to(synthetic(["normal", "wax"] * 15 + ["effusion", "retraction"], 1), BASE, Counter())
-    assert (adapted.outcome.cases, adapted.outcome.rare_classes) == (31, {"retraction": 1})
-    assert adapted.outcome.set_aside_in_words[0].startswith('Set aside, "retraction": 1.')
+    adapted = adapt_to(synthetic(["normal", "wax"] * 15 + ["effusion", "polyp"], 1), BASE, Counter())
+    assert (adapted.outcome.cases, adapted.outcome.rare_classes) == (31, {"polyp": 1})
+    assert adapted.outcome.set_aside_in_words[0].startswith('Set aside, "polyp": 1.')
     assert adapted.model.card.classes == BASE.card.classes
 
 

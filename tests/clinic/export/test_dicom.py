@@ -1,13 +1,18 @@
+import json
 import shutil
+import socket
 import subprocess
 from io import BytesIO
 from zipfile import ZipFile
 
+import httpx2
 import numpy as np
 import pydicom
 import pytest
+from PIL import Image
 
-from tests.clinic.records.clinic import marked, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, marked, saved_visit
+from tests.predictions import prediction
 from umbo.clinic.export.dicom import dicom_files, dicom_zip
 from umbo.clinic.records import Person
 
@@ -48,6 +53,14 @@ def test_uids_stay_until_the_visit_is_amended(store, visit):
     )
 
 
+def test_the_chosen_picture_is_first_and_a_kitchen_is_left_out(store):
+    kitchen = {"pixels": marked(50), "seen": prediction(obstacle="not_an_ear")}
+    visit = capture(store, saved_visit(store, taken=kitchen), by="N", pixels=marked(60))
+    visit = capture(store, visit, by="N", pixels=marked(70))
+    images = {name: (image.InstanceNumber, image.Columns) for name, image in _images(visit).items()}
+    assert images == {"left-1.dcm": (1, 70), "left-2.dcm": (2, 60)}
+
+
 def test_dicom_s_separators_stay_text_and_an_identifier_is_never_altered(store):
     visit = saved_visit(store, AWKWARD[1])
     image = _images(visit)["left-1.dcm"]
@@ -68,3 +81,71 @@ def test_dciodvfy_has_no_complaint(store, visit, tmp_path):
         ((_, content),) = dicom_files(saved_visit(store, person), "\\" * 100)
         assert [line for line in verdict(content) if line.startswith("Error")] == []
     assert any(line.startswith("Error") for line in verdict(content.replace(b"CS\x02\x00L ", b"CS\x02\x00X ")))
+
+
+@pytest.fixture
+def exports(store, tmp_path):
+    """The files of one visit, exported anew after each correction."""
+    visits = [saved_visit(store, Person(name="Zoë Example", identifier="1"))]
+    store.patients.update(visits[0].patient.id, Person(name="Zoë Example", identifier="2"), version=1)
+    visits.append(store.visits.get(visits[0].id))
+    visits.append(enter(store, visits[-1], by="N", red_flags=["vertigo"]))
+    visits.append(answer(store, visits[-1], "left", "normal", by="N"))
+    visits.append(store.visits.confirm(visits[0].id, version=visits[-1].version, by="D"))
+    files = [tmp_path / f"{number}.dcm" for number in range(len(visits))]
+    for file, visit in zip(files, visits, strict=True):
+        file.write_bytes(dict(dicom_files(visit, "Riverside"))["left-1.dcm"])
+    return files
+
+
+@pytest.mark.skipif(not shutil.which("dcentvfy"), reason="needs dcentvfy, from dicom3tools")
+def test_dcentvfy_has_no_complaint_across_corrections(exports):
+    def verdict():
+        done = subprocess.run(["dcentvfy", *exports], capture_output=True, text=True, errors="replace")
+        return done.stdout + done.stderr
+
+    assert verdict() == ""
+    image = pydicom.dcmread(exports[2])
+    image.StudyInstanceUID = pydicom.dcmread(exports[1]).StudyInstanceUID
+    image.save_as(exports[2])
+    assert "StudyDescription" in verdict()
+
+
+@pytest.mark.skipif(not shutil.which("dcmj2pnm"), reason="needs DCMTK")
+def test_dcmtk_reads_the_same_text_and_pixels(exports, tmp_path):
+    dump = subprocess.run(["dcmdump", "+L", exports[-1]], capture_output=True, check=True)
+    assert dump.stderr == b""
+    for words in ("[Zoë Example^]", "CS [L]", "[RED FLAG: needs same-day", "Clinician's diagnosis: Normal.]"):
+        assert words in dump.stdout.decode()
+    subprocess.run(["dcmj2pnm", exports[-1], tmp_path / "image.ppm"], check=True)
+    with Image.open(tmp_path / "image.ppm") as picture:
+        assert np.abs(np.array(picture, int) - marked()).mean() < 4
+
+
+@pytest.fixture
+def orthanc(tmp_path):
+    """A client of an archive that answers only this machine, over HTTP alone."""
+    if not (program := shutil.which("Orthanc") or shutil.which("Orthanc", path="/usr/sbin")):
+        pytest.skip("needs Orthanc")
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    options = {"HttpPort": port, "RemoteAccessAllowed": False, "DicomServerEnabled": False, "WebDavEnabled": False}
+    options |= {"StorageDirectory": str(tmp_path / "archive"), "DefaultEncoding": "Utf8"}
+    (tmp_path / "orthanc.json").write_text(json.dumps(options), "utf-8")
+    client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False)
+    with client, subprocess.Popen([program, tmp_path / "orthanc.json"], stderr=subprocess.PIPE, text=True) as server:
+        try:
+            assert any("Orthanc has started" in line for line in server.stderr)
+            yield client
+        finally:
+            server.kill()
+
+
+def test_an_archive_files_each_correction_and_takes_a_repeat_once(exports, orthanc):
+    answers = [orthanc.post("/instances", content=file.read_bytes()).json() for file in (*exports, exports[-1])]
+    assert [answer["Status"] for answer in answers] == ["Success"] * len(exports) + ["AlreadyStored"]
+    study = orthanc.get(f"/studies/{answers[2]['ParentStudy']}").json()
+    assert study["MainDicomTags"]["StudyDescription"].startswith("RED FLAG")
+    assert [study["PatientMainDicomTags"][tag] for tag in ("PatientID", "PatientName")] == ["2", "Zoë Example^"]
+    with Image.open(BytesIO(orthanc.get(f"/instances/{answers[-1]['ID']}/preview").content)) as picture:
+        assert np.abs(np.array(picture, int) - marked()).mean() < 4

@@ -5,7 +5,7 @@ from base64 import b64decode
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
-from tests.clinic.records.clinic import enter, saved_visit
+from tests.clinic.records.clinic import answer, enter, enter_ear, saved_visit
 from umbo.clinic.export.fhir import fhir_bundle, fhir_json
 from umbo.clinic.records import Person, RecordError
 from umbo.vocabulary import Condition
@@ -79,3 +79,41 @@ def test_statuses_follow_the_visit(store):
     assert statuses(enter(store, confirmed, by="N", note="Later")) == ("amended", "confirmed")
     with pytest.raises(RecordError, match="Save the visit first"):
         fhir_json(store.visits.start())
+
+
+def _statuses(bundle):
+    return {
+        entry["fullUrl"]: one.get("status") or "".join(_codes(one.get("verificationStatus", {})))
+        for entry in bundle["entry"]
+        if (one := entry["resource"])["resourceType"] not in ("Device", "Practitioner")
+    }
+
+
+@pytest.fixture
+def corrected(store, visit):
+    """A normal left ear is all that stands."""
+    visit = enter(store, answer(store, visit, "left", "normal", by="N"), by="N", red_flags=[], symptoms=[])
+    visit = store.visits.remove_capture(visit.id, visit.captures[1].id, version=visit.version, by="N")
+    visit = enter_ear(store, answer(store, visit, "right", by="N"), "right", by="N", tympanogram=None)
+    return store.visits.get(visit.id)
+
+
+def test_what_was_taken_back_is_entered_in_error_in_a_later_version(store, visit, corrected):
+    first, second = fhir_bundle(visit), fhir_bundle(corrected)
+    assert _statuses(first).keys() == _statuses(second).keys()
+    wrong = [e["resource"] for e in second["entry"] if _statuses(second).get(e["fullUrl"]) == "entered-in-error"]
+    assert sorted(one["resourceType"] for one in wrong) == ["Condition"] * 2 + ["Flag", "Media"] + ["Observation"] * 4
+    assert not any("clinicalStatus" in one or "valueString" in one for one in wrong)
+    before, after = (_all(bundle, "Flag")[0]["meta"] for bundle in (first, second))
+    assert (before["versionId"], after["versionId"]) == (str(visit.version), str(corrected.version))
+    assert after["lastUpdated"] == corrected.amendments[-1].made_at.isoformat(timespec="milliseconds")
+    again = fhir_bundle(enter(store, corrected, by="N", red_flags=["vertigo"]))
+    assert [flag["status"] for flag in _all(again, "Flag")] == ["active"]
+
+
+def test_a_second_library_reads_it_as_r4_and_loses_nothing(visit, corrected):
+    models = pytest.importorskip("fhirclient.models.bundle")
+    for one in (visit, corrected):
+        text = fhir_json(one, "https://example.org/mrn")
+        Bundle.model_validate_json(text)
+        assert models.Bundle(json.loads(text), strict=True).as_json() == json.loads(text)
