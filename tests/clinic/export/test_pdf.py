@@ -85,3 +85,9 @@ def test_the_left_ear_stands_on_the_right_and_is_not_mirrored(store, tmp_path):
     page = _drawn(saved_visit(store), tmp_path)
     red, blue = (np.nonzero(abs(page - colour).max(axis=2) < 12)[1] for colour in ((220, 60, 40), (40, 60, 220)))
     assert page.shape[1] / 2 < red.mean() < blue.mean()
+
+
+def test_amended_since_is_said_only_of_a_change_after_the_confirmation(store, visit):
+    visit = store.visits.confirm(visit.id, version=visit.version, by="D")
+    assert "Amended since" not in _pages(visit)[0]
+    assert "Amended since" in _pages(enter(store, visit, by="D", note="Later"))[0]

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.clinic.export.writing import named
-from tests.clinic.records.clinic import capture, enter, enter_ear, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, saved_visit
 from tests.pictures import drawn_ear
 from tests.predictions import prediction, segment
 from tests.web.sending import upload
@@ -161,3 +161,10 @@ def test_a_dicom_file_of_the_other_ear_is_pointed_out(room, records):
     left, right = (upload(room, archive.read("left-1.dcm"), side).json()["notice"] for side in ("left", "right"))
     assert left is None
     assert "of the left ear, not the right" in right
+
+
+def test_a_visit_that_is_diagnosed_and_then_confirmed_is_final(room, records):
+    visit = answer(records, saved_visit(records, diagnosis=[]), "left", "wax", by="Dr B")
+    room.post(f"/visits/{visit.id}/confirm", json={"version": visit.version, "by": "Dr B"})
+    assert room.get(f"/visits/{visit.id}/fhir.json").json()["entry"][0]["resource"]["status"] == "final"
+    assert "confirmed by <bdi>Dr B" in room.get(f"/visits/{visit.id}").text
