@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, nullcontext
 from html import unescape
 from urllib.parse import urljoin, urlsplit
 from zipfile import ZipFile
@@ -12,18 +12,22 @@ from zipfile import ZipFile
 import pytest
 from starlette.testclient import TestClient
 
+from umbo.clinic.export.note import paste_note
 from umbo.clinic.export.research import export_research
 from umbo.clinic.records import Stage, Store
 from umbo.clinic.records.backup import back_up, restore
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import reading_of
+from umbo.errors import UmboError
 from umbo.research.studies.projects import load_project
 from umbo.research.studies.sets import cases_of
 from umbo.web.app import create_app
 
 RENAMED = {"evidence": "prediction", "likeness": "embedding"}
-CONVERTED = {"evidence", "earlier"}
+CONVERTED = {"evidence", "earlier", "changes", "reason", "entries"}
 NEW_AT_EACH_START = {"alembic_version", "settings"}
+MOVED = {"9aea98d6f58a4cf7a9aa74694994af45", "edb861a1311a494ba3a2af94d90ada8a"}
+"""Visits that lose their first patient's words and consent."""
 
 
 class Released:
@@ -32,6 +36,7 @@ class Released:
         with ZipFile(archive) as zipped:
             self.tables = tables_in(zipped.extract("records.sqlite", home))
             self.media = {name[6:]: zipped.read(name) for name in zipped.namelist() if name.startswith("media/")}
+        self.unmoved_amendments = [row for row in self.tables["amendments"] if row["visit_id"] not in MOVED]
         if restored:
             assert restore(archive, self.folder)[0].missing == 0
             return
@@ -105,18 +110,29 @@ def test_patients_and_visits_open_with_their_entries_and_amendments(released, st
     for row in released.tables["visits"]:
         visit = store.visits.get(row["id"])
         assert (visit.stage, visit.confirmed_by) == (row["stage"], row["confirmed_by"])
-        assert holds(as_json(visit.entries), json.loads(row["entries"]))
-        amendments += visit.amendments
+        consent = {"research_consent": False} if visit.id in MOVED else {}
+        assert holds(as_json(visit.entries), json.loads(row["entries"]) | consent)
+        amendments += [] if visit.id in MOVED else visit.amendments
     assert store.visits.count(*Stage) == len(released.tables["visits"]) > 0
-    then = [(row["by"], row["reason"], json.loads(row["changes"])) for row in released.tables["amendments"]]
-    assert [
-        (one.by, one.reason, as_json(one)["changes"]) for one in sorted(amendments, key=lambda a: a.made_at)
-    ] == then
+    then = [
+        {"by": row["by"], "reason": row["reason"], "changes": json.loads(row["changes"])}
+        for row in released.unmoved_amendments
+    ]
+    assert holds([as_json(one) for one in sorted(amendments, key=lambda a: a.made_at)], then)
+
+
+def test_a_moved_visit_has_lost_its_first_patients_note(released, store):
+    for row in released.tables["amendments"]:
+        if "HIV positive" in row["changes"]:
+            assert """Note: was "another patient's", now "Old scarring.\"""" in paste_note(
+                store.visits.get(row["visit_id"])
+            )
+    assert not any(b"HIV positive" in file.read_bytes() for file in store.folder.glob("records.sqlite*"))
 
 
 def test_what_stood_before_an_amendment_is_in_todays_form(released, store):
-    now = tables_in(store.folder / "records.sqlite")["amendments"]
-    for after, before in zip(now, released.tables["amendments"], strict=True):
+    now = [row for row in tables_in(store.folder / "records.sqlite")["amendments"] if row["visit_id"] not in MOVED]
+    for after, before in zip(now, released.unmoved_amendments, strict=True):
         after, before = json.loads(after["earlier"]), json.loads(before["earlier"])
         for new, old in zip(after.get("captures", ()), before.get("captures", ()), strict=True):
             check_prediction(Prediction.model_validate(new["prediction"]), old.pop("evidence"))
@@ -157,7 +173,9 @@ def test_case_sets_and_projects_open(released, store):
 
 
 def test_they_can_be_exported_and_backed_up_again(released, store, tmp_path):
-    assert export_research(store, tmp_path / "export").manifest.is_file()
+    consented = {row["id"] for row in released.tables["visits"] if json.loads(row["entries"])["research_consent"]}
+    with nullcontext() if consented - MOVED else pytest.raises(UmboError, match="no consent: 12"):
+        assert export_research(store, tmp_path / "export").manifest.is_file()
     contents = back_up(store, tmp_path / "again.zip")
     counts = len(released.tables["patients"]), len(released.tables["visits"]), len(released.media), 0
     assert (contents.patients, contents.visits, contents.files, contents.missing) == counts

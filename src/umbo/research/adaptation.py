@@ -82,7 +82,7 @@ class AdaptationOutcome(Value):
     counts: dict[str, int]
     new_classes: tuple[str, ...]
     set_aside: dict[str, int]
-    rare_classes: dict[str, int] = {}
+    rare_classes: dict[str, int]
     """The cases of each new class that has too few ears to learn from. They are set aside too."""
     near_copies: int | None
     """Of the starting model's training pictures. None when that cannot be checked."""

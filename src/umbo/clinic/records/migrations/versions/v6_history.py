@@ -33,7 +33,7 @@ def upgrade() -> None:
         rows = [_completed(dict(row)) for row in connection.execute(stored, {"visit": visit_id}).mappings()]
         if moves := [at for at, row in enumerate(rows) if any(c["entry"] == MOVE for c in row["changes"])]:
             if all(row["earlier"]["entries"]["research_consent"] for row in rows[moves[-1] :]):
-                _end_consent(connection, visit_id)
+                _end_consent(connection, visit_id, rows[moves[-1]])
             _forget(connection, visit_id, rows)
         for row in rows:
             connection.execute(
@@ -70,8 +70,9 @@ def _forget(connection: Connection, visit_id: str, rows: list[dict[str, Any]]) -
     connection.execute(_SET, {"name": "needs_scrub", "value": json.dumps(visit_id)})
 
 
-def _end_consent(connection: Connection, visit_id: str) -> None:
+def _end_consent(connection: Connection, visit_id: str, move: dict[str, Any]) -> None:
     """It came along with the visit. The copies in case sets go with it, and nothing cascades in a migration."""
+    move["changes"].append({"what": "Research consent", "before": "given", "after": "not given", "entry": ""})
     captures = "SELECT id FROM captures WHERE visit_id = :visit"
     cases = f"FROM study_cases WHERE capture_id IN ({captures})"
     for statement in (
