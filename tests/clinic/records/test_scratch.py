@@ -83,7 +83,7 @@ def test_a_killed_backup_on_an_unplugged_drive_goes_when_that_is_back(store, tmp
 def test_a_killed_restore_goes_at_the_next_start(store, tmp_path, at_work):
     saved_visit(store, Person(name="Secret"))
     _kill(at_work("restore", tmp_path / "new", back_up(store, tmp_path).path))
-    assert _holding_a_secret(tmp_path / "new")
+    assert [path.parent.name[:11] for path in _holding_a_secret(tmp_path / "new")] == [".restoring-"]
     Store(tmp_path / "new").close()
     assert {path.name for path in (tmp_path / "new").iterdir()} == {"media", "records.sqlite"}
 

@@ -12,7 +12,7 @@ from umbo.clinic.records.patient import new_id
 from umbo.io.files import FOLDER_MODE, private_folder
 
 SCRATCH = "scratch"
-RESTORING, _BACKING_UP, _OTHER = ".umbo-backup-", ".restoring-", "tmp"
+RESTORING, _BACKING_UP, _OTHER = ".restoring-", ".umbo-backup-", "tmp"
 _ADDRESS = ".elsewhere"
 
 
