@@ -1,11 +1,11 @@
 import json
 import shutil
-import socket
 import subprocess
+import sys
 from io import BytesIO
+from pathlib import Path
 from zipfile import ZipFile
 
-import httpx2
 import numpy as np
 import pydicom
 import pytest
@@ -122,30 +122,17 @@ def test_dcmtk_reads_the_same_text_and_pixels(exports, tmp_path):
         assert np.abs(np.array(picture, int) - marked()).mean() < 4
 
 
-@pytest.fixture
-def orthanc(tmp_path):
-    """A client of an archive that answers only this machine, over HTTP alone."""
-    if not (program := shutil.which("Orthanc") or shutil.which("Orthanc", path="/usr/sbin")):
-        pytest.skip("needs Orthanc")
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
-    options = {"HttpPort": port, "RemoteAccessAllowed": False, "DicomServerEnabled": False, "WebDavEnabled": False}
-    options |= {"StorageDirectory": str(tmp_path / "archive"), "DefaultEncoding": "Utf8"}
-    (tmp_path / "orthanc.json").write_text(json.dumps(options), "utf-8")
-    client = httpx2.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False)
-    with client, subprocess.Popen([program, tmp_path / "orthanc.json"], stderr=subprocess.PIPE, text=True) as server:
-        try:
-            assert any("Orthanc has started" in line for line in server.stderr)
-            yield client
-        finally:
-            server.kill()
-
-
-def test_an_archive_files_each_correction_and_takes_a_repeat_once(exports, orthanc):
-    answers = [orthanc.post("/instances", content=file.read_bytes()).json() for file in (*exports, exports[-1])]
-    assert [answer["Status"] for answer in answers] == ["Success"] * len(exports) + ["AlreadyStored"]
-    study = orthanc.get(f"/studies/{answers[2]['ParentStudy']}").json()
-    assert study["MainDicomTags"]["StudyDescription"].startswith("RED FLAG")
-    assert [study["PatientMainDicomTags"][tag] for tag in ("PatientID", "PatientName")] == ["2", "Zoë Example^"]
-    with Image.open(BytesIO(orthanc.get(f"/instances/{answers[-1]['ID']}/preview").content)) as picture:
+def test_an_archive_files_each_correction_and_takes_a_repeat_once(exports, tmp_path):
+    orthanc, alone = shutil.which("Orthanc", path="/usr/sbin"), ["unshare", "--map-root-user", "--net"]
+    if not (orthanc and shutil.which("ip")) or subprocess.run([*alone, "true"]).returncode:
+        pytest.skip("needs Orthanc, ip, and leave to make a network namespace")
+    command = [*alone, sys.executable, Path(__file__).with_name("archive.py"), orthanc, *exports, exports[-1]]
+    filed = json.loads(subprocess.check_output(command, cwd=tmp_path))
+    assert [one["Status"] for one in filed] == ["Success"] * len(exports) + ["AlreadyStored"]
+    assert [(one["PatientID"], one["PatientName"]) for one in filed[:2]] == [
+        ("1", "Zoë Example^"),
+        ("2", "Zoë Example^"),
+    ]
+    assert [one["StudyDescription"].startswith("RED FLAG") for one in filed[:3]] == [False, False, True]
+    with Image.open(exports[-1].with_suffix(".png")) as picture:
         assert np.abs(np.array(picture, int) - marked()).mean() < 4
