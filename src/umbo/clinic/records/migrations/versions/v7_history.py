@@ -9,8 +9,8 @@ from sqlalchemy import JSON, Column, Connection, Text, text
 
 from umbo.clinic.records.moved_visits import MOVE, forget_earlier_patients
 
-revision = "6"
-down_revision = "5"
+revision = "7"
+down_revision = "6"
 
 _ENTRIES = {"Patient": MOVE, "Note": "note", "Age": "age_months", "Symptoms": "symptoms", "Red flags": "red_flags"}
 _OF_A_STUDY_CASE = ("answers", "turns", "drawn_cases", "rulings", "mapped_frames", "deck_cases")
