@@ -202,3 +202,21 @@ def test_every_page_picture_and_download_opens(released, tmp_path):
     for table in ("patients", "case_sets", "projects"):
         assert all(any(row["id"] in path for path in opened) for row in released.tables[table]), table
     assert any(path.endswith("report.pdf") for path in opened)
+
+
+def test_consent_that_moved_with_a_visit_ends_and_takes_its_study_cases(real_data, tmp_path):
+    released = Released(real_data.parent / "released/1b986ca/studies-backup.zip", tmp_path, restored=False)
+    case = next(row for row in released.tables["study_cases"] if row["capture_id"])
+    visit_id = next(row["visit_id"] for row in released.tables["captures"] if row["id"] == case["capture_id"])
+    visit = next(row for row in released.tables["visits"] if row["id"] == visit_id)
+    earlier = {"entries": json.loads(visit["entries"]), "captures": [], "confirmed_by": None, "confirmed_at": None}
+    changes = [{"what": "Patient", "before": "another patient", "after": "this patient"}]
+    with closing(sqlite3.connect(released.folder / "records.sqlite")) as connection, connection:
+        move = [visit_id, visit["saved_at"], json.dumps(changes), json.dumps(earlier)]
+        connection.execute("INSERT INTO amendments VALUES (NULL, ?, NULL, ?, 'N', '', ?, ?)", move)
+    with Store(released.folder) as store, store.database.reading() as connection:
+        gone = {capture.id for capture in store.visits.get(visit_id).captures}
+        kept = {row["id"] for row in released.tables["study_cases"] if row["capture_id"] not in gone}
+        assert set(connection.exec_driver_sql("SELECT id FROM study_cases").scalars()) == kept
+        assert connection.exec_driver_sql("PRAGMA foreign_key_check").all() == []
+        assert not store.media.path(case["picture"]).exists()
