@@ -21,7 +21,7 @@ from benchmarks.measure import UMBO, header, row, side_by_side
 from benchmarks.records import fill
 from tests.clinic.records.clinic import capture, saved_visit
 from tests.web.chromium import LAPTOP, button, choose_ear, film, launch
-from tests.web.sending import after, send_live
+from tests.web.sending import Tab, after, send_live
 from umbo.clinic.records import Store
 from umbo.core.demo import demo_frames
 from umbo.core.model.runtime import on_one_core
@@ -132,7 +132,8 @@ def over_http(client, store, visit):
 
 def one_room(link, jpegs):
     """A whole two-ear visit as the page makes it. Gives frames a second, and the slower reading in ms."""
-    client, change, rates, readings = signed_in(link), {}, [], []
+    client, rates, readings = signed_in(link), [], []
+    tab = Tab(client)
     cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in client.cookies.items())}
     for side in ("right", "left"):
         address = str(client.base_url.join("/room/guidance")).replace("http", "ws", 1)
@@ -145,12 +146,14 @@ def one_room(link, jpegs):
                 sleep(max(0, began + len(sent) / 15 - perf_counter()))
             stopped = perf_counter()
         frames = [sent[time_s] for segment in said["segments"] for time_s in segment["times_s"]]
-        change = after(send_live(client, said["segments"], frames, side, **change))
+        after(send_live(client, said["segments"], frames, side, **tab.reference))
+        after(tab.enter(chosen={side: None}))
         rates.append(len(sent) / (stopped - began))
         readings.append(1e3 * (perf_counter() - stopped))
     client.post("/patients/search", json={"query": "kamo"}).raise_for_status()
-    change = after(client.post("/room/entries", json=change | {"new_patient": {"name": "Bench"}, "examiner": "N"}))
-    client.get(client.post("/room/save", json=change).json()["go"] + "/report.pdf").raise_for_status()
+    client.get(
+        after(tab.save(new_patient={"identifier": tab.visit}, examiner="N"))["go"] + "/report.pdf"
+    ).raise_for_status()
     return min(rates), max(readings)
 
 

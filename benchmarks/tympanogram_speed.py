@@ -1,12 +1,11 @@
 """Typing curve files, beside loading their numbers."""
 
-import json
-
 import numpy as np
 
 from benchmarks.interfaces import clinic, compare, heading, python_command, scratch, umbo_command
 from benchmarks.measure import LARGE
 from benchmarks.tympanometry import survey
+from tests.web.sending import Tab, after, curve_file
 from umbo.core.tympanometry.loading import load_tympanogram
 
 _LOAD = "import sys, numpy; [numpy.loadtxt(p, delimiter=',', skiprows=1) for p in sys.argv[1:]]"
@@ -21,8 +20,7 @@ def curves():
             np.savetxt(paths[-1], points, "%g", ",", header="pressure_dapa,admittance_ml", comments="")
 
         def send():
-            form, files = {"change": json.dumps({"side": "left"})}, {"file": ("curve.csv", paths[0].read_bytes())}
-            client.post("/room/curve", data=form, files=files).raise_for_status()
+            assert not after(Tab(client).enter(left=curve_file("curve.csv", paths[0].read_bytes())))["problems"]
 
         heading("Type")
         for name, some, http in (("One curve file", paths[:1], send), (f"{len(paths):,} curve files", paths, None)):

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 import pytest
 
 from tests.pictures import drawn_ear, in_speculum, save
-from tests.web.sending import after, upload
+from tests.web.sending import Tab, after
 from tests.web.serving.small_app import client
 
 # Runs each command of its first argument, and logs each host that Python looks up, binds, connects or sends to.
@@ -107,13 +107,13 @@ def test_the_server_and_its_records_keep_to_loopback(watch):
             with client() as tab:
                 tab.base_url = link.partition("/sign-in")[0]
                 tab.get(link).raise_for_status()
-                visit = after(upload(tab, (watch.folder / "ears/wax/1.jpg").read_bytes()))
+                room = Tab(tab)
+                room.upload((watch.folder / "ears/wax/1.jpg").read_bytes())
                 entries = {"new_patient": {"name": "Ada"}, "examiner": "A. Nurse", "research_consent": True}
                 entries["left"] = {"findings": {"conditions": ["wax"]}}
-                visit = after(tab.post("/room/entries", json=visit | entries))
-                tab.post("/room/save", json=visit | {"confirm": True}).raise_for_status()
+                after(room.save(**entries, confirm=True))
                 for export in ("report.pdf", "fhir.json", "dicom.zip"):
-                    tab.get(f"/visits/{visit['visit']}/{export}").raise_for_status()
+                    tab.get(f"/visits/{room.visit}/{export}").raise_for_status()
         finally:
             os.kill(pid, signal.SIGTERM)
         umbo.communicate(timeout=120)

@@ -1,25 +1,55 @@
 """The requests that the room's page makes."""
 
 import json
+from base64 import b64encode
 from uuid import uuid4
 
 
 def after(answer):
-    """What the next change names."""
     assert answer.status_code == 200, answer.text
-    return {key: answer.json()[key] for key in ("visit", "version")}
+    return answer.json()
 
 
-def at(visit):
-    return {"visit": visit.id, "version": visit.version}
+def reference(visit=None):
+    """Of a new page's draft."""
+    return {"visit": visit.id if visit else uuid4().hex, "version": visit.version if visit else 0, "key": uuid4().hex}
 
 
 def upload(client, content, side="left", name="ear.jpg", **change):
-    change = {"id": uuid4().hex, "side": side} | change
+    change = reference() | {"id": uuid4().hex, "side": side} | change
     return client.post("/captures/file", data={"change": json.dumps(change)}, files={"file": (name, content)})
 
 
 def send_live(client, segments, frames, side="left", **change):
-    change = {"id": uuid4().hex, "side": side, "segments": segments} | change
+    change = reference() | {"id": uuid4().hex, "side": side, "segments": segments} | change
     files = [("frames", ("blob", frame)) for frame in frames]
     return client.post("/captures/live", data={"change": json.dumps(change)}, files=files)
+
+
+def curve_file(name, content, **form):
+    return {"tympanogram": {"file": json.dumps({"name": name, "content": b64encode(content).decode()}), **form}}
+
+
+class Tab:
+    """A page's draft. It never hears an answer, as if each were lost."""
+
+    def __init__(self, client, visit=None):
+        self.client, self.reference = client, reference(visit)
+        self.visit = self.reference["visit"]
+        self.draft = self.reference | {"edit": 0}
+        if visit:
+            self.draft |= visit.entries.model_dump(mode="json", exclude={"left", "right"})
+            self.draft |= {ear.side: {"findings": ear.findings.model_dump(mode="json")} for ear in visit.ears}
+
+    def upload(self, content, side="left", **more):
+        return after(upload(self.client, content, side, **self.reference, **more))
+
+    def enter(self, **edits):
+        return self._send("/room/draft", edits)
+
+    def save(self, **edits):
+        return self._send("/room/save", edits)
+
+    def _send(self, url, edits):
+        self.draft |= edits | {"edit": self.draft["edit"] + bool(edits or not self.draft["edit"])}
+        return self.client.post(url, json=self.draft)

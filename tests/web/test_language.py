@@ -12,7 +12,7 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from starlette.requests import HTTPConnection
 
-from tests.clinic.records.clinic import answer, capture, enter, enter_ear, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, rearrange, saved_visit
 from tests.predictions import prediction, segment
 from tests.web.pseudo import PSEUDO, latin_words
 from umbo.clinic.export.dicom import dicom_files
@@ -91,7 +91,7 @@ def test_merges_moved_visits_and_withdrawn_captures_are_translated(room, records
         records.merges.merge(duplicate, into=kept, by=NAME)
     records.merges.undo(undone, into=kept, by=NAME)
     enter(records, moved, by=NAME, patient_id=undone)
-    records.visits.remove_capture(full.id, full.captures[0].id, version=full.version, by=NAME)
+    rearrange(records, full, removed=[full.captures[0].id], by=NAME)
     urls = [f"/patients/{kept}{page}" for page in ("", "/merge", f"/merge/{undone}", f"/merge/{kept}")]
     pages = {url: room.get(url).raise_for_status().text for url in (*urls, f"/visits/{full.id}")}
     assert {url: words for url, html in pages.items() if (words := untranslated(html))} == {}

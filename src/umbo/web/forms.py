@@ -1,17 +1,25 @@
-"""What the room sends with every change, to and from what a record keeps."""
+"""The room's forms, to and from what a record keeps."""
 
 import re
-from typing import Literal, Self, TypedDict
+from io import BytesIO
+from typing import Literal, Self
 
-from pydantic import BaseModel
+from pydantic import Base64Bytes, BaseModel, Field, Json
 
 from umbo.clinic.records import Entries, Findings, Person
+from umbo.clinic.records.drafts import Draft, Reference
+from umbo.clinic.records.media_files import suffix_of
+from umbo.clinic.records.patient import as_line
+from umbo.clinic.records.rules import OTHER
+from umbo.core.pipeline.stated_side import curve_refusal
 from umbo.core.tympanometry.age import months_of
+from umbo.core.tympanometry.curve_file import read_curve
 from umbo.core.tympanometry.entry import parse_entry
-from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
+from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, SURVEY, Tympanogram
 from umbo.errors import UmboError
 from umbo.language import N_, gettext
 from umbo.vocabulary import Condition, RedFlag, Side, Symptom
+from umbo.web.clinic import Clinic
 
 COMMON_CONDITIONS = (
     Condition.NORMAL,
@@ -26,7 +34,8 @@ AGE_UNITS = {"weeks": N_("weeks"), "months": N_("months"), "years": N_("years")}
 
 _MOST_WEEKS = 105
 _TRACE_PARTS = {"type": "{}", "pressure": "peak {} daPa", "compliance": "compliance {}", "ecv": "ECV {}"}
-_AS_SENT = ("patient_id", "examiner", "symptoms", "red_flags", "note", "research_consent")
+_LARGEST_CURVE_BYTES = 1_000_000
+_AS_SENT = ("examiner", "symptoms", "red_flags", "note", "research_consent")
 
 
 class AgeForm(BaseModel):
@@ -89,50 +98,99 @@ class TraceForm(BaseModel):
         return parse_entry(", ".join(parts + ["1000 Hz"] * self.high_tone)) if parts else None
 
 
-class Authorship(TypedDict):
-    version: int
-    by: str
-    reason: str
+class CurveFile(BaseModel):
+    name: str
+    content: Base64Bytes
 
 
-class Change(BaseModel):
-    """The visit as the page last saw it. It has no id until its first change."""
+class TympanometryForm(TraceForm):
+    """A file outranks a curve that the visit already has, and either outranks what is typed."""
 
-    visit: str = ""
-    version: int = 0
-    by: str = ""
-    reason: str = ""
+    file: Json[CurveFile] | Literal[""] = ""
+    curve: Json[Tympanogram] | Literal[""] = ""
 
-    @property
-    def authorship(self) -> Authorship:
-        return {"version": self.version, "by": self.by, "reason": self.reason}
+    def tympanogram_of(self, side: Side, stored: Entries, clinic: Clinic) -> Tympanogram | None:
+        if self.file:
+            return self._read(self.file, side, clinic)
+        if self.curve:
+            return self.curve
+        typed = TraceForm.model_validate(self.model_dump(include=set(TraceForm.model_fields)))
+        for trace in (stored.ear(side).tympanogram, stored.ear(OTHER[side]).tympanogram):
+            if trace and not trace.curve and TraceForm.of(trace) == typed:  # untouched, so it stays as it was stored
+                return trace
+        return self.tympanogram()
+
+    def _read(self, file: CurveFile, side: Side, clinic: Clinic) -> Tympanogram:
+        name = as_line(file.name)
+        if self.high_tone:
+            raise UmboError(
+                gettext("Only 226 Hz curves can be typed. Enter a 1000 Hz trace's type and numbers instead.")
+            )
+        if len(file.content) > _LARGEST_CURVE_BYTES:
+            raise UmboError(
+                gettext(
+                    "%(name)s is too large for a tympanogram. Choose a table of pressure and admittance.", name=name
+                )
+            )
+        with clinic.on_disk(BytesIO(file.content), suffix_of(name)) as path:
+            try:
+                curve = read_curve(path, gettext("curve file"), SURVEY)  # a file's name may be a patient's
+            except UmboError as error:
+                raise UmboError(str(error).replace(path.name, name)) from None
+        if refusal := curve_refusal(name, curve, side):
+            raise UmboError(refusal)
+        return curve
 
 
 class EarForms(BaseModel):
-    findings: Findings | None = None
-    tympanogram: TraceForm | None = None
-    chosen_capture: str | None = None
-
-    def changes(self) -> dict[str, object]:
-        changes = {name: getattr(self, name) for name in self.model_fields_set}
-        return changes | {"tympanogram": self.tympanogram.tympanogram()} if self.tympanogram else changes
+    findings: Findings = Findings()
+    tympanogram: TympanometryForm = TympanometryForm()
 
 
-class Forms(Change):
+class DraftForms(Reference):
+    """All that the room shows. See static/js/room/draft.js."""
+
     right: EarForms = EarForms()
     left: EarForms = EarForms()
-    age: AgeForm | None = None
-    new_patient: Person | None = None
+    age: AgeForm = AgeForm()
     patient_id: str | None = None
+    new_patient: dict[str, str | None] = Field(default_factory=dict)
+    """As far as it is typed. It counts only without a `patient_id`, and is stored only on saving."""
     examiner: str = ""
     symptoms: tuple[Symptom, ...] = ()
     red_flags: tuple[RedFlag, ...] = ()
     note: str = ""
     research_consent: bool = False
+    chosen: dict[Side, str | None] = Field(default_factory=dict)
+    sides: dict[str, Side] = Field(default_factory=dict)
+    removed: frozenset[str] = frozenset()
+    held: frozenset[Side] = frozenset()
+    """Ears whose diagnosis may not be whole yet. Storing it would show their hidden reading."""
 
-    def entered_in(self, entries: Entries) -> Entries:
-        changes = {name: getattr(self, name) for name in _AS_SENT if name in self.model_fields_set}
-        if self.age:
-            changes["age_months"] = self.age.months()
-        entries = entries.changed(**changes)
-        return entries.with_ear(Side.RIGHT, **self.right.changes()).with_ear(Side.LEFT, **self.left.changes())
+    @property
+    def person(self) -> Person | None:
+        return Person.model_validate(self.new_patient) if self.names_new_patient else None
+
+    @property
+    def names_new_patient(self) -> bool:
+        return not self.patient_id and any(self.new_patient.values())
+
+    def read(self, stored: Entries, clinic: Clinic) -> tuple[Draft, dict[str, str]]:
+        """The draft, and the problem of each form at fault. Such a form holds up no other: its stored value stays."""
+        problems = {}
+        entries = stored.changed(patient_id=self.patient_id or None, **{name: getattr(self, name) for name in _AS_SENT})
+        try:
+            if self.age != AgeForm.of(stored.age_months):
+                entries = entries.changed(age_months=self.age.months())
+        except UmboError as error:
+            problems["age"] = str(error)
+        for side, forms in {Side.RIGHT: self.right, Side.LEFT: self.left}.items():
+            if side not in self.held:
+                entries = entries.with_ear(side, findings=forms.findings)
+            if side in self.chosen:
+                entries = entries.with_ear(side, chosen_capture=self.chosen[side])
+            try:
+                entries = entries.with_ear(side, tympanogram=forms.tympanogram.tympanogram_of(side, stored, clinic))
+            except UmboError as error:
+                problems[f"{side}.tympanogram"] = str(error)
+        return Draft(self, entries, self.sides, self.removed), problems

@@ -2,25 +2,24 @@
 
 import re
 from ast import literal_eval
+from base64 import b64encode
 from collections.abc import Callable
 from datetime import date, datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from fastapi import Response
 from fastapi.responses import HTMLResponse
-from pydantic import BaseModel
 
 from umbo import vocabulary
 from umbo.clinic.export import wording
 from umbo.clinic.records import Capture, EarRecord, Stage, Visit
 from umbo.clinic.records.entries import RECORDED_FEATURES, trace_in_words
-from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.core.pipeline.guidance import SAFE_USE
 from umbo.core.pipeline.reading import DISCLAIMER, advice_on
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
-from umbo.core.tympanometry.tympanogram import TraceType
+from umbo.core.tympanometry.tympanogram import TraceType, Tympanogram
 from umbo.io.pages import templates_of
 from umbo.language import N_, gettext
 from umbo.research.studies.projects import diagnosis_among
@@ -72,23 +71,6 @@ def go(url: str, notice: str | None = None) -> dict[str, str]:
     return {"go": url} | ({"notice": notice} if notice else {})
 
 
-class Changed(BaseModel):
-    """The answer to a change in the room."""
-
-    visit: str
-    version: int
-    html: str
-    """The room anew, of which the page takes the parts that differ."""
-    follows: bool = True
-    """False when the page has missed a change, and must be loaded again."""
-    notice: str | None = None
-
-    @classmethod
-    def to(cls, visit: Visit, *, follows: bool = True, notice: str | None = None) -> "Changed":
-        html = render("room/room.html", visit=visit)
-        return cls(visit=visit.id, version=visit.version, html=html, follows=follows, notice=notice)
-
-
 def download(content: bytes | str, media_type: str, name: str, disposition: str = "attachment") -> Response:
     headers = {"Content-Disposition": f'{disposition}; filename="umbo-{name}"'}
     return Response(content, media_type=media_type, headers=headers)
@@ -132,6 +114,14 @@ def outline_url(ear: EarRecord, capture: Capture) -> str | None:
     return f"/captures/{capture.id}/outlined" if capture.reading.outline and not ear.reading_hidden else None
 
 
+@lru_cache(4)
+def plot_url(trace: Tympanogram, age_months: float | None) -> str:
+    """For a curve that is not stored yet, and so has no address."""
+    from umbo.core.tympanometry.plot import plot_png
+
+    return f"data:image/png;base64,{b64encode(plot_png(trace, age_months)).decode()}"
+
+
 def trace_remark(visit: Visit, ear: EarRecord) -> str | None:
     """A reading says what the trace means. Without one, the remark does."""
     assert ear.tympanogram
@@ -172,7 +162,7 @@ _TEMPLATES.globals.update(
     {
         shared.__name__: shared
         for shared in (
-            *(advice_on, diagnosis_among, ear_state, lacks_a_diagnosis, needs_retake, outline_url, patient_doubt),
+            *(advice_on, diagnosis_among, ear_state, lacks_a_diagnosis, needs_retake, outline_url, plot_url),
             *(picture_urls, script_catalogue, trace_remark, viewer_labels, AgeForm, Condition, TraceForm, TraceType),
         )
     },

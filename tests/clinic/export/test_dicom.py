@@ -11,7 +11,7 @@ import pydicom
 import pytest
 from PIL import Image
 
-from tests.clinic.records.clinic import answer, capture, enter, marked, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, marked, saved_visit, swap
 from tests.predictions import prediction
 from umbo.clinic.export.dicom import dicom_files, dicom_zip
 from umbo.clinic.records import Person
@@ -48,9 +48,7 @@ def test_each_ear_has_its_laterality_and_unmirrored_pixels(visit):
 def test_uids_stay_until_the_visit_is_amended(store, visit):
     uid = _images(visit)["left-1.dcm"].SOPInstanceUID
     assert _images(visit)["left-1.dcm"].SOPInstanceUID == uid
-    assert (
-        _images(store.visits.swap_sides(visit.id, version=visit.version, by="N"))["right-1.dcm"].SOPInstanceUID != uid
-    )
+    assert _images(swap(store, visit, by="N"))["right-1.dcm"].SOPInstanceUID != uid
 
 
 def test_the_chosen_picture_is_first_and_a_kitchen_is_left_out(store):

@@ -5,7 +5,7 @@ from base64 import b64decode
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
-from tests.clinic.records.clinic import answer, enter, enter_ear, saved_visit
+from tests.clinic.records.clinic import answer, enter, enter_ear, rearrange, saved_visit
 from umbo.clinic.export.fhir import fhir_bundle, fhir_json
 from umbo.clinic.records import Person, RecordError
 from umbo.vocabulary import Condition
@@ -93,7 +93,7 @@ def _statuses(bundle):
 def corrected(store, visit):
     """A normal left ear is all that stands."""
     visit = enter(store, answer(store, visit, "left", "normal", by="N"), by="N", red_flags=[], symptoms=[])
-    visit = store.visits.remove_capture(visit.id, visit.captures[1].id, version=visit.version, by="N")
+    visit = rearrange(store, visit, removed=[visit.captures[1].id], by="N")
     visit = enter_ear(store, answer(store, visit, "right", by="N"), "right", by="N", tympanogram=None)
     return store.visits.get(visit.id)
 

@@ -4,8 +4,11 @@ import numpy as np
 
 from tests.predictions import prediction, segment
 from umbo.clinic.records import Findings, NewCapture, Person
+from umbo.clinic.records.drafts import Draft, Reference, Signature
 from umbo.clinic.records.patient import new_id
+from umbo.clinic.records.rules import OTHER
 from umbo.io.media import Frame
+from umbo.vocabulary import Side
 
 
 def marked(width=96, height=64):
@@ -38,6 +41,25 @@ def enter_ear(store, visit, side, *, by="", **changes):
 
 def answer(store, visit, side, *conditions, by="", **features):
     return enter_ear(store, visit, side, by=by, findings=Findings(conditions=conditions, **features))
+
+
+def reference(visit):
+    return Reference(visit=visit.id, version=visit.version, key=new_id(), edit=1)
+
+
+def rearrange(store, visit, *, sides=None, removed=(), entries=None, by=""):
+    """Move or remove captures, as the room does."""
+    draft = Draft(reference(visit), entries or visit.entries, sides or {}, frozenset(removed))
+    return store.drafts.save(draft, Signature(by=by)) if visit.saved_at else store.drafts.keep(draft)
+
+
+def move(store, visit, side, *, by=""):
+    return rearrange(store, visit, sides={visit.captures[0].id: Side(side)}, by=by)
+
+
+def swap(store, visit, *, by=""):
+    entries = visit.entries.changed(left=visit.entries.right, right=visit.entries.left)
+    return rearrange(store, visit, sides={one.id: OTHER[one.side] for one in visit.captures}, entries=entries, by=by)
 
 
 def saved_visit(store, person=None, *, patient=None, confirmer=None, diagnosis=("perforation",), taken=None, **entries):

@@ -8,7 +8,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine
 
-from tests.clinic.records.clinic import enter
+from tests.clinic.records.clinic import enter, swap
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.records import Person, StorageError, Store
 from umbo.clinic.records.database import Database
@@ -46,7 +46,7 @@ def test_the_first_release_s_records_still_open(tmp_path):
         assert (left.tympanogram.type, left.capture.reading.tympanogram.type) == ("A", "A")
         assert left.tympanogram.curve.pressure_dapa[0] == -400
         assert 'Note: was "First", now "Second"' in paste_note(visit)
-        assert store.visits.swap_sides(visit.id, version=visit.version, by="D").captures[0].reading.side == "right"
+        assert swap(store, visit, by="D").captures[0].reading.side == "right"
         assert enter(store, store.visits.get(visit.id), by="D", note="Third").amendments[0] == visit.amendments[0]
 
 

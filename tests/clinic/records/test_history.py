@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.clinic.records.clinic import answer, enter, saved_visit
+from tests.clinic.records.clinic import answer, enter, rearrange, saved_visit
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.records import Confirmation, Person, Store
 
@@ -27,7 +27,7 @@ def test_a_moved_visit_keeps_nothing_of_the_first_patient(store, with_the_move):
     entries = visit.entries.changed(note="secret 2", symptoms=["fever"])
     visit = store.visits.update(visit.id, entries, version=visit.version, by="N", reason="Secret rang")
     visit = answer(store, visit, "left", "tube", by="N")
-    visit = store.visits.remove_capture(visit.id, visit.captures[0].id, version=visit.version, by="N")
+    visit = rearrange(store, visit, removed=[visit.captures[0].id], by="N")
     assert age in _on_disk(store)
     entries = visit.entries.changed(patient_id=store.patients.add(Person(name="Second")).id)
     entries = entries.changed(note="Mine") if with_the_move else entries

@@ -3,8 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.clinic.records.clinic import capture, enter, media_files, saved_visit
+from tests.clinic.records.clinic import capture, enter, media_files, reference, saved_visit
 from umbo.clinic.records import ConflictError, Entries, NotFoundError, Person, RecordError, StorageError, Store
+from umbo.clinic.records.drafts import Draft, Signature
 
 PEOPLE = [
     Person(name="Zoë Müller-Łęcka", identifier="AB-123", birth_date="2019-03-04"),
@@ -84,7 +85,7 @@ def test_a_corrected_birth_date_is_kept_and_amends_the_visits(store):
     with pytest.raises(ConflictError):
         store.patients.update(visit.patient.id, Person(name="Stale"), version=1)
     amended = store.visits.get(visit.id)
-    assert (int(amended.captures[0].reading.age_months), amended.amendments[0].changes[0].after) == (1, "1 month")
+    assert (int(amended.captures[0].reading.age_months), amended.amendments[0].changes[0].after) == (1, "5 weeks")
     assert store.patients.amendments(visit.patient.id)[0].changes[0].before == "2019-03-04"
 
 
@@ -125,11 +126,14 @@ def test_an_interrupted_deletion_is_finished_at_the_next_start(store, monkeypatc
 
 
 def test_one_person_is_not_added_twice(store):
-    store.patients.add_unless_known(Person(name="Zoë Müller", birth_date="2019-03-04"))
+    def add(person):
+        store.drafts.save(Draft(reference(store.visits.start()), Entries(examiner="N")), Signature(new_patient=person))
+
+    add(Person(name="Zoë Müller", birth_date="2019-03-04"))
     with pytest.raises(RecordError, match="exists"):
-        store.patients.add_unless_known(Person(name="MULLER, Zoe", birth_date="2019-03-04"))
+        add(Person(name="MULLER, Zoe", birth_date="2019-03-04"))
     for other in ({"identifier": "7"}, {"birth_date": "2019-04-03"}, {"name": "Zoë Müllerin"}):
-        store.patients.add_unless_known(Person(**{"name": "Zoë Müller", "birth_date": "2019-03-04"} | other))
+        add(Person(**{"name": "Zoë Müller", "birth_date": "2019-03-04"} | other))
     assert len(store.patients.search("zoe")) == 4
 
 
@@ -148,6 +152,6 @@ def test_a_picture_that_another_program_holds_open_is_deleted_later(store, monke
             store.patients.delete(visit.patient.id)
         assert media_files(store) == {held}
         draft = store.visits.start()
-        store.visits.discard(draft.id, version=draft.version)  # other work goes on
+        store.drafts.discard(reference(draft))  # other work goes on
     Store(store.folder).close()
     assert not media_files(store)

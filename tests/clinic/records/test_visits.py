@@ -5,7 +5,19 @@ from contextlib import closing
 import pytest
 from pydantic import ValidationError
 
-from tests.clinic.records.clinic import answer, capture, enter, enter_ear, media_files, new_capture, saved_visit
+from tests.clinic.records.clinic import (
+    answer,
+    capture,
+    enter,
+    enter_ear,
+    media_files,
+    move,
+    new_capture,
+    rearrange,
+    reference,
+    saved_visit,
+    swap,
+)
 from tests.predictions import prediction, segment
 from umbo.clinic.records import ConflictError, Entries, Findings, NotFoundError, Person, RecordError, Stage, Store
 from umbo.clinic.records.visit import LabelledPicture
@@ -51,8 +63,8 @@ def test_a_stale_tab_changes_nothing(store):
         lambda: capture(store, stale),
         lambda: enter(store, stale, note="mine"),
         lambda: store.visits.save(stale.id, version=stale.version),
-        lambda: store.visits.swap_sides(stale.id, version=stale.version),
-        lambda: store.visits.discard(stale.id, version=stale.version),
+        lambda: swap(store, stale),
+        lambda: store.drafts.discard(reference(stale)),
     ):
         with pytest.raises(ConflictError):
             change()
@@ -85,9 +97,8 @@ def test_saving_needs_a_patient_and_an_examiner_and_confirming_needs_answers(sto
 
 def test_discarding_deletes_a_draft_but_never_a_saved_visit(store):
     saved, draft = saved_visit(store), capture(store, store.visits.start(), original=b"clip")
-    store.visits.discard(draft.id, version=draft.version)
-    with pytest.raises(RecordError, match="cannot be discarded"):
-        store.visits.discard(saved.id, version=saved.version)
+    store.drafts.discard(reference(draft))
+    store.drafts.discard(reference(saved))
     with pytest.raises(NotFoundError):
         store.visits.get(draft.id)
     assert media_files(store) == set(saved.captures[0].pictures)
@@ -95,10 +106,10 @@ def test_discarding_deletes_a_draft_but_never_a_saved_visit(store):
 
 def test_a_removed_capture_is_deleted_from_a_draft_and_kept_in_a_saved_visit(store):
     draft = capture(store, capture(store, store.visits.start()))
-    left = store.visits.remove_capture(draft.id, draft.captures[0].id, version=draft.version)
+    left = rearrange(store, draft, removed=[draft.captures[0].id])
     assert store.visits.get(draft.id).captures == left.captures == draft.captures[1:]
     saved = saved_visit(store)
-    saved = store.visits.remove_capture(saved.id, saved.captures[0].id, version=saved.version, by="N")
+    saved = rearrange(store, saved, removed=[saved.captures[0].id], by="N")
     assert (saved.ear("left").captures, saved.captures[0].withdrawn, len(media_files(store))) == ((), True, 2)
 
 
@@ -106,7 +117,7 @@ def test_the_reading_follows_the_side_the_tympanogram_and_the_age(store):
     visit = capture(store, store.visits.start(Entries(age_months=60)), seen=prediction(segment(normal=0.97)))
     visit = enter_ear(store, visit, "right", tympanogram=parse_entry("B, ECV 0.6"))
     assert visit.captures[0].reading.diagnosis == "normal"
-    visit = store.visits.set_side(visit.id, visit.captures[0].id, "right", version=visit.version)
+    visit = move(store, visit, "right")
     reading = store.visits.get(visit.id).captures[0].reading
     assert (reading.side, reading.tympanogram.type) == ("right", "B")
     assert reading.diagnosis != "normal"
@@ -151,7 +162,7 @@ def test_a_confirmation_lapses_when_someone_else_changes_the_diagnosis(store):
 
 def test_swapping_sides_moves_everything(store):
     visit = enter_ear(store, saved_visit(store), "left", by="N", tympanogram=parse_entry("C"))
-    right, left = store.visits.swap_sides(visit.id, version=visit.version, by="N").ears
+    right, left = swap(store, visit, by="N").ears
     assert (right.findings.diagnosis, right.tympanogram.type, right.capture.reading.side) == (
         "perforation",
         "C",
@@ -189,7 +200,7 @@ def test_a_hidden_reading_shows_once_answered_and_the_answer_is_blind_until_chan
     visit = answer(store, visit, "left", "wax")
     assert [(ear.reading_hidden, ear.blind) for ear in visit.ears] == [(True, False), (False, True)]
     visit = answer(store, visit, "left", "wax", colour="grey")
-    visit = store.visits.swap_sides(visit.id, version=visit.version)
+    visit = swap(store, visit)
     assert [(ear.reading_hidden, ear.blind) for ear in visit.ears] == [(False, True), (True, False)]
     visit = answer(store, visit, "right")
     assert not visit.ear("right").reading_hidden
@@ -199,7 +210,7 @@ def test_a_hidden_reading_shows_once_answered_and_the_answer_is_blind_until_chan
 def test_a_reading_seen_under_the_wrong_side_has_still_been_seen(store):
     store.change_settings(hide_reading=True)
     visit = answer(store, capture(store, store.visits.start()), "left", "wax")
-    visit = store.visits.set_side(visit.id, visit.captures[0].id, "right", version=visit.version)
+    visit = move(store, visit, "right")
     assert not answer(store, visit, "right", "wax").ear("right").blind
 
 

@@ -32,7 +32,13 @@ def test_a_column_may_carry_the_unit(tmp_path):
 
 
 def test_an_age_in_words_is_never_rounded_up():
-    assert list(map(age_in_words, (5.9, 12, 71, 1))) == ["5 months", "12 months", "5 years", "1 month"]
+    assert list(map(age_in_words, (5.9, 12, 71, 1))) == ["5 months", "12 months", "5 years", "4 weeks"]
+    assert [age_in_words(months_of(age)) for age in ("6w", "48d", "12w", "3m")] == [
+        "6 weeks",
+        "6 weeks",
+        "12 weeks",
+        "3 months",
+    ]
 
 
 @pytest.mark.parametrize(

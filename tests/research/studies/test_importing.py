@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from tests.clinic.export.writing import named
-from tests.clinic.records.clinic import enter, media_files, saved_visit
+from tests.clinic.records.clinic import enter, media_files, rearrange, saved_visit
 from tests.pictures import clip_of, drawn_ear, load, marked_ear, save
 from umbo.clinic.records import Person, Store
 from umbo.clinic.records.backup import back_up, restore
@@ -91,7 +91,7 @@ def test_a_patient_s_pictures_leave_with_their_consent(store, imported, how):
     if how == "deletion":
         store.patients.delete(ada.patient.id)
     elif how == "capture":
-        store.visits.remove_capture(ada.id, ada.captures[0].id, version=ada.version, by="D")
+        rearrange(store, ada, removed=[ada.captures[0].id], by="D")
     else:
         enter(store, ada, by="D", **{"research_consent": False} if how == "consent" else {"patient_id": ben.patient.id})
     enter(store, ben, by="D", note="Seen again")

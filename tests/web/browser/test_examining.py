@@ -18,7 +18,7 @@ from tests.web.chromium import (
     tick,
 )
 from tests.web.voice.speech import speech
-from umbo.clinic.records import Stage
+from umbo.clinic.records import Person, Stage
 from umbo.core.demo import demo_frames
 from umbo.io.media import open_media
 
@@ -114,6 +114,55 @@ def test_a_recording_is_kept_and_a_cropped_frame_of_it_can_be_read(by_hand, reco
     with open_media(whole.original) as clip:
         assert clip.is_clip
     assert (part.reading.frames_used, part.prediction.width) == (1, 576)
+    page.get_by_role("button", name="Trim").click()
+    expect(page.get_by_role("slider", name="Frame")).to_have_value("2")
+    expect(page.get_by_role("slider", name="Left edge")).to_have_value("10")
+    button(page, "Cancel").click()
+    button(page, "Wrong side?").click()
+    page.get_by_role("button", name="Move this capture alone").click()
+    reading(page, "left").wait_for()
+    assert [capture.side for capture in only_draft(records).captures] == ["left", "left"]
+
+
+def test_a_second_file_for_an_ear_is_asked_for_its_side(page, ear_photo, expect):
+    open_file(page, ear_photo, "Right")
+    reading(page, "right").wait_for()
+    page.locator("#file").set_input_files(ear_photo)
+    expect(page.get_by_role("dialog", name="Which ear")).to_be_visible()
+
+
+def test_the_pedal_alone_does_a_known_patients_whole_visit(by_hand, server, records, expect):
+    def press():
+        page.clock.fast_forward(2000)
+        page.keyboard.press("Space")
+
+    def hold(steps):
+        page.keyboard.down("Space")
+        page.clock.run_for(900 * steps + 100)
+        page.keyboard.up("Space")
+
+    page, patient = by_hand, records.patients.add(Person(name="Ada Lee"))
+    page.evaluate("() => localStorage.setItem('umbo.examiner', 'A. Nurse')")
+    page.clock.install()
+    page.goto(f"{server.url}/patients/{patient.id}")
+    page.get_by_role("link", name="Examine this patient").click()
+    button(page, "Examine right ear").wait_for()
+    for side, steps in {"right": 1, "left": 2}.items():
+        press()
+        button(page, "Capture now").wait_for()
+        press()
+        reading(page, side).wait_for()
+        page.clock.pause_at(page.evaluate("() => Date.now() / 1000 + 5"))
+        hold(steps)
+        page.clock.resume()
+    press()
+    page.clock.pause_at(page.evaluate("() => Date.now() / 1000 + 5"))
+    hold(1)
+    page.wait_for_function("async () => !(await import('/static/js/outbox/outbox.js')).hasWaiting()")
+    press()
+    page.get_by_role("link", name="Print report").wait_for()
+    (visit,) = records.visits.each(patient_id=patient.id)
+    assert ([ear.findings.diagnosis for ear in visit.ears], visit.confirmed_by) == (["normal", "wax"], "A. Nurse")
 
 
 def test_saying_capture_takes_the_picture(driver, sign_in, tmp_path):

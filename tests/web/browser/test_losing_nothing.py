@@ -1,6 +1,6 @@
 import re
 
-from tests.clinic.records.clinic import enter
+from tests.clinic.records.clinic import enter, saved_visit
 from tests.web.chromium import button, choose_ear, open_file, open_step, reading, tick
 from tests.web.dicom import dicom_of
 from umbo.clinic.records import Person, Stage
@@ -8,8 +8,9 @@ from umbo.io.media import open_media
 
 AS_THE_FIRST_RELEASE_KEPT_IT = """async () => {
     const database = await import("/static/js/outbox/database.js");
-    const [{ pageId, segments, ...capture }] = await database.all();
-    await database.put({ ...capture, sitting: pageId, stays: segments });
+    const [{ visit, segments, ...capture }] = await database.all();
+    await database.put({ ...capture, sitting: visit.key, stays: segments, visit: { visit: "", version: 0 } });
+    localStorage.clear();
 }"""
 
 
@@ -23,6 +24,7 @@ def test_captures_made_offline_wait_and_then_join_one_visit(page, records, expec
     tick(page, "Wax")
     expect(page.get_by_text("kept in this browser")).to_have_count(2)
     expect(page.get_by_text("entries are not stored yet")).to_be_visible()
+    expect(page.locator(".steps").get_by_text("Not examined").locator("visible=true")).to_have_count(0)
     page.context.set_offline(False)
     expect(page.get_by_text("not stored yet")).to_have_count(0)
     (visit,) = records.visits.each(Stage.DRAFT)
@@ -69,7 +71,6 @@ def test_a_reload_in_mid_recording_keeps_the_clip_so_far(by_hand, records, expec
     button(page, "Record clip").click()
     expect(page.get_by_role("timer")).to_have_text(re.compile(r"0:(0[3-9]|[1-5])"))
     page.reload()
-    button(page, "Open its visit").click()
     reading(page, "left").wait_for()
     (visit,) = records.visits.each(Stage.DRAFT)
     with open_media(visit.captures[0].original) as clip:
@@ -97,6 +98,7 @@ def test_a_capture_stays_off_a_visit_that_another_tab_gave_to_someone(page, reco
     enter(records, first, patient_id=records.patients.add(Person(name="Someone Else")).id)
     button(page, "Examine left ear").click()
     expect(page.get_by_text("kept in a new visit of its own")).to_be_visible()
+    button(page, "Open its visit").click()
     expect(reading(page, "left")).to_be_visible()
     kept = {bool(visit.patient): [c.side for c in visit.captures] for visit in records.visits.each(Stage.DRAFT)}
     assert kept == {True: ["right"], False: ["left"]}
@@ -125,7 +127,11 @@ def test_a_new_patient_outlives_a_reload_and_reaches_no_other_visit(page, ear_ph
     page.get_by_role("link", name="Examine").click()
     open_step(page, "Save")
     expect(name).to_have_value("")
-    assert "Ada" not in page.evaluate("() => JSON.stringify(sessionStorage)")
+    page.go_back()
+    button(page, "Discard visit").click()
+    with page.expect_event("load"):
+        button(page, "Discard for good").click()
+    assert "Ada" not in page.evaluate("() => JSON.stringify([localStorage, sessionStorage])")
 
 
 def test_a_file_that_names_another_patient_is_saved_only_once_checked(page, tmp_path, expect):
@@ -140,3 +146,54 @@ def test_a_file_that_names_another_patient_is_saved_only_once_checked(page, tmp_
     tick(page, "I have checked: it is this patient's ear")
     button(page, "Save visit").click()
     page.get_by_role("link", name="Print report").wait_for()
+
+
+def test_entries_and_a_curve_made_in_an_outage_outlive_a_reload(by_hand, records, expect):
+    page = by_hand
+    page.route("**/room/draft", lambda route: route.abort())
+    open_step(page, "Right ear")
+    tick(page, "Wax")
+    page.get_by_role("region", name="Right ear", exact=True).get_by_text("Tympanometry and age").click()
+    table = "\n".join(["daPa,mL", *(f"{p},{0.8 + 0.6 * 2 ** -((p / 50) ** 2):.3f}" for p in range(-400, 201, 6))])
+    with page.expect_file_chooser() as chooser:
+        page.get_by_role("button", name="Curve file", exact=True).click()
+    chooser.value.set_files({"name": "r.csv", "mimeType": "text/csv", "buffer": table.encode()})
+    expect(page.get_by_role("textbox", name="ECV")).to_be_hidden()
+    open_step(page, "Save")
+    tick(page, "Vertigo")
+    page.get_by_label("Note").fill("Dizzy")
+    page.reload()
+    expect(page.get_by_label("Note")).to_have_value("Dizzy")
+    page.unroute("**/room/draft")
+    expect(page.locator(".same-day")).to_be_visible()
+    (visit,) = records.visits.each(Stage.DRAFT)
+    right = visit.ear("right")
+    assert (right.findings.diagnosis, right.tympanogram.type, visit.entries.note) == ("wax", "A", "Dizzy")
+
+
+def test_entries_left_by_a_closed_page_are_sent_by_the_next(page, server, records):
+    page.route("**/room/draft", lambda route: route.abort())
+    open_step(page, "Save")
+    tick(page, "Vertigo")
+    other = page.context.new_page()
+    page.close()
+    other.goto(f"{server.url}/visits")
+    other.wait_for_function("() => !JSON.stringify(localStorage).includes('vertigo')")
+    assert [visit.red_flags for visit in records.visits.each(Stage.DRAFT)] == [("vertigo",)]
+
+
+def test_choosing_another_patient_and_going_back_changes_nothing(page, server, records, expect):
+    visit = saved_visit(records, confirmer="D")
+    records.patients.add(Person(name="Bo Ek"))
+    page.goto(f"{server.url}/visits/{visit.id}")
+    page.get_by_role("link", name="Amend").click()
+    page.get_by_label("Your name").fill("N")
+    page.keyboard.press("Enter")
+    open_step(page, "Amendment")
+    button(page, "Change the patient").click()
+    page.keyboard.type("Bo")
+    page.locator("#matches").get_by_role("button", name="Bo Ek").click()
+    expect(page.locator("#patient")).to_contain_text("Bo Ek")
+    page.go_back()
+    expect(page.get_by_text("left without saving")).to_be_visible()
+    assert records.visits.get(visit.id) == visit

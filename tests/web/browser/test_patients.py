@@ -1,6 +1,6 @@
 from urllib.parse import urljoin
 
-from tests.clinic.records.clinic import saved_visit
+from tests.clinic.records.clinic import rearrange, saved_visit
 from tests.web.chromium import button
 from umbo.clinic.records import Person
 
@@ -75,7 +75,7 @@ def test_a_picture_on_the_timeline_enlarges_and_leads_to_the_one_before(page, re
 
 def test_a_withdrawn_capture_is_seen_and_put_back(page, records, expect):
     visit = saved_visit(records)
-    records.visits.remove_capture(visit.id, visit.captures[0].id, version=visit.version, by="N")
+    rearrange(records, visit, removed=[visit.captures[0].id], by="N")
     open_page(page, f"/visits/{visit.id}")
     button(page, "Put back").click()
     page.get_by_label("Amended by").fill("Dr B")

@@ -62,8 +62,7 @@ def test_a_wrong_side_is_corrected(page, server, records, expect):
     expect(page.get_by_role("img", name="Picture of the right ear")).to_be_visible()
     tick(page, "Wax")
     button(page, "Wrong side?").click()
-    with page.expect_event("load"):
-        page.get_by_role("button", name="Swap left and right").click()
+    page.get_by_role("button", name="Swap left and right").click()
     expect(page.get_by_role("img", name="Picture of the left ear")).to_be_visible()
     expect(page.get_by_role("checkbox", name="Wax")).to_be_checked()
     assert [ear.findings.diagnosis for ear in records.visits.get(visit.id).ears] == ["", "wax"]
@@ -170,8 +169,8 @@ def test_a_diagnosis_moves_with_its_capture(page, server, records, expect):
     visit = answer(records, capture(records, records.visits.start(), "left"), "left", "perforation")
     resume(page, server, visit)
     button(page, "Wrong side?").click()
-    with page.expect_event("load"):
-        page.get_by_role("button", name="Move the capture and its diagnosis").click()
+    page.get_by_role("button", name="Move the capture and its diagnosis").click()
+    expect(page.get_by_role("img", name="Picture of the right ear")).to_be_visible()
     expect(page.get_by_role("checkbox", name="Perforation")).to_be_checked()
     right, left = records.visits.get(visit.id).ears
     assert (right.findings.diagnosis, len(right.captures), left.examined) == ("perforation", 1, False)

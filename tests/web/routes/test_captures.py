@@ -5,7 +5,7 @@ import pytest
 
 from tests.clinic.records.clinic import enter, saved_visit
 from tests.pictures import blurred, in_speculum
-from tests.web.sending import after, at, send_live, upload
+from tests.web.sending import Tab, after, reference, send_live, upload
 from umbo.clinic.records import Person, Stage
 from umbo.io.media import decode_picture
 from umbo.io.media.encoding import as_jpeg
@@ -30,27 +30,24 @@ def test_a_capture_sent_twice_is_stored_once(room, records):
 def test_a_capture_from_a_stale_tab_never_reaches_the_other_patient(room, records):
     seen = records.visits.start()
     enter(records, seen, patient_id=records.patients.add(Person(name="Someone Else")).id)
-    answer = upload(room, EAR, **at(seen)).json()
-    kept = records.visits.get(answer["visit"])
+    tab = Tab(room, seen)
+    tab.upload(EAR)
+    kept = records.visits.get(tab.upload(EAR, "right")["visit"])
     assert records.visits.get(seen.id).captures == ()
-    assert (kept.patient, len(kept.captures), answer["follows"]) == (None, 1, False)
-    assert "another window" in answer["notice"]
+    assert (kept.patient, len(kept.captures)) == (None, 2)
 
 
 def test_a_capture_for_a_deleted_visit_is_kept(room, records):
     visit = saved_visit(records)
     records.patients.delete(visit.patient.id)
-    assert len(records.visits.get(after(upload(room, EAR, **at(visit)))["visit"]).captures) == 1
+    assert len(records.visits.get(after(upload(room, EAR, **reference(visit)))["visit"]).captures) == 1
 
 
-def test_a_poor_retake_says_why_and_a_good_one_stands(room, records):
-    first = after(upload(room, EAR, id="first-capture"))
-    chosen = after(room.post("/room/entries", json=first | {"left": {"chosen_capture": "first-capture"}}))
-    poor = upload(room, as_jpeg(blurred(in_speculum())), **chosen)
-    assert "blurred" in poor.json()["notice"]
-    good = after(upload(room, EAR, id="third-capture", **after(poor)))
-    visit = records.visits.get(good["visit"])
-    assert (visit.ear("left").capture.id, visit.version) == ("third-capture", good["version"])
+def test_a_poor_retake_says_why_and_the_good_one_stands(room, records):
+    tab = Tab(room)
+    assert tab.upload(EAR, id="first-capture")["advice"] is None
+    assert "blurred" in tab.upload(as_jpeg(blurred(in_speculum())))["advice"]
+    assert records.visits.get(tab.visit).ear("left").capture.id == "first-capture"
 
 
 @pytest.mark.parametrize(
@@ -91,9 +88,9 @@ def test_guidance_refuses_what_is_no_picture(room):
 
 def test_five_rooms_at_once_each_keep_their_own_patient(room, records):
     def examine(number):
-        change = after(upload(room, EAR, id=f"room-{number}-capture"))
-        person = {"new_patient": {"name": f"Patient {number}"}, "examiner": "N"}
-        return room.post("/room/save", json=after(room.post("/room/entries", json=change | person))).status_code
+        tab = Tab(room)
+        tab.upload(EAR, id=f"room-{number}-capture")
+        return tab.save(new_patient={"name": f"Patient {number}"}, examiner="N").status_code
 
     with ThreadPoolExecutor(5) as pool:
         assert list(pool.map(examine, range(10))) == [200] * 10

@@ -1,14 +1,17 @@
 import pytest
 
 from tests.web.dicom import dicom_of
-from tests.web.sending import after, upload
-from umbo.clinic.records import Stage
+from tests.web.sending import Tab, after
+from umbo.clinic.records import Person, Stage
 
 ADA = {"name": "Ada Müller-Lee", "identifier": "A-17", "birth_date": "2019-03-04"}
 
 
-def named(room, visit, patient=ADA):
-    return after(room.post("/room/entries", json=visit | {"new_patient": patient, "examiner": "A. Nurse"}))
+def named(room, **tags):
+    tab = Tab(room)
+    tab.upload(dicom_of(**tags), name="IM1")
+    after(tab.enter(new_patient=ADA, examiner="A. Nurse"))
+    return tab
 
 
 @pytest.mark.parametrize(
@@ -21,8 +24,7 @@ def named(room, visit, patient=ADA):
     ],
 )
 def test_a_file_of_the_same_patient_or_of_nobody_is_saved(room, tags):
-    visit = named(room, after(upload(room, dicom_of(**tags), name="IM1")))
-    assert room.post("/room/save", json=visit).status_code == 200
+    assert named(room, **tags).save().status_code == 200
 
 
 @pytest.mark.parametrize(
@@ -34,22 +36,23 @@ def test_a_file_of_the_same_patient_or_of_nobody_is_saved(room, tags):
     ],
 )
 def test_a_file_of_another_patient_holds_up_saving_until_it_is_checked(room, records, tags, words):
-    visit = named(room, after(upload(room, dicom_of(**tags), name="IM1")))
-    assert room.post("/room/save", json=visit).json()["problem"].startswith("Not saved")
-    assert f"left ear names another patient: {words}." in room.get(f"/visits/{visit['visit']}/examine").text
-    assert records.visits.get(visit["visit"]).stage is Stage.DRAFT
-    assert room.post("/room/save", json=visit | {"same_patient": True}).status_code == 200
+    tab = named(room, **tags)
+    assert tab.save().json()["problem"].startswith("Not saved")
+    assert f"left ear names another patient: {words}." in after(tab.enter())["html"]
+    assert (records.visits.get(tab.visit).stage, records.patients.search("")) == (Stage.DRAFT, [])
+    assert tab.save(same_patient=True).status_code == 200
 
 
-def test_a_patient_who_is_already_named_is_compared_at_once(room):
-    answer = upload(room, dicom_of(PatientName="<b>Lee^Bo"), name="IM1", **named(room, {})).json()
-    assert "names another patient: <b>Lee Bo" in answer["notice"]
-    assert "&lt;b&gt;Lee Bo" in answer["html"]
+def test_a_patient_who_is_already_named_is_compared_at_once(room, records):
+    tab = Tab(room)
+    tab.enter(patient_id=records.patients.add(Person(**ADA)).id)
+    assert "names another patient: <b>Lee Bo" in tab.upload(dicom_of(PatientName="<b>Lee^Bo"), name="IM1")["doubt"]
+    assert "&lt;b&gt;Lee Bo" in after(tab.enter())["html"]
 
 
 def test_moving_a_saved_visit_to_another_patient_is_compared(room, records):
-    visit = named(room, after(upload(room, dicom_of(PatientName="Lee^Ada"), name="IM1")))
-    room.post("/room/save", json=visit).raise_for_status()
-    amendment = {"version": records.visits.get(visit["visit"]).version, "by": "Dr B", "reason": "Wrong patient"}
-    answer = room.post("/room/entries", json=visit | amendment | {"new_patient": {"name": "Bo Ek"}})
-    assert "names another patient: Lee Ada" in answer.json()["notice"]
+    first = named(room, PatientName="Lee^Ada")
+    after(first.save())
+    tab = Tab(room, records.visits.get(first.visit))
+    assert "names another patient: Lee Ada" in after(tab.enter(patient_id="", new_patient={"name": "Bo Ek"}))["html"]
+    assert tab.save(by="Dr B").json()["problem"].startswith("Not saved")

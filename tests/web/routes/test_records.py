@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.clinic.export.writing import named
-from tests.clinic.records.clinic import answer, capture, enter, enter_ear, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, rearrange, saved_visit
 from tests.pictures import drawn_ear
 from tests.predictions import prediction, segment
 from tests.web.sending import upload
@@ -114,7 +114,7 @@ def test_a_moved_visit_leaves_a_trace_that_shows_nothing_of_the_second_patient(r
 def test_a_withdrawn_capture_is_put_back_and_read_with_todays_tympanogram(room, records):
     visit = saved_visit(records)
     capture_id, url = visit.captures[0].id, f"/visits/{visit.id}"
-    visit = records.visits.remove_capture(visit.id, capture_id, version=visit.version, by="N")
+    visit = rearrange(records, visit, removed=[capture_id], by="N")
     visit = enter_ear(records, visit, "left", tympanogram=parse_entry("C"), by="N")
     visit = records.visits.confirm(visit.id, version=visit.version, by="Dr B")
     assert f"/captures/{capture_id}/pictures/0" in room.get(url).text
@@ -158,7 +158,7 @@ def test_an_infants_trace_without_a_picture_carries_its_warning(room, records):
 
 def test_a_dicom_file_of_the_other_ear_is_pointed_out(room, records):
     archive = zipfile.ZipFile(io.BytesIO(room.get(f"/visits/{saved_visit(records).id}/dicom.zip").content))
-    left, right = (upload(room, archive.read("left-1.dcm"), side).json()["notice"] for side in ("left", "right"))
+    left, right = (upload(room, archive.read("left-1.dcm"), side).json()["doubt"] for side in ("left", "right"))
     assert left is None
     assert "of the left ear, not the right" in right
 

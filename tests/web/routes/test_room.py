@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 
@@ -6,7 +5,7 @@ import pytest
 
 from tests.clinic.records.clinic import capture, enter
 from tests.predictions import prediction, segment
-from tests.web.sending import after, at
+from tests.web.sending import Tab, after, curve_file
 from umbo.clinic.records import Stage
 from umbo.core.pipeline.prediction import Outline
 
@@ -20,8 +19,9 @@ WAX = segment(wax=0.95).model_copy(
     [(("4", "years"), 48), (("1,5", "years"), 18), (("18m", "years"), 18), (("2y 6m", None), 30), ((" ", None), None)],
 )
 def test_an_age_as_people_enter_it(room, records, age, months):
-    change = after(room.post("/room/entries", json={"age": dict(zip(("count", "unit"), age, strict=True))}))
-    assert records.visits.get(change["visit"]).age_months == months
+    tab = Tab(room)
+    after(tab.enter(age=dict(zip(("count", "unit"), age, strict=True))))
+    assert records.visits.get(tab.visit).age_months == months
 
 
 @pytest.mark.parametrize(
@@ -38,45 +38,42 @@ def test_an_age_as_people_enter_it(room, records, age, months):
     ],
 )
 def test_a_wrong_entry_is_explained_and_stores_nothing(room, records, forms, cause):
-    answer = room.post("/room/entries", json=forms)
+    answer = Tab(room).save(**forms)
     assert (answer.status_code, records.visits.count(Stage.DRAFT)) == (422, 0)
     assert cause in answer.json()["problem"]
 
 
-def test_one_form_leaves_the_others_alone(room, records):
-    visit = enter(records, records.visits.start(), note="Kept", red_flags=["vertigo"])
-    change = after(room.post("/room/entries", json=at(visit) | {"left": {"findings": {"conditions": ["wax"]}}}))
-    after(room.post("/room/entries", json=change | {"left": {"tympanogram": {"type": "B", "ecv": "0,6"}}}))
-    entries = records.visits.get(visit.id).entries
-    assert (entries.note, entries.red_flags, entries.left.findings.diagnosis) == ("Kept", ("vertigo",), "wax")
-    assert (entries.left.tympanogram.ecv_ml, entries.right.tympanogram) == (0.6, None)
-
-
-def test_a_stale_change_adds_no_patient(room, records):
-    seen = records.visits.start()
-    enter(records, seen, note="From another tab")
-    assert room.post("/room/entries", json=at(seen) | {"new_patient": {"name": "Ada"}}).status_code == 409
-    assert records.patients.search("") == []
+def test_a_form_at_fault_holds_up_no_other(room, records):
+    tab = Tab(room)
+    answer = after(
+        tab.enter(red_flags=["vertigo"], age={"count": "4"}, left={"tympanogram": {"type": "B", "ecv": "0,6"}})
+    )
+    entries = records.visits.get(tab.visit).entries
+    assert (list(answer["problems"]), answer["is_whole"]) == (["age"], False)
+    assert (entries.red_flags, entries.left.tympanogram.ecv_ml, entries.right.tympanogram) == (("vertigo",), 0.6, None)
 
 
 def test_a_curve_file_is_typed_and_a_bad_one_is_named(room, records):
-    def send(text):
-        return room.post("/room/curve", data={"change": json.dumps({"side": "right"})}, files={"file": ("r.csv", text)})
+    def problems(text):
+        return after(tab.enter(right=curve_file("r.csv", text.encode())))["problems"]
 
+    tab = Tab(room)
     points = (f"{p};{0.8 + 0.6 * 2 ** -(((p + 220) / 50) ** 2):.3f}".replace(".", ",") for p in range(-400, 201, 6))
-    visit = after(send("\n".join(["Pressure (daPa);Admittance (mL)", *points])))["visit"]
-    assert records.visits.get(visit).entries.right.tympanogram.type == "C"
-    assert room.get(f"/visits/{visit}/tympanograms/right").content.startswith(b"\x89PNG")
-    assert send("a,b\n1,2").json()["problem"].startswith("r.csv")
+    assert problems("\n".join(["Pressure (daPa);Admittance (mL)", *points])) == {}
+    assert records.visits.get(tab.visit).entries.right.tympanogram.type == "C"
+    assert room.get(f"/visits/{tab.visit}/tympanograms/right").content.startswith(b"\x89PNG")
+    assert problems("a,b\n1,2")["right.tympanogram"].startswith("r.csv")
 
 
 def test_a_hidden_reading_is_not_even_sent(room, records):
     records.change_settings(hide_reading=True)
     visit = capture(records, records.visits.start(), seen=prediction(WAX))
     outline = f"/captures/{visit.captures[0].id}/outlined"
+    tab = Tab(room, visit)
     hidden = room.get(f"/visits/{visit.id}/examine").text
+    hidden += after(tab.enter(left={"findings": {"drum_not_seen": True}}, held=["left"]))["html"]
     assert room.get(outline).status_code == 404
-    shown = room.post("/room/entries", json=at(visit) | {"left": {"findings": {"drum_not_seen": True}}}).json()["html"]
+    shown = after(tab.enter(held=[]))["html"]
     for sign in ("95%", "Wax blocks the view", outline):
         assert sign not in hidden
         assert sign in shown
@@ -90,15 +87,15 @@ def test_a_red_flag_stands_above_the_reading(room, records):
 
 
 @pytest.mark.parametrize(
-    ("change", "cause"), [({"side": "left"}, "of the right ear"), ({"side": "right", "high_tone": True}, "Only 226 Hz")]
+    ("side", "high_tone", "cause"), [("left", False, "of the right ear"), ("right", True, "Only 226")]
 )
-def test_a_curve_of_the_other_ear_or_another_tone_is_refused(room, change, cause):
-    def send(change):
-        return room.post("/room/curve", data={"change": json.dumps(change)}, files={"file": ("r.csv", table)})
+def test_a_curve_of_the_other_ear_or_another_tone_is_refused(room, side, high_tone, cause):
+    def problems(side, high_tone):
+        return after(Tab(room).enter(**{side: curve_file("r.csv", table.encode(), high_tone=high_tone)}))["problems"]
 
     table = "\n".join(["Ear,daPa,mL", *(f"R,{p},{0.8 + 0.6 * 2 ** -((p / 50) ** 2):.3f}" for p in range(-400, 201, 6))])
-    assert cause in send(change).json()["problem"]
-    assert send({"side": "right"}).status_code == 200
+    assert cause in problems(side, high_tone)[f"{side}.tympanogram"]
+    assert problems("right", False) == {}
 
 
 _WITH_A_SIXTH_FEATURE = """
@@ -110,8 +107,8 @@ DRUM_FEATURES["light_reflex"] = ("sharp", "scattered")
 from starlette.testclient import TestClient
 from umbo.web.app import create_app
 room = TestClient(create_app(Path(sys.argv[1])))
-changed = room.post("/room/entries", json={"left": {"findings": {"light_reflex": "scattered"}}}).json()
-print(changed["html"], room.get(f"/visits/{changed['visit']}/note.txt").text)
+draft = {"visit": "the-visit", "key": "the-draft", "edit": 1, "left": {"findings": {"light_reflex": "scattered"}}}
+print(room.post("/room/draft", json=draft).json()["html"], room.get("/visits/the-visit/note.txt").text)
 """
 
 

@@ -28,6 +28,8 @@ def _one_line(text: str) -> str:
 
 Line = Annotated[str, StringConstraints(max_length=200), BeforeValidator(_tidy), AfterValidator(_one_line)]
 Prose = Annotated[str, StringConstraints(max_length=20_000), BeforeValidator(_tidy)]
+Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
+"""One that a page chose, such as a UUID."""
 
 
 def as_line(text: str) -> str:

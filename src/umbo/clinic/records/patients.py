@@ -26,23 +26,8 @@ class Patients:
         self._clean_up = clean_up
 
     def add(self, person: Person) -> Patient:
-        patient = Patient(**_details(person), id=new_id(), version=1, created_at=now())
         with self._database.writing() as connection:
-            write_patient(connection, patient)
-        return patient
-
-    def add_unless_known(self, person: Person) -> Patient:
-        """A second record of one person would split their history. Only an identifier tells such namesakes apart."""
-        if person.birth_date and not person.identifier:
-            alike = self.search(f"{person.birth_date} {person.name}")
-            if any((p.birth_date, _name_key(p)) == (person.birth_date, _name_key(person)) for p in alike):
-                raise RecordError(
-                    gettext(
-                        "A patient with this name and birth date exists. "
-                        "Choose them under the name, or give this one a patient number."
-                    )
-                )
-        return self.add(person)
+            return _add(connection, person)
 
     def get(self, patient_id: str) -> Patient:
         with self._database.reading() as connection:
@@ -110,6 +95,27 @@ class Patients:
     def _visits(self, connection: Connection, patient_id: str) -> list[Visit]:
         ids = connection.scalars(select(schema.visits.c.id).where(schema.visits.c.patient_id == patient_id)).all()
         return [rows.load_visit(connection, self._media, visit_id) for visit_id in ids]
+
+
+def add_unless_known(connection: Connection, person: Person) -> Patient:
+    """A second record of one person would split their history. A birth date or a number tells namesakes apart."""
+    if not person.identifier:
+        alike = connection.execute(matching(f"{person.birth_date or ''} {person.name}")).mappings().all()
+        for known in (Patient.model_validate(dict(row)) for row in alike):
+            if _name_key(known) == _name_key(person) and person.birth_date in (None, known.birth_date):
+                raise RecordError(
+                    gettext(
+                        "A patient with this name exists. "
+                        "Choose them under the name, or give this one another birth date or a patient number."
+                    )
+                )
+    return _add(connection, person)
+
+
+def _add(connection: Connection, person: Person) -> Patient:
+    patient = Patient(**_details(person), id=new_id(), version=1, created_at=now())
+    write_patient(connection, patient)
+    return patient
 
 
 def _name_key(person: Person) -> list[str]:

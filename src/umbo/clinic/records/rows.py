@@ -66,7 +66,7 @@ def visit_holding(connection: Connection, capture_id: str) -> str | None:
 
 
 def visit_row(visit: Visit) -> dict[str, Any]:
-    plain = {"id", "version", "started_at", "saved_at", "confirmed_by", "confirmed_at", "hides_reading"}
+    plain = {"id", "version", "started_at", "saved_at", "confirmed_by", "confirmed_at", "hides_reading", "sender"}
     return visit.model_dump(include=plain) | {
         "stage": visit.stage,
         "patient_id": visit.entries.patient_id,

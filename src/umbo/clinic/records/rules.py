@@ -1,5 +1,6 @@
 """What follows from a change to a visit: new readings, an amendment, a lapsed confirmation."""
 
+from collections.abc import Mapping, Set
 from typing import Any, TypeVar
 
 from umbo.clinic.records.entries import trace_in_words
@@ -24,12 +25,12 @@ _NO_DIAGNOSIS = {
 }
 
 
-def settle(before: Visit, after: Visit, *, by: str, reason: str, sides_swapped: bool = False) -> Visit:
+def settle(before: Visit, after: Visit, *, by: str, reason: str) -> Visit:
     """The next version, with all that follows from the change. A saved visit gains an amendment."""
     if _changes_patient(before, after) and before.entries.research_consent:  # which the other patient gave
         after = replaced(after, entries=after.entries.changed(research_consent=False))
     after = _decided_again(before, after)
-    after = _with_blinding(swapped(before) if sides_swapped else before, after)
+    after = _with_blinding(before, after)
     if after.saved_at:
         _check_complete(after)
     if before.saved_at and (before.entries, before.captures) != (after.entries, after.captures):
@@ -76,23 +77,30 @@ def with_capture(visit: Visit, capture_id: str, **changes: Any) -> Visit:
     return replaced(visit, captures=tuple(changed if old.id == capture_id else old for old in visit.captures))
 
 
-def without_capture(visit: Visit, capture_id: str) -> Visit:
-    if visit.stage is not Stage.DRAFT:
-        return with_capture(visit, capture_id, withdrawn=True)
-    unwanted = capture_in(visit, capture_id)
-    return replaced(visit, captures=tuple(capture for capture in visit.captures if capture is not unwanted))
+def with_new_capture(visit: Visit, capture: Capture) -> Visit:
+    """Until it is saved, a visit is dated by its latest capture's day."""
+    is_later = visit.stage is Stage.DRAFT and capture.made_at.date() > visit.started_at.date()
+    started_at = capture.made_at if is_later or visit.version == 0 else visit.started_at
+    return replaced(visit, captures=(*visit.captures, capture), started_at=started_at)
 
 
-def moved(visit: Visit, capture_id: str, side: Side, with_findings: bool) -> Visit:
-    """Findings that move are exchanged with the other ear's, so that none is lost."""
-    entries = visit.entries
-    if with_findings and capture_in(visit, capture_id).side != side:
-        for each in Side:
-            entries = entries.with_ear(each, findings=visit.entries.ear(OTHER[each]).findings)
-    return replaced(with_capture(visit, capture_id, side=side), entries=entries)
+def arranged(visit: Visit, sides: Mapping[str, Side], removed: Set[str]) -> Visit:
+    """Parts follow the whole. A draft's removed capture is deleted, and a saved visit's is kept, as withdrawn."""
+    captures = []
+    for capture in visit.captures:
+        is_removed = capture.id in removed or capture.whole in removed
+        if visit.saved_at or not is_removed:
+            side = sides.get(capture.whole, capture.side)
+            captures.append(replaced(capture, side=side, withdrawn=capture.withdrawn or is_removed))
+    return replaced(visit, captures=tuple(captures))
 
 
-def swapped(visit: Visit) -> Visit:
+def previewed(before: Visit, after: Visit) -> Visit:
+    """An amendment's readings, before it is whole."""
+    return _with_blinding(before, _decided_again(before, after))
+
+
+def _swapped(visit: Visit) -> Visit:
     return replaced(
         visit,
         entries=visit.entries.changed(left=visit.entries.right, right=visit.entries.left),
@@ -140,6 +148,8 @@ def _decided_again(before: Visit, after: Visit) -> Visit:
 
 
 def _with_blinding(before: Visit, after: Visit) -> Visit:
+    if before.captures and _sides_of(swapped := _swapped(before)) == _sides_of(after):
+        before, after = swapped, replaced(after, shown_sides=swapped.shown_sides)
     seen = {capture.id for capture in before.captures if capture.side in before.shown_sides}
     shown, blind = set(before.shown_sides), set(before.blind_sides)
     for ear in after.ears:
@@ -154,6 +164,10 @@ def _with_blinding(before: Visit, after: Visit) -> Visit:
         if ear.captures and not ear.reading_hidden:
             shown.add(ear.side)
     return replaced(after, shown_sides=frozenset(shown), blind_sides=frozenset(blind))
+
+
+def _sides_of(visit: Visit) -> object:
+    return [(ear.findings, [capture.id for capture in ear.captures]) for ear in visit.ears]
 
 
 def _check_complete(visit: Visit) -> None:

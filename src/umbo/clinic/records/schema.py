@@ -77,6 +77,7 @@ visits = Table(
     Column("shown_sides", JSON, nullable=False),
     Column("blind_sides", JSON, nullable=False),
     Column("entries", JSON, nullable=False),
+    Column("sender", JSON(none_as_null=True)),
     Index("ix_visits_stage", "stage", "started_s"),
 )
 
@@ -104,6 +105,8 @@ captures = Table(
     Column("model", Text, nullable=False),
     Column("prediction", JSON, nullable=False),
     Column("reading", JSON, nullable=False),
+    Column("cut_from", Text),
+    Column("excerpt", JSON(none_as_null=True)),
 )
 
 amendments = Table(

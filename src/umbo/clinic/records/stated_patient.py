@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from umbo.clinic.records.patient import Patient, as_line
+from umbo.clinic.records.patient import Patient, Person, as_line
 from umbo.clinic.records.search import fold
 from umbo.clinic.records.visit import Visit
 from umbo.io.media.formats import HEAD_BYTES, OtherFormat, format_of
@@ -33,24 +33,25 @@ class StatedPatient:
         born = gettext("born %(birth_date)s", birth_date=self.birth_date) if self.birth_date else ""
         return ", ".join(filter(None, [*self.names[:1], number, born]))
 
-    def differs_from(self, patient: Patient) -> bool:
+    def differs_from(self, patient: Person) -> bool:
         """In any detail that both have. A name may lack a part, and have its parts in another order."""
         own, stated = _parts(patient.name), [_parts(name) for name in self.names]
         is_other_name = own and stated and not any(own <= name or name <= own for name in stated)
-        numbers = (fold(patient.identifier), patient.id)  # an export by Umbo may hold the second
+        own_id = patient.id if isinstance(patient, Patient) else None  # which an export by Umbo may hold
+        numbers = (fold(patient.identifier), own_id)
         is_other_number = patient.identifier and self.identifier and fold(self.identifier) not in numbers
         is_other_birth = patient.birth_date and self.birth_date and patient.birth_date != self.birth_date
         return bool(is_other_name or is_other_number or is_other_birth)
 
 
-def patient_doubt(visit: Visit) -> str | None:
+def patient_doubt(visit: Visit, new_patient: Person | None = None) -> str | None:
     """What to tell the examiner, if one of the visit's files names someone else."""
-    if visit.patient is None:
+    if (patient := visit.patient or new_patient) is None:
         return None
     doubts = []
     for capture in visit.captures:
         stated = patient_in(capture.original) if capture.original and not capture.withdrawn else StatedPatient()
-        if stated.differs_from(visit.patient):
+        if stated.differs_from(patient):
             doubts.append(gettext(_NAMES_ANOTHER[capture.side], patient=stated.words))
     return " ".join(dict.fromkeys(doubts)) or None
 

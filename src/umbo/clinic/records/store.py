@@ -10,6 +10,7 @@ from sqlalchemy import delete
 
 from umbo.clinic.records import rows, schema
 from umbo.clinic.records.database import DATABASE, Database
+from umbo.clinic.records.drafts import Drafts
 from umbo.clinic.records.entries import Settings
 from umbo.clinic.records.errors import StorageError, reporting
 from umbo.clinic.records.media_files import MEDIA, MediaFiles, claim
@@ -53,6 +54,7 @@ class Store:
         self.database = Database(self.folder / DATABASE)
         self.media = MediaFiles(self.folder, self.database)
         self.visits = Visits(self.database, self.media)
+        self.drafts = Drafts(self.database, self.media)
         self.patients = Patients(self.database, self.media, self._clean_up)
         self.merges = Merges(self.database, self.media)
         self.models = Models(self.database, self.media)

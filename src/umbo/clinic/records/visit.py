@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from umbo.clinic.records.entries import Entries, Findings
-from umbo.clinic.records.patient import Patient
+from umbo.clinic.records.patient import Id, Patient
+from umbo.core.pipeline.excerpt import Excerpt
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading
 from umbo.core.pipeline.segments import Selection
@@ -32,8 +33,10 @@ class NewCapture:
     original: Path | bytes | None = None
     """The uploaded or recorded file, which is copied byte for byte. It can also be attached later."""
     original_name: str = ""
-    edit: str = ""
-    """How the frames were taken from the original, if not whole, such as "frame at 3.2 s, chosen by hand"."""
+    made_at: datetime | None = None
+    """By default, now."""
+    cut_from: str | None = None
+    excerpt: Excerpt | None = None
 
 
 class Capture(Value):
@@ -45,11 +48,20 @@ class Capture(Value):
     original: Path | None
     original_name: str
     edit: str
+    """How the frames were taken from the original, if not whole, such as "frame at 3.2 s, chosen by hand"."""
     prediction: Prediction
     reading: Reading
     """As it was shown. It is decided again only when the side, the age or the tympanogram changes."""
     withdrawn: bool = False
     """Taken out of a saved visit. It is kept, but no export shows it."""
+    cut_from: str | None = None
+    """The capture of which this is the part `excerpt`. A part has that capture's side and date, and goes with it."""
+    excerpt: Excerpt | None = None
+
+    @property
+    def whole(self) -> str:
+        """The id that a capture shares with its parts."""
+        return self.cut_from or self.id
 
     @property
     def gist(self) -> str:
@@ -138,6 +150,13 @@ class EarRecord:
         return gettext("Other captures of this ear read: %(readings)s.", readings="; ".join(others)) if others else ""
 
 
+class Sender(Value):
+    """A page's draft of a visit, and the number of its latest edit."""
+
+    key: Id
+    edit: int = 0
+
+
 class Visit(Value):
     id: str
     version: int
@@ -155,6 +174,8 @@ class Visit(Value):
     shown_sides: frozenset[Side] = frozenset()
     """Ears of which a reading could be seen at some time. The store keeps this and `blind_sides`."""
     blind_sides: frozenset[Side] = frozenset()
+    sender: Sender | None = None
+    """Of this version, if a draft made it."""
 
     @property
     def stage(self) -> Stage:

@@ -18,6 +18,7 @@ from umbo.clinic.records.visit import (
     EarRecord,
     LabelledPicture,
     NewCapture,
+    Sender,
     Stage,
     Visit,
     VisitSummary,
@@ -49,9 +50,8 @@ class Visits:
     def start(self, entries: Entries | None = None) -> Visit:
         """A new draft. It needs no patient."""
         with self._database.writing() as connection:
-            hides = rows.load_setting(connection, "hide_reading", False)
-            blank = Visit(id=new_id(), version=0, started_at=now(), hides_reading=hides)
-            return commit(connection, blank, _entered(connection, blank, entries or Entries()))
+            blank = blank_visit(connection, new_id())
+            return commit(connection, blank, entered(connection, blank, entries or Entries()))
 
     def get(self, visit_id: str) -> Visit:
         with self._database.reading() as connection:
@@ -85,6 +85,19 @@ class Visits:
         visits = (visit for visit in self.each(patient_id=patient_id) if visit.entries.patient_id == patient_id)
         return [ear for visit in visits if (ear := visit.ear(side)).examined]
 
+    def last_pictured(self, visit: Visit) -> dict[Side, EarRecord]:
+        """Each ear at the patient's latest earlier visit that has a good picture of it."""
+        found: dict[Side, EarRecord] = {}
+        if patient_id := visit.entries.patient_id:
+            started_s = schema.visits.c.started_s
+            for earlier in self._each(
+                _among((), patient_id) & (started_s < visit.started_at.timestamp()), started_s.desc()
+            ):
+                found = {ear.side: ear for ear in earlier.ears if ear.capture and ear.capture.shows_ear} | found
+                if len(found) == len(Side):
+                    break
+        return found
+
     def update(self, visit_id: str, entries: Entries, *, version: int, by: str = "", reason: str = "") -> Visit:
         """Replace what was entered. Readings are decided again where the age or a tympanogram changed.
 
@@ -92,7 +105,7 @@ class Visits:
         """
         with self._database.writing() as connection:
             before = self._current(connection, visit_id, version)
-            after = commit(connection, before, _entered(connection, before, entries), by=by, reason=reason)
+            after = commit(connection, before, entered(connection, before, entries), by=by, reason=reason)
         if before.entries.research_consent:  # which may have ended, and with it the copies in case sets
             self._media.sweep()
         return after
@@ -109,46 +122,13 @@ class Visits:
         """Every ear with a capture needs an answer. A draft is saved as well. The examiner may confirm."""
         return self._change(visit_id, version, lambda visit: rules.confirmed(visit, by))
 
-    def discard(self, visit_id: str, *, version: int) -> None:
-        """Delete a draft and its media."""
-        with self._database.writing() as connection:
-            visit = self._current(connection, visit_id, version)
-            if visit.stage is not Stage.DRAFT:
-                raise RecordError(gettext("A saved visit cannot be discarded. Amend it, or delete the patient."))
-            rows.delete_captures(connection, visit.captures)
-            connection.execute(delete(schema.visits).where(schema.visits.c.id == visit_id))
-        self._media.sweep()
-
     def add_capture(self, visit_id: str, new: NewCapture, *, version: int, by: str = "", reason: str = "") -> Visit:
-        """Store a capture with its reading. It is on the disk when this returns.
+        """If its id is already stored, nothing changes and the visit that holds it is returned."""
 
-        If its id is already stored, nothing changes and the visit that holds it is returned, whatever `version` is.
-        After a `ConflictError` the visit may be of someone else: keep the capture in a new draft.
-        """
-        if not re.fullmatch(r"[A-Za-z0-9_-]{8,64}", new.id) or not new.frames:
-            raise RecordError(gettext('A capture needs a frame, and an id of 8 to 64 letters, digits, "-" or "_".'))
-        side, name = Side(new.side), as_line(new.original_name)
-        files: list[tuple[Path | bytes, str]]
-        files = [(as_jpeg(frame.rgb(_PICTURE_SIDE), _PICTURE_QUALITY), ".jpg") for frame in new.frames]
-        files += [] if new.original is None else [(new.original, suffix_of(name))]
-        with self._media.written(files) as paths, self._database.writing() as connection:
-            if holder := rows.visit_holding(connection, new.id):
-                return rows.load_visit(connection, self._media, holder)
-            before = self._current(connection, visit_id, version)
-            capture = Capture(
-                id=new.id,
-                side=side,
-                made_at=now(),
-                pictures=tuple(paths[: len(new.frames)]),
-                original=None if new.original is None else paths[-1],
-                original_name=name,
-                edit=as_line(new.edit),
-                prediction=new.prediction,
-                reading=rules.reading_in(before, new.prediction, side, name or "camera"),
-            )
-            claim(connection, paths)
-            after = replaced(before, captures=(*before.captures, capture))
-            return commit(connection, before, after, by=by, reason=reason)
+        def holder(connection: Connection) -> tuple[Visit, None]:
+            return self._current(connection, visit_id, version), None
+
+        return add_capture(self._database, self._media, new, holder, by=by, reason=reason)
 
     def attach_original(self, capture_id: str, original: Path | bytes, name: str = "") -> Visit:
         """Add the recording to a live capture once it has arrived. The version stays, and a retry changes nothing."""
@@ -167,34 +147,6 @@ class Visits:
 
     def capture(self, capture_id: str) -> Capture:
         return rules.capture_in(self.holding(capture_id), capture_id)
-
-    def set_side(
-        self,
-        visit_id: str,
-        capture_id: str,
-        side: Side,
-        *,
-        version: int,
-        with_findings: bool = False,
-        by: str = "",
-        reason: str = "",
-    ) -> Visit:
-        """Correct one capture's side. Its reading is decided again with that ear's tympanogram."""
-        return self._change(
-            visit_id, version, lambda v: rules.moved(v, capture_id, Side(side), with_findings), by, reason
-        )
-
-    def swap_sides(self, visit_id: str, *, version: int, by: str = "", reason: str = "") -> Visit:
-        """Exchange left and right in all captures, findings and tympanograms."""
-        with self._database.writing() as connection:
-            before = self._current(connection, visit_id, version)
-            return commit(connection, before, rules.swapped(before), by=by, reason=reason, sides_swapped=True)
-
-    def remove_capture(self, visit_id: str, capture_id: str, *, version: int, by: str = "", reason: str = "") -> Visit:
-        """A draft's capture is deleted. A saved visit's is kept, as withdrawn."""
-        visit = self._change(visit_id, version, lambda visit: rules.without_capture(visit, capture_id), by, reason)
-        self._media.sweep()
-        return visit
 
     def _each(self, which: ColumnElement[bool], order: ColumnElement[float]) -> Iterator[Visit]:
         """Each is read on its own, since one long read would hold up a deletion."""
@@ -228,10 +180,59 @@ class Visits:
         return rows.load_visit(connection, self._media, visit_id)
 
 
-def commit(
-    connection: Connection, before: Visit, after: Visit, *, by: str = "", reason: str = "", sides_swapped: bool = False
+def blank_visit(connection: Connection, visit_id: str) -> Visit:
+    hides = rows.load_setting(connection, "hide_reading", False)
+    return Visit(id=visit_id, version=0, started_at=now(), hides_reading=hides)
+
+
+def delete_visit(connection: Connection, visit: Visit) -> None:
+    """Its media go with the next sweep."""
+    rows.delete_captures(connection, visit.captures)
+    connection.execute(delete(schema.visits).where(schema.visits.c.id == visit.id))
+
+
+def add_capture(
+    database: Database,
+    media: MediaFiles,
+    new: NewCapture,
+    holder: Callable[[Connection], tuple[Visit, Sender | None]],
+    *,
+    by: str = "",
+    reason: str = "",
 ) -> Visit:
-    after = rules.settle(before, after, by=by, reason=reason, sides_swapped=sides_swapped)
+    """Store a capture with its reading, once, in the visit that `holder` gives. It is on the disk when this returns."""
+    if not re.fullmatch(r"[A-Za-z0-9_-]{8,64}", new.id) or not new.frames:
+        raise RecordError(gettext('A capture needs a frame, and an id of 8 to 64 letters, digits, "-" or "_".'))
+    name = as_line(new.original_name)
+    files: list[tuple[Path | bytes, str]]
+    files = [(as_jpeg(frame.rgb(_PICTURE_SIDE), _PICTURE_QUALITY), ".jpg") for frame in new.frames]
+    files += [] if new.original is None else [(new.original, suffix_of(name))]
+    with media.written(files) as paths, database.writing() as connection:
+        if stored_in := rows.visit_holding(connection, new.id):
+            return rows.load_visit(connection, media, stored_in)
+        before, sender = holder(connection)
+        side = next((whole.side for whole in before.captures if whole.id == new.cut_from), Side(new.side))
+        capture = Capture(
+            id=new.id,
+            side=side,
+            made_at=new.made_at or now(),
+            pictures=tuple(paths[: len(new.frames)]),
+            original=None if new.original is None else paths[-1],
+            original_name=name,
+            edit=as_line(new.excerpt.words) if new.excerpt else "",
+            cut_from=new.cut_from,
+            excerpt=new.excerpt,
+            prediction=new.prediction,
+            reading=rules.reading_in(before, new.prediction, side, name or "camera"),
+        )
+        claim(connection, paths)
+        return commit(connection, before, rules.with_new_capture(before, capture), by=by, reason=reason, sender=sender)
+
+
+def commit(
+    connection: Connection, before: Visit, after: Visit, *, by: str = "", reason: str = "", sender: Sender | None = None
+) -> Visit:
+    after = rules.settle(before, replaced(after, sender=sender), by=by, reason=reason)
     rows.write_visit(connection, after, before.captures)
     rows.withdraw_from_studies(connection, before, after)
     if len(after.amendments) > len(before.amendments):
@@ -242,7 +243,7 @@ def commit(
     return after
 
 
-def _entered(connection: Connection, visit: Visit, entries: Entries) -> Visit:
+def entered(connection: Connection, visit: Visit, entries: Entries) -> Visit:
     entries = Entries.model_validate(entries.model_dump(warnings=False))  # `model_copy` checks nothing
     patient = None if entries.patient_id is None else rows.load_patient(connection, entries.patient_id)
     return replaced(visit, entries=entries, patient=patient)

@@ -80,7 +80,7 @@ class Reason(Value):
 
 
 _SENTENCES = {
-    Code.NOT_AN_EAR: N_("No ear canal is in view."),
+    Code.NOT_AN_EAR: N_("No ear canal is in view. Check that the otoscope is the chosen camera."),
     Code.DARK: N_("The picture is too dark. Turn the light up, check that the tip is clear, and take it again."),
     Code.GLARE: N_("The picture is too bright. Turn the light down or change the angle, and take it again."),
     Code.BLURRED: N_("The picture is blurred. Wipe the lens, brace your hand against the head, and take it again."),

@@ -73,6 +73,8 @@ def months_in(row: "Row") -> float | None:
 def age_in_words(months: float) -> str:
     if months < 1:
         return ngettext("%(num)s day", "%(num)s days", round(months / _DAY))
+    if months < 3:
+        return ngettext("%(num)s week", "%(num)s weeks", round(months / _DAY) // 7)
     if months < 24:
         return ngettext("%(num)s month", "%(num)s months", int(months))
     return ngettext("%(num)s year", "%(num)s years", int(months // 12))

@@ -1,12 +1,16 @@
-"""Take in a capture, read it, and correct it afterwards."""
+"""Take in a capture, or a part of one, and read it. Sending it twice stores it once."""
 
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Form, UploadFile
-from pydantic import Field, Json
+from pydantic import BaseModel, Field, Json
 
-from umbo.clinic.records import Capture, ConflictError, NewCapture, NotFoundError, Visit, best_frames
+from umbo.clinic.records import Capture, NewCapture, best_frames
+from umbo.clinic.records.drafts import Reference
+from umbo.clinic.records.patient import Id, now
 from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.core.pipeline.excerpt import Excerpt, filmstrip
 from umbo.core.pipeline.reading import advice_on
@@ -16,31 +20,18 @@ from umbo.core.pipeline.stated_side import picture_doubt, side_in_picture
 from umbo.errors import UmboError
 from umbo.io.media import open_media
 from umbo.io.media.encoding import data_url
-from umbo.language import N_, gettext
+from umbo.language import gettext
 from umbo.vocabulary import Side
 from umbo.web.clinic import Clinic, TheClinic
-from umbo.web.forms import Change
-from umbo.web.rendering import Changed
 
 router = APIRouter(prefix="/captures")
 
-_MOVED = N_(
-    "The visit was changed in another window and may now be someone else's. "
-    "The capture is kept in a new visit of its own."
-)
 
-
-class SideChange(Change):
+class NewPicture(Reference):
+    id: Id
     side: Side
-
-
-class Move(SideChange):
-    with_findings: bool = False
-
-
-class NewPicture(SideChange):
-    id: str = Field(pattern=r"^[A-Za-z0-9_-]{8,64}$")
-    """The browser's own, so that sending a capture twice stores it once."""
+    waited_s: float = Field(0, ge=0, le=1e10)
+    """Since it was made. The browser's clock may be wrong, so it gives no date."""
 
 
 class LiveCapture(NewPicture):
@@ -52,35 +43,42 @@ class NewExcerpt(NewPicture):
     excerpt: Excerpt
 
 
+class Stored(BaseModel):
+    visit: str
+    """The one that holds the capture."""
+    advice: str | None
+    """Why it cannot be read."""
+    doubt: str | None = None
+    """That its file is of this ear or this patient."""
+
+
 @router.post("/live")
-def add_live(clinic: TheClinic, change: Annotated[Json[LiveCapture], Form()], frames: list[UploadFile]) -> Changed:
+def add_live(clinic: TheClinic, change: Annotated[Json[LiveCapture], Form()], frames: list[UploadFile]) -> Stored:
     times_s = [time_s for segment in change.segments for time_s in segment.times_s]
     if len(times_s) != len(frames) or not all(segment.times_s for segment in change.segments):
         raise UmboError(gettext("The capture did not arrive whole. Take it again."))
     pictures = {time_s: frame.file.read() for time_s, frame in zip(times_s, frames, strict=True)}
     predictor = clinic.predictor()
-    return _add(clinic, change, select_shortlists(change.segments, pictures, predictor.detector, predictor.spec))
+    selection = select_shortlists(change.segments, pictures, predictor.detector, predictor.spec)
+    return _add(clinic, change, _read(clinic, change, selection))
 
 
 @router.post("/file")
-def add_file(clinic: TheClinic, change: Annotated[Json[NewPicture], Form()], file: UploadFile) -> Changed:
+def add_file(clinic: TheClinic, change: Annotated[Json[NewPicture], Form()], file: UploadFile) -> Stored:
     with clinic.on_disk(file.file) as path:
-        selection, stated = clinic.predictor().select(path), side_in_picture(path)
-        changed = _add(clinic, change, selection, path, file.filename or "")
-    doubts = [patient_doubt(clinic.store.visits.get(changed.visit))]
+        new, stated = _read(clinic, change, clinic.predictor().select(path)), side_in_picture(path)
+        stored = _add(clinic, change, replace(new, original=path, original_name=file.filename or ""))
+    doubts = [patient_doubt(clinic.store.visits.get(stored.visit))]
     if doubt := picture_doubt(gettext("The file"), stated, change.side):
-        doubts.append(" ".join([doubt, gettext('If so, press "Wrong side?".')]))
-    changed.notice = " ".join(filter(None, [*doubts, changed.notice])) or None
-    return changed
+        doubts += [doubt, gettext('If so, press "Wrong side?".')]
+    stored.doubt = " ".join(filter(None, doubts)) or None
+    return stored
 
 
 @router.post("/{capture_id}/original")
-def attach_original(
-    clinic: TheClinic, capture_id: str, change: Annotated[Json[Change], Form()], file: UploadFile
-) -> Changed:
+def attach_original(clinic: TheClinic, capture_id: str, file: UploadFile) -> None:
     with clinic.on_disk(file.file) as path:
-        visit = clinic.store.visits.attach_original(capture_id, path, file.filename or "")
-    return Changed.to(visit, follows=(visit.id, visit.version) == (change.visit, change.version))
+        clinic.store.visits.attach_original(capture_id, path, file.filename or "")
 
 
 @router.get("/{capture_id}/filmstrip")
@@ -92,76 +90,36 @@ def stills(clinic: TheClinic, capture_id: str) -> list[dict[str, float | str]]:
 
 
 @router.post("/{capture_id}/excerpt")
-def add_excerpt(clinic: TheClinic, capture_id: str, change: NewExcerpt) -> Changed:
-    """The excerpt is a new capture, so the reading of the whole is kept."""
-    whole = clinic.store.visits.capture(capture_id)
-    predictor = clinic.predictor()
-    with open_media(_source_of(whole)) as media:
+def add_excerpt(clinic: TheClinic, capture_id: str, change: NewExcerpt) -> Stored:
+    """The part is stored beside the whole, whose reading is kept."""
+    source, predictor = clinic.store.visits.capture(capture_id), clinic.predictor()
+    with open_media(_source_of(source)) as media:
         selection = select_frames(change.excerpt.of(media), predictor.detector, predictor.spec)
-    return _add(clinic, change, selection, _source_of(whole), whole.original_name, change.excerpt.words)
-
-
-@router.post("/{capture_id}/side")
-def set_side(clinic: TheClinic, capture_id: str, change: Move) -> Changed:
-    visit = clinic.store.visits.set_side(
-        change.visit, capture_id, change.side, with_findings=change.with_findings, **change.authorship
+    part = replace(
+        _read(clinic, change, selection),
+        original=_source_of(source),
+        original_name=source.original_name,
+        made_at=source.made_at,
+        cut_from=source.whole,
+        excerpt=change.excerpt,
     )
-    return Changed.to(visit, follows=not change.with_findings)
-
-
-@router.post("/{capture_id}/remove")
-def remove(clinic: TheClinic, capture_id: str, change: Change) -> Changed:
-    return Changed.to(clinic.store.visits.remove_capture(change.visit, capture_id, **change.authorship))
+    return _add(clinic, change, part)
 
 
 def _source_of(capture: Capture) -> Path:
     return capture.original or capture.pictures[0]
 
 
-def _add(
-    clinic: Clinic,
-    change: NewPicture,
-    selection: Selection,
-    original: Path | None = None,
-    name: str = "",
-    edit: str = "",
-) -> Changed:
-    visits, prediction = clinic.store.visits, clinic.predictor().predict(selection)
-    new = NewCapture(
+def _read(clinic: Clinic, change: NewPicture, selection: Selection) -> NewCapture:
+    return NewCapture(
         id=change.id,
         side=change.side,
-        prediction=prediction,
+        prediction=clinic.predictor().predict(selection),
         frames=best_frames(selection),
-        original=original,
-        original_name=name,
-        edit=edit,
+        made_at=(now() - timedelta(seconds=change.waited_s)).astimezone(),
     )
-    try:
-        visit = (
-            visits.add_capture(change.visit, new, **change.authorship) if change.visit else _in_new_draft(clinic, new)
-        )
-    except (ConflictError, NotFoundError):
-        visit = _in_new_draft(clinic, new)
-    if change.visit and visit.id != change.visit:
-        return Changed.to(visit, follows=False, notice=gettext(_MOVED))
-
-    follows = not change.visit or visit.version == change.version + 1
-    if follows and prediction.obstacle is None and visit.entries.ear(new.side).chosen_capture:
-        entries = visit.entries.with_ear(new.side, chosen_capture=None)  # so that the new capture stands
-        visit = visits.update(visit.id, entries, version=visit.version, by=change.by, reason=change.reason)
-    chosen = visit.ear(new.side).capture
-    if prediction.obstacle and chosen and chosen.id != new.id:
-        notice = " ".join([advice_on(prediction.obstacle), gettext("The earlier capture stands.")])
-        return Changed.to(visit, follows=follows, notice=notice)
-    return Changed.to(visit, follows=follows)
 
 
-def _in_new_draft(clinic: Clinic, new: NewCapture) -> Visit:
-    """A retry leaves no empty draft behind, whether it fails again or the first try had in fact arrived."""
-    visits = clinic.store.visits
-    draft = visits.start()
-    try:
-        return visits.add_capture(draft.id, new, version=draft.version)
-    finally:
-        if not visits.get(draft.id).captures:
-            visits.discard(draft.id, version=draft.version)
+def _add(clinic: Clinic, reference: Reference, new: NewCapture) -> Stored:
+    obstacle = new.prediction.obstacle
+    return Stored(visit=clinic.store.drafts.add_capture(reference, new).id, advice=obstacle and advice_on(obstacle))

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
-from umbo.clinic.records import Entries, Person, Stage, Store, rules
+from umbo.clinic.records import Person, Stage, Store, rules
 from umbo.clinic.records.merges import fuller, merge_refusal
 from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.language import N_, gettext
@@ -119,11 +119,6 @@ def patient(clinic: TheClinic, patient_id: str) -> Response:
 def correct(clinic: TheClinic, patient_id: str, correction: Correction) -> dict[str, str]:
     corrected = clinic.store.patients.update(patient_id, correction, version=correction.version, by=correction.by)
     return go(f"/patients/{corrected.id}")
-
-
-@router.post("/patients/{patient_id}/examine")
-def examine(clinic: TheClinic, patient_id: str) -> dict[str, str]:
-    return go(f"/visits/{clinic.store.visits.start(Entries(patient_id=patient_id)).id}/examine")
 
 
 @router.get("/patients/{patient_id}/merge")

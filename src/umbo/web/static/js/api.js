@@ -3,6 +3,7 @@
 import { gettext } from "./gettext.js";
 
 export const UNREACHABLE = 0;
+export const GONE = 404;
 export const CONFLICT = 409;
 export const UNREADABLE = 415;
 

@@ -19,6 +19,18 @@ export function valuesOf(form) {
   return values;
 }
 
+/** The reverse of `valuesOf`. A part that it fills is opened. */
+export function fill(form, values) {
+  for (const control of form.elements) {
+    if (!(control.name in values)) continue;
+    const value = values[control.name];
+    const isTick = ["checkbox", "radio"].includes(control.type);
+    if (isTick) control.checked = value === true || [value].flat().includes(control.value);
+    else control.value = value ?? "";
+    if (isTick ? control.checked : control.value) control.closest("details")?.setAttribute("open", "");
+  }
+}
+
 export function clear(form) {
   for (const input of form.querySelectorAll("input, select")) {
     if (["checkbox", "radio"].includes(input.type)) input.checked = false;

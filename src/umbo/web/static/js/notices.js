@@ -22,23 +22,12 @@ export function dismiss(key) {
   shown.delete(key);
 }
 
-/** Say something on the next page. */
-export function carry(notice, tone) {
-  if (notice) sessionStorage.setItem(CARRIED, JSON.stringify({ notice, tone }));
-}
-
-/** Reload without losing what the last page asked this one to say. */
-export function reload(notice, tone) {
-  if (shown.has("carried")) carry(carried.notice, carried.tone);
-  carry(notice, tone);
-  location.reload();
-}
-
+/** Open another page, and say something there. */
 export function go(url, notice) {
-  carry(notice, "good");
+  if (notice) sessionStorage.setItem(CARRIED, notice);
   location.assign(url);
 }
 
-const carried = JSON.parse(sessionStorage.getItem(CARRIED));
+const carried = sessionStorage.getItem(CARRIED);
 sessionStorage.removeItem(CARRIED);
-if (carried) notify("carried", carried.notice, { tone: carried.tone });
+if (carried) notify("carried", carried, { tone: "good" });

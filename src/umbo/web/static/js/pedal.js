@@ -35,23 +35,37 @@ export function learnPedal(button) {
 /**
  * Call `onPedal` for the pedal's key, and `shortcuts[key]` for others. A control that was reached with Tab keeps
  * Space and Enter. One that was merely clicked does not, or the pedal would untick the diagnosis just given.
+ * A space means nothing at the start of a name, so there it is the pedal too. `onPedal` may return a function, which is
+ * called with true when the pedal is let go, and with false if the window is left first.
  */
 export function listenForKeys(onPedal, shortcuts) {
   let isTabbing = false;
   let swallowed;
   addEventListener("pointerdown", () => (isTabbing = false));
-  addEventListener("keyup", (event) => event.key === swallowed && event.preventDefault());
+  let onRelease;
+  const release = (isLetGo) => {
+    if (typeof onRelease === "function") onRelease(isLetGo);
+    onRelease = undefined;
+  };
+  addEventListener("blur", () => release(false));
+  addEventListener("keyup", (event) => {
+    if (event.key === swallowed) event.preventDefault();
+    if (event.key === pedalKey()) release(true);
+  });
   addEventListener("keydown", (event) => {
     const { key, target } = event;
     swallowed = undefined;
     if (key === "Tab") isTabbing = true;
-    if (event.ctrlKey || event.metaKey || event.altKey || target.closest(`dialog, ${TYPING}`)) return;
-    if (isTabbing && target.closest(CONTROLS) && (/^( |Enter|Arrow.*)$/.test(key) || target.matches("select"))) return;
+    const isBlank = key === " " && target.matches('[name="name"]') && !target.value;
+    if (event.ctrlKey || event.metaKey || event.altKey || target.closest(isBlank ? "dialog" : `dialog, ${TYPING}`)) return;
+    if (isTabbing && !isBlank && target.closest(CONTROLS) && (/^( |Enter|Arrow.*)$/.test(key) || target.matches("select"))) return;
     const action = key === pedalKey() ? onPedal : !target.matches("select") && shortcuts[key.toLowerCase()];
     if (!action) return;
     event.preventDefault();
     swallowed = key;
-    if (!event.repeat) action();
+    if (event.repeat) return;
+    release(false);
+    onRelease = action();
   });
 }
 

@@ -3,8 +3,8 @@
 const WHOLE = { left: 0, top: 0, right: 100, bottom: 100 };
 const SMALLEST = 6; // percent: anything less was a click, which undoes the crop
 
-/** Returns a function that gives the edges as shares of the picture. */
-export function cropping(form, canvas) {
+/** Returns a function that gives the edges as shares of the picture, as `earlier` does. */
+export function cropping(form, canvas, earlier) {
   const box = canvas.querySelector(".crop");
   const names = Object.keys(WHOLE);
   const edges = () => Object.fromEntries(names.map((name) => [name, form[name].valueAsNumber]));
@@ -38,6 +38,6 @@ export function cropping(form, canvas) {
     if (Math.min(right - left, bottom - top) < SMALLEST) set(WHOLE);
   };
   for (const name of names) form[name].oninput = () => set(edges());
-  set(WHOLE);
+  set(earlier ? Object.fromEntries(names.map((name) => [name, Math.round(100 * earlier[name])])) : WHOLE);
   return () => Object.fromEntries(Object.entries(edges()).map(([name, percent]) => [name, percent / 100]));
 }

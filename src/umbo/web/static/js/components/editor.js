@@ -6,8 +6,8 @@ import { attempt, say } from "../forms.js";
 import { gettext } from "../gettext.js";
 import { cropping } from "./cropping.js";
 
-/** `read` gets the chosen excerpt. Without it, the original can only be watched. */
-export async function openEditor(captureId, side, read) {
+/** `read` gets the chosen excerpt. Without it, the original can only be watched. `earlier` is the excerpt to start from. */
+export async function openEditor(captureId, side, read, earlier = {}) {
   const dialog = find("#editor");
   const form = find("form", dialog);
   const picture = find("img", dialog);
@@ -27,17 +27,18 @@ export async function openEditor(captureId, side, read) {
     const stills = await request(`/captures/${captureId}/filmstrip`);
     if (closed.signal.aborted) return;
     showFor(true, stills.length > 1);
-    scrubbing(form, picture, stills, closed.signal);
-    if (read) reading(dialog, form, stills, read);
+    scrubbing(form, picture, stills, earlier, closed.signal);
+    if (read) reading(dialog, form, stills, read, earlier);
   } catch (problem) {
     say(form, problem.message);
   }
 }
 
-function scrubbing(form, picture, stills, closed) {
+function scrubbing(form, picture, stills, earlier, closed) {
   const { frame, start, end, play } = form;
   const last = stills.length - 1;
   const sliders = [frame, start, end].filter(Boolean);
+  const indexAt = (time_s) => Math.max(0, stills.findLastIndex((still) => still.time_s <= time_s));
   let playing;
 
   function show(index) {
@@ -59,7 +60,7 @@ function scrubbing(form, picture, stills, closed) {
   }
 
   for (const slider of sliders) {
-    Object.assign(slider, { min: 0, max: last, value: slider === end ? last : 0 });
+    Object.assign(slider, { min: 0, max: last, value: indexAt(slider === end ? (earlier.end_s ?? Infinity) : earlier.start_s) });
     slider.oninput = () => {
       if (slider !== frame && start.valueAsNumber > end.valueAsNumber) start.value = end.value = slider.value;
       pause();
@@ -72,11 +73,11 @@ function scrubbing(form, picture, stills, closed) {
     playing = setInterval(step, (1000 * stills[last].time_s) / last);
   };
   closed.onabort = pause;
-  show(0);
+  show(indexAt(earlier.frame_s ?? earlier.start_s));
 }
 
-function reading(dialog, form, stills, read) {
-  const crop = cropping(form, find(".canvas", dialog));
+function reading(dialog, form, stills, read, earlier) {
+  const crop = cropping(form, find(".canvas", dialog), earlier.crop);
   const timeOf = (slider) => stills[slider.value].time_s;
   const send = (excerpt) => attempt(form, () => read({ ...excerpt, crop: crop() }).then(() => dialog.close()));
   form.read_frame.onclick = () => send({ frame_s: timeOf(form.frame) });

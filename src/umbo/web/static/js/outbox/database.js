@@ -33,8 +33,11 @@ export const remove = (id) =>
     return captures.delete(id);
   });
 
-/** The first release stored two keys under other names. */
-const upgraded = ({ sitting, stays, ...capture }) => ({ pageId: sitting, segments: stays, ...capture });
+/** Earlier releases had no drafts: a capture named its page, and no visit until one had begun. */
+function upgraded({ sitting, pageId = sitting, stays, ...capture }) {
+  const { visit, version } = capture.visit;
+  return pageId ? { segments: stays, ...capture, visit: { visit: visit || pageId, version, key: pageId } } : capture;
+}
 
 /** Oldest first. An interrupted recording gets its pieces as its file. */
 export async function all() {

@@ -1,18 +1,18 @@
 // No capture is lost in silence. It is kept in the browser, then sent until the server has it, and the page says while it waits.
 //
-// A page holds a lock named `pageId` while it lives. Captures whose lock is free were left behind by a page that
-// was closed or reloaded, and any other page sends them.
+// A capture's `visit` is the reference of the draft in which it was made, and a room holds a lock named after its draft's
+// key. What has a free lock was left behind by a page that is gone, and any other page sends it.
 
-import { request, UNREACHABLE, UNREADABLE } from "../api.js";
+import { GONE, request, UNREACHABLE, UNREADABLE } from "../api.js";
 import { download } from "../dom.js";
 import { gettext } from "../gettext.js";
 import { dismiss, go, notify } from "../notices.js";
 import * as database from "./database.js";
+import * as drafts from "./drafts.js";
 
 const RETRY_MS = 2000;
 const RETRY_AFTER_REFUSAL_MS = 8000; // each try costs the server a reading
 const SLOWEST_BYTES_PER_S = 100_000;
-const REMOVED = 404;
 const CAPTURE_WAITS = {
   right: gettext("A capture of the right ear is not stored yet."),
   left: gettext("A capture of the left ear is not stored yet."),
@@ -22,34 +22,33 @@ const ORIGINAL_WAITS = {
   left: gettext("The original of a capture of the left ear is not stored yet."),
 };
 
-const pageId = crypto.randomUUID();
 const waiting = []; // this page's own, oldest first
 const inMemoryOnly = new Set();
 const refusedAt = new Map();
+const sentDrafts = new Set();
 let room;
 let isSending = false;
 
 export const waitingFor = (side) => waiting.findLast((capture) => capture.side === side && !capture.isRead);
 export const hasWaiting = () => waiting.length > 0;
 
-/** `inRoom` has the page's `visit`, and hears `onSent(capture)` and `onDelayed()`. Other pages pass nothing. */
-export function startOutbox(inRoom) {
+/** `inRoom` has the page's `draft`, and hears `onSent(capture, answer)` and `onChange()`. Other pages pass nothing. */
+export async function startOutbox(inRoom) {
   room = inRoom;
-  navigator.locks.request(pageId, () => new Promise(() => {}));
   addEventListener("beforeunload", (event) => inMemoryOnly.size && event.preventDefault());
-  // What is kept must name the version that this page knows, or a capture would later seem to come from a stale one.
-  room?.visit.addEventListener("changed", () => waiting.forEach(persist));
+  if (room?.draft.isResumed) waiting.unshift(...(await capturesOf(room.draft.key)));
   (async function retry() {
     await Promise.allSettled([sendOwn(), sendLeftovers()]);
     setTimeout(retry, RETRY_MS);
   })();
 }
 
-export const newCapture = (side) => ({ id: crypto.randomUUID(), side, pageId, made: Date.now() });
+export const newCapture = (side) => ({ id: crypto.randomUUID(), side, visit: room.draft.reference, made: Date.now() });
 
 export async function persist(capture) {
-  inMemoryOnly.add(capture);
-  await database.put({ ...capture, visit: room.visit.reference }).then(() => inMemoryOnly.delete(capture), () => {});
+  room.draft.keep();
+  inMemoryOnly.add(capture.id);
+  await database.put(capture).then(() => inMemoryOnly.delete(capture.id), () => {});
 }
 
 export async function post(capture) {
@@ -65,63 +64,84 @@ async function sendOwn() {
   const tried = new Set();
   for (let capture; (capture = waiting.find((each) => !tried.has(each))); ) {
     tried.add(capture);
-    await deliver(capture, room.visit.change.bind(room.visit), () => room.onSent(capture));
+    await deliver(capture, (answer) => room.onSent(capture, answer));
   }
   isSending = false;
 }
 
+async function capturesOf(key) {
+  const captures = (await database.all()).filter((capture) => capture.visit.key === key);
+  const empty = captures.filter(({ recordingName, file }) => recordingName && file.size === 0);
+  await Promise.all(empty.map(forget));
+  return captures.filter((capture) => !empty.includes(capture));
+}
+
 async function sendLeftovers() {
-  const others = new Set((await database.all()).map((capture) => capture.pageId).filter((name) => name !== pageId));
-  for (const name of others) await navigator.locks.request(name, { ifAvailable: true }, (lock) => lock && sendLeftBy(name));
-}
-
-async function sendLeftBy(name) {
-  const captures = (await database.all()).filter((capture) => capture.pageId === name);
-  for (const capture of captures) {
-    if (capture.recordingName && capture.file.size === 0) await forget(capture);
-    else if (room?.visit.isAt(capture.visit)) await deliver(capture, room.visit.change.bind(room.visit), () => room.onSent(capture));
-    else await deliver(capture, (send) => changeElsewhere(send, capture, captures), () => {});
+  for (const key of new Set([...(await database.all()).map((capture) => capture.visit.key), ...drafts.keys()])) {
+    if (key !== room?.draft.key) await navigator.locks.request(key, { ifAvailable: true }, (lock) => lock && sendLeftBy(key));
   }
 }
 
-/** The captures of one page stay together, also when the first of them starts a new visit. */
-async function changeElsewhere(send, capture, together) {
-  const { visit, version, follows } = await send(capture.visit);
-  if (follows || visit !== capture.visit.visit) {
-    for (const each of together.slice(together.indexOf(capture))) {
-      await database.put(Object.assign(each, { visit: { ...each.visit, visit, version } }));
-    }
+async function sendLeftBy(key) {
+  for (const capture of await capturesOf(key)) {
+    await deliver(capture, ({ visit }) => {
+      const text = gettext("A capture that was waiting in this browser is now stored.");
+      notify(`stored-${visit}`, text, { tone: "good", actions: opening(`/visits/${visit}`) });
+    });
   }
-  const actions = { [gettext("Open its visit")]: () => go(`/visits/${visit}`) };
-  notify(`stored-${visit}`, gettext("A capture that was waiting in this browser is now stored."), { tone: "good", actions });
+  const draft = drafts.get(key);
+  if (!draft || sentDrafts.has(key)) return;
+  const isWhole = !draft.held || (await sendDraft(draft));
+  if (isWhole && (await capturesOf(key)).length === 0) drafts.remove(key);
 }
 
-async function deliver(capture, change, onSent) {
+/** True once the browser need not keep it. */
+async function sendDraft(draft) {
+  function discard() {
+    drafts.remove(draft.key);
+    dismiss(draft.key);
+  }
+  const warn = (text) => notify(draft.key, text, { actions: { ...opening(`/visits/${draft.visit}/examine`), [gettext("Discard")]: discard } });
+  try {
+    const { is_whole } = await request("/room/draft", draft, { patience_s: 30 });
+    if (is_whole) return true;
+    if (draft.isAmendment) warn(gettext("An amendment was left without saving. The visit is unchanged."));
+  } catch (problem) {
+    if (problem.status === GONE) return true;
+    if (problem.isPassing) return false;
+    warn(gettext("Entries that were waiting in this browser are not stored. %(problem)s", { problem: problem.message }));
+  }
+  sentDrafts.add(draft.key);
+  return false;
+}
+
+export const opening = (url) => ({ [gettext("Open its visit")]: () => go(url) });
+
+async function deliver(capture, onSent) {
   if (performance.now() - refusedAt.get(capture.id) < RETRY_AFTER_REFUSAL_MS) return;
   try {
     if (!capture.isRead) {
-      await change((visit) => sendCapture(capture, visit));
+      await onSent(await sendCapture(capture));
       capture.isRead = true;
-      if (!capture.frames) await forget(capture);
-      onSent();
+      if (capture.frames) room?.onChange();
     }
-    if (capture.frames) await change((visit) => sendOriginal(capture, visit)).then(() => forget(capture));
+    if (capture.frames) await upload(`/captures/${capture.id}/original`, {}, "file", [capture.file]);
+    await forget(capture);
   } catch (problem) {
-    if (capture.isRead && problem.status === REMOVED) await forget(capture);
+    if (capture.isRead && problem.status === GONE) await forget(capture);
     else if (capture.isUpload && problem.status === UNREADABLE) await refuse(capture, problem);
     else report(capture, problem);
     if (problem.status !== UNREACHABLE) refusedAt.set(capture.id, performance.now());
-    room?.onDelayed();
+    capture.isDelayed = true;
   }
+  room?.onChange();
 }
 
 /** It can be repeated: the server knows a capture by its id. A live capture's original follows its best frames. */
-function sendCapture({ id, side, segments, frames, file }, visit) {
-  if (frames) return upload("/captures/live", { ...visit, id, side, segments }, "frames", frames);
-  return upload("/captures/file", { ...visit, id, side }, "file", [file]);
+function sendCapture({ id, side, visit, made, segments, frames, file }) {
+  const change = { ...visit, id, side, waited_s: Math.max(0, Date.now() - made) / 1000 };
+  return frames ? upload("/captures/live", { ...change, segments }, "frames", frames) : upload("/captures/file", change, "file", [file]);
 }
-
-const sendOriginal = ({ id, file }, visit) => upload(`/captures/${id}/original`, visit, "file", [file]);
 
 function upload(url, change, name, files) {
   const form = new FormData();
@@ -133,8 +153,9 @@ function upload(url, change, name, files) {
 
 async function forget(capture) {
   if (waiting.includes(capture)) waiting.splice(waiting.indexOf(capture), 1);
+  room?.onChange();
   await database.remove(capture.id).catch(() => {});
-  inMemoryOnly.delete(capture);
+  inMemoryOnly.delete(capture.id);
   dismiss(capture.id);
 }
 
@@ -145,12 +166,12 @@ async function refuse(capture, problem) {
 
 function report(capture, problem) {
   const what = (capture.isRead ? ORIGINAL_WAITS : CAPTURE_WAITS)[capture.side];
-  const kept = inMemoryOnly.has(capture)
+  const kept = inMemoryOnly.has(capture.id)
     ? gettext("Keep this page open: it will be sent again.")
     : gettext("It is kept in this browser and will be sent again.");
   const actions = {
     [gettext("Download")]: () => download(capture.file, `${capture.side}-ear-${capture.file.name}`),
-    [gettext("Discard")]: () => confirm(gettext("Discard this capture for good?")) && forget(capture).then(room?.onDelayed),
+    [gettext("Discard")]: () => confirm(gettext("Discard this capture for good?")) && forget(capture),
   };
   notify(capture.id, `${what} ${problem.message} ${kept}`, { actions, lasting: true });
 }

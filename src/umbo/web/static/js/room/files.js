@@ -1,8 +1,8 @@
 // Photos and clips that are opened or dropped. A person says which ear each time.
 
 import { ask, find } from "../dom.js";
-import { newCapture } from "../outbox/outbox.js";
-import { OTHER } from "./steps.js";
+import { newCapture, waitingFor } from "../outbox/outbox.js";
+import { captureOf, OTHER } from "./steps.js";
 
 export function takeFiles(steps) {
   const input = find("#file");
@@ -19,7 +19,8 @@ export function takeFiles(steps) {
   }
 
   input.onchange = () => {
-    add([...input.files], OTHER[steps.at] && steps.at);
+    const isEmptyEar = OTHER[steps.at] && !captureOf(steps.at) && !waitingFor(steps.at); // a second file is often the other ear
+    add([...input.files], isEmptyEar && steps.at);
     input.value = "";
   };
   addEventListener("dragover", (event) => {

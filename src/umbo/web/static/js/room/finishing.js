@@ -4,26 +4,30 @@ import { request } from "../api.js";
 import { ask, find } from "../dom.js";
 import { attempt, clear, valuesOf } from "../forms.js";
 import { gettext } from "../gettext.js";
-import { carry, go } from "../notices.js";
 import { hasWaiting } from "../outbox/outbox.js";
-import { update, updateFromLatest } from "../update.js";
-import { keepTyped } from "./new-patient.js";
+import { updateFromLatest } from "../update.js";
+import { formOf } from "./draft.js";
 
 const EXAMINER = "umbo.examiner";
 const STILL_WAITING = gettext("A capture is not stored yet. Wait for it, or discard it in the notice above.");
 
-export function finishing(visit, entries, steps) {
-  const [person, saving, { examiner }] = [find("#new-patient"), find("#save"), find("#examiner")];
+export function finishing(draft, steps) {
+  const [person, saving, { examiner }, { patient_id }] = ["#new-patient", "#save", "#examiner", "#patient-id"].map((id) => find(id));
   const showMatches = updateFromLatest();
-  const forgetTyped = keepTyped(person, visit);
 
-  function showChosen() {
-    person.hidden = true;
-    find("#patient").hidden = false;
-    find(".born").replaceChildren();
+  function showPatient() {
+    const shown = find("#patient [data-patient]")?.dataset.patient;
+    person.hidden = Boolean(patient_id.value);
+    find("#patient").hidden = !person.hidden || shown !== patient_id.value;
+  }
+
+  function choose(id) {
+    if (patient_id.value) find('[name="research_consent"]').checked = false; // it was the other patient's
+    patient_id.value = id;
     clear(person);
+    find(".born").replaceChildren();
     person.oninput(); // nothing typed, so no matches
-    forgetTyped();
+    showPatient();
   }
 
   function need(input, problem) {
@@ -32,68 +36,64 @@ export function finishing(visit, entries, steps) {
   }
 
   async function save() {
-    const details = person.hidden ? undefined : valuesOf(person);
-    const { name, birth_date } = person.elements;
+    const { name, identifier, birth_date } = person.elements;
     if (hasWaiting()) throw new Error(STILL_WAITING);
-    if (details && !(details.name + details.identifier).trim()) need(name, gettext("Enter the patient's name or number."));
-    if (details && !birth_date.validity.valid) need(birth_date, gettext("Complete the birth date, or clear it."));
+    if (!person.hidden && !(name.value + identifier.value).trim()) need(name, gettext("Enter the patient's name or number."));
+    if (!person.hidden && !birth_date.validity.valid) need(birth_date, gettext("Complete the birth date, or clear it."));
     if (!examiner.value.trim()) need(examiner, gettext("Enter who examined."));
-    const { notice } = await entries.storeAll({ examiner: examiner.value, new_patient: details }).catch(showFaultyForm);
-    showChosen();
-    if (visit.isSaved) {
-      if (notice) carry(notice, "caution");
-      return go(`/visits/${visit.id}`);
+    for (const [entry, problem] of Object.entries(await draft.send())) {
+      await show(formOf(entry));
+      throw new Error(problem);
     }
-    localStorage.setItem(EXAMINER, examiner.value);
-    update(await visit.post("/room/save", valuesOf(saving)));
+    await draft.save();
+    if (!draft.isAmendment) localStorage.setItem(EXAMINER, examiner.value);
   }
 
-  async function showFaultyForm(problem) {
-    const step = problem.form?.closest("[data-step]").dataset.step;
-    if (step && step !== "finish") {
-      await steps.open(step);
-      problem.form.closest("details")?.setAttribute("open", "");
-      problem.form.scrollIntoView({ block: "center" });
-    }
-    throw problem;
+  async function show(form) {
+    await steps.open(form.closest("[data-step]").dataset.step);
+    form.closest("details")?.setAttribute("open", "");
+    form.scrollIntoView({ block: "center" });
   }
 
   examiner.value ||= localStorage.getItem(EXAMINER) ?? "";
   steps.onFinish = () => matchMedia("(hover: hover)").matches && person.elements.name.focus();
-  person.onsubmit = (event) => event.preventDefault();
   person.oninput = () => {
     const { name, identifier } = valuesOf(person);
     showMatches(request("/patients/search", { query: `${name} ${identifier}`, to_choose: true })).catch(() => {});
   };
-  if (!person.hidden) {
-    find("#patient").hidden = true;
-    if (Object.values(valuesOf(person)).some(Boolean)) person.elements.birth_date.dispatchEvent(new Event("input", { bubbles: true }));
-  }
+  find(".finish").onkeydown = (event) => {
+    if (event.key !== "Enter" || !event.target.matches(".field input")) return;
+    event.preventDefault();
+    (examiner.value.trim() ? find(".primary", saving) : examiner).focus();
+  };
   saving.onsubmit = (event) => {
     event.preventDefault();
     attempt(saving, save);
   };
+  draft.addEventListener("shown", showPatient);
+  showPatient();
+  if (draft.isRestored) person.elements.birth_date.dispatchEvent(new Event("input", { bubbles: true }));
 
   return {
     async patient({ value }) {
-      await visit.post("/room/entries", { patient_id: value });
-      showChosen();
-      find("#patient button").focus();
+      choose(value);
+      await draft.send().catch((problem) => {
+        choose(""); // a patient whom the page cannot show must not be saved
+        draft.changed();
+        throw problem;
+      });
+      find("#patient button")?.focus();
     },
 
     "other-patient"() {
-      find("#patient").hidden = true;
-      person.hidden = false;
+      choose("");
+      draft.changed();
       person.elements.name.focus();
     },
 
     async discard() {
       if (hasWaiting()) throw new Error(STILL_WAITING);
-      if (!(await ask(find("#discard")))) return;
-      const answer = await visit.post("/room/discard");
-      entries.forget();
-      forgetTyped();
-      update(answer);
+      if (await ask(find("#discard"))) await draft.discard();
     },
   };
 }

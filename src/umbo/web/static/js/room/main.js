@@ -2,31 +2,28 @@
 
 import "../components/answer.js";
 import "../components/viewer.js";
-import { CONFLICT } from "../api.js";
 import { ask, find } from "../dom.js";
-import { valuesOf } from "../forms.js";
-import { go, notify, reload } from "../notices.js";
-import { startOutbox } from "../outbox/outbox.js";
+import { gettext } from "../gettext.js";
+import { go, notify } from "../notices.js";
+import { startOutbox, waitingFor } from "../outbox/outbox.js";
 import { corrections } from "./corrections.js";
-import { Entries } from "./entries.js";
+import { openDraft } from "./draft.js";
 import { takeFiles } from "./files.js";
 import { finishing } from "./finishing.js";
 import { handsFree } from "./hands-free.js";
 import { captureOf, OTHER, Steps } from "./steps.js";
-import { Visit } from "./visit.js";
 
 const room = find("#room");
-const visit = new Visit(room.dataset);
-const entries = new Entries(visit);
-const steps = new Steps();
+const draft = await openDraft(room);
+const steps = new Steps(draft);
 
 const actions = {
   retake: () => steps.examine(steps.at),
   cancel: () => steps.open(steps.at),
   record: () => steps.record(),
   ...takeFiles(steps),
-  ...corrections(visit, entries, steps),
-  ...finishing(visit, entries, steps),
+  ...corrections(draft, steps),
+  ...finishing(draft, steps),
 };
 
 room.addEventListener("click", async ({ target, detail: clicks }) => {
@@ -37,22 +34,19 @@ room.addEventListener("click", async ({ target, detail: clicks }) => {
     else if (button.dataset.go) await steps.choose(button.dataset.go);
     else if (button.dataset.do) await actions[button.dataset.do](button);
   } catch (problem) {
-    if (problem.status !== CONFLICT) notify("action", problem.message, { tone: "alert" });
+    notify("action", problem.message, { tone: "alert" });
   }
 });
 
-visit.addEventListener("changed", () => steps.show());
-visit.addEventListener("outdated", ({ detail: notice }) => {
-  entries.forget();
-  reload(notice, "caution");
-});
-addEventListener("beforeunload", (event) => (entries.hasUnsent || steps.mode === "recording") && event.preventDefault());
+draft.addEventListener("shown", () => steps.show());
+addEventListener("beforeunload", (event) => (draft.isInMemoryOnly || steps.mode === "recording") && event.preventDefault());
 
 handsFree(steps);
-const asked = visit.id && ["right", "left", "finish"].find((step) => location.hash === `#${step}`);
-await steps.open(asked || Object.keys(OTHER).find(captureOf) || (visit.isSaved ? "right" : "none"));
-if (visit.isSaved) {
-  if (await ask(find("#author"))) visit.author = valuesOf(find("#author form"));
-  else go(`/visits/${visit.id}`);
+await startOutbox({ draft, onSent: (capture, answer) => steps.showStored(capture, answer), onChange: () => steps.show() });
+const asked = (draft.version || draft.isResumed) && ["right", "left", "finish"].find((step) => location.hash === `#${step}`);
+await steps.open(asked || Object.keys(OTHER).find((side) => captureOf(side) || waitingFor(side)) || (draft.isAmendment ? "right" : "none"));
+if (draft.isRestored) draft.changed();
+if (draft.isAmendment) {
+  if (draft.isRestored) notify("restored", gettext("This amendment was begun earlier, and is not saved yet. Check it, or discard it."));
+  if (!(await ask(find("#author")))) go(`/visits/${draft.visit}`);
 }
-startOutbox({ visit, onSent: () => steps.show(), onDelayed: () => steps.showDelays() });
