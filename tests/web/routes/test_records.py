@@ -127,6 +127,17 @@ def test_a_withdrawn_capture_is_put_back_and_read_with_todays_tympanogram(room, 
     assert "Withdrawn captures" not in room.get(url).text
 
 
+def test_a_capture_and_its_parts_are_put_back_together(records):
+    visit = saved_visit(records)
+    for _ in range(2):
+        visit = capture(records, visit, by="N", cut_from=visit.captures[0].id)
+    whole, first, second = (one.id for one in visit.captures)
+    for removed, wanted, still_out in (([whole], whole, []), ([whole], first, []), ([first, second], first, [second])):
+        visit = rearrange(records, visit, removed=removed, by="N")
+        visit = records.visits.put_back(visit.id, wanted, version=visit.version, by="N")
+        assert [one.id for one in visit.captures if one.withdrawn] == still_out
+
+
 @pytest.mark.parametrize(("days_old", "is_urgent"), [(42, True), (100, False)])
 def test_a_fever_under_three_months_is_a_red_flag_without_its_own_tick(room, records, days_old, is_urgent):
     baby = Person(name="Baby", birth_date=date.today() - timedelta(days_old))

@@ -115,12 +115,14 @@ def saved(visit: Visit) -> Visit:
 
 
 def put_back(visit: Visit, capture_id: str) -> Visit:
-    """Its reading is decided again, since the tympanogram may have changed while it was withdrawn."""
-    capture = capture_in(visit, capture_id)
-    if not capture.withdrawn:
-        return visit
-    reading = reading_in(visit, capture.prediction, capture.side, capture.reading.source)
-    return with_capture(visit, capture_id, withdrawn=False, reading=reading)
+    """A withdrawn whole returns with its parts. Readings are decided again, since the tympanogram may have changed."""
+    whole = capture_in(visit, capture_id).whole
+    is_all_out = any(capture.id == whole and capture.withdrawn for capture in visit.captures)
+    for capture in visit.captures:
+        if capture.withdrawn and (capture.id == capture_id or (is_all_out and capture.whole == whole)):
+            reading = reading_in(visit, capture.prediction, capture.side, capture.reading.source)
+            visit = with_capture(visit, capture.id, withdrawn=False, reading=reading)
+    return visit
 
 
 def confirmed(visit: Visit, by: str) -> Visit:
