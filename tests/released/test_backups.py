@@ -4,7 +4,7 @@ import json
 import re
 import shutil
 import sqlite3
-from contextlib import closing, nullcontext
+from contextlib import closing
 from html import unescape
 from urllib.parse import urljoin, urlsplit
 from zipfile import ZipFile
@@ -18,16 +18,15 @@ from umbo.clinic.records import Stage, Store
 from umbo.clinic.records.backup import back_up, restore
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import reading_of
-from umbo.errors import UmboError
 from umbo.research.studies.projects import load_project
 from umbo.research.studies.sets import cases_of
 from umbo.web.app import create_app
 
 RENAMED = {"evidence": "prediction", "likeness": "embedding"}
-CONVERTED = {"evidence", "earlier", "changes", "reason", "entries"}
+CONVERTED = {"evidence", "earlier", "changes", "reason"}
 NEW_AT_EACH_START = {"alembic_version", "settings"}
 MOVED = {"9aea98d6f58a4cf7a9aa74694994af45", "edb861a1311a494ba3a2af94d90ada8a"}
-"""Visits that lose their first patient's words and consent."""
+"""Visits that lose their first patient's words."""
 
 
 class Released:
@@ -110,8 +109,7 @@ def test_patients_and_visits_open_with_their_entries_and_amendments(released, st
     for row in released.tables["visits"]:
         visit = store.visits.get(row["id"])
         assert (visit.stage, visit.confirmed_by) == (row["stage"], row["confirmed_by"])
-        consent = {"research_consent": False} if visit.id in MOVED else {}
-        assert holds(as_json(visit.entries), json.loads(row["entries"]) | consent)
+        assert holds(as_json(visit.entries), json.loads(row["entries"]))
         amendments += [] if visit.id in MOVED else visit.amendments
     assert store.visits.count(*Stage) == len(released.tables["visits"]) > 0
     then = [
@@ -173,9 +171,7 @@ def test_case_sets_and_projects_open(released, store):
 
 
 def test_they_can_be_exported_and_backed_up_again(released, store, tmp_path):
-    consented = {row["id"] for row in released.tables["visits"] if json.loads(row["entries"])["research_consent"]}
-    with nullcontext() if consented - MOVED else pytest.raises(UmboError, match="no consent: 12"):
-        assert export_research(store, tmp_path / "export").manifest.is_file()
+    assert export_research(store, tmp_path / "export").manifest.is_file()
     contents = back_up(store, tmp_path / "again.zip")
     counts = len(released.tables["patients"]), len(released.tables["visits"]), len(released.media), 0
     assert (contents.patients, contents.visits, contents.files, contents.missing) == counts
@@ -202,21 +198,3 @@ def test_every_page_picture_and_download_opens(released, tmp_path):
     for table in ("patients", "case_sets", "projects"):
         assert all(any(row["id"] in path for path in opened) for row in released.tables[table]), table
     assert any(path.endswith("report.pdf") for path in opened)
-
-
-def test_consent_that_moved_with_a_visit_ends_and_takes_its_study_cases(real_data, tmp_path):
-    released = Released(real_data.parent / "released/1b986ca/studies-backup.zip", tmp_path, restored=False)
-    case = next(row for row in released.tables["study_cases"] if row["capture_id"])
-    visit_id = next(row["visit_id"] for row in released.tables["captures"] if row["id"] == case["capture_id"])
-    visit = next(row for row in released.tables["visits"] if row["id"] == visit_id)
-    earlier = {"entries": json.loads(visit["entries"]), "captures": [], "confirmed_by": None, "confirmed_at": None}
-    changes = [{"what": "Patient", "before": "another patient", "after": "this patient"}]
-    with closing(sqlite3.connect(released.folder / "records.sqlite")) as connection, connection:
-        move = [visit_id, visit["saved_at"], json.dumps(changes), json.dumps(earlier)]
-        connection.execute("INSERT INTO amendments VALUES (NULL, ?, NULL, ?, 'N', '', ?, ?)", move)
-    with Store(released.folder) as store, store.database.reading() as connection:
-        gone = {capture.id for capture in store.visits.get(visit_id).captures}
-        kept = {row["id"] for row in released.tables["study_cases"] if row["capture_id"] not in gone}
-        assert set(connection.exec_driver_sql("SELECT id FROM study_cases").scalars()) == kept
-        assert connection.exec_driver_sql("PRAGMA foreign_key_check").all() == []
-        assert not store.media.path(case["picture"]).exists()

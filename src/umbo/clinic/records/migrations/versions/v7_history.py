@@ -13,7 +13,6 @@ revision = "7"
 down_revision = "6"
 
 _ENTRIES = {"Patient": MOVE, "Note": "note", "Age": "age_months", "Symptoms": "symptoms", "Red flags": "red_flags"}
-_OF_A_STUDY_CASE = ("answers", "turns", "drawn_cases", "rulings", "mapped_frames", "deck_cases")
 _SET = text("INSERT OR REPLACE INTO settings VALUES (:name, :value)")
 _REWRITE = text("""
     UPDATE amendments SET reason = :reason, changes = :changes, earlier = :earlier, statements = :statements,
@@ -31,9 +30,7 @@ def upgrade() -> None:
     for visit_id in connection.scalars(text("SELECT DISTINCT visit_id FROM amendments WHERE visit_id NOTNULL")).all():
         stored = text("SELECT * FROM amendments WHERE visit_id = :visit ORDER BY id")
         rows = [_completed(dict(row)) for row in connection.execute(stored, {"visit": visit_id}).mappings()]
-        if moves := [at for at, row in enumerate(rows) if any(c["entry"] == MOVE for c in row["changes"])]:
-            if all(row["earlier"]["entries"]["research_consent"] for row in rows[moves[-1] :]):
-                _end_consent(connection, visit_id, rows[moves[-1]])
+        if any(change["entry"] == MOVE for row in rows for change in row["changes"]):
             _forget(connection, visit_id, rows)
         for row in rows:
             connection.execute(
@@ -68,20 +65,3 @@ def _forget(connection: Connection, visit_id: str, rows: list[dict[str, Any]]) -
     ageless = "UPDATE captures SET reading = json_set(reading, '$.age_months', NULL)"
     connection.execute(text(f"{ageless} WHERE visit_id = :visit AND withdrawn"), {"visit": visit_id})
     connection.execute(_SET, {"name": "needs_scrub", "value": json.dumps(visit_id)})
-
-
-def _end_consent(connection: Connection, visit_id: str, move: dict[str, Any]) -> None:
-    """It came along with the visit. The copies in case sets go with it, and nothing cascades in a migration."""
-    move["changes"].append({"what": "Research consent", "before": "given", "after": "not given", "entry": ""})
-    captures = "SELECT id FROM captures WHERE visit_id = :visit"
-    cases = f"FROM study_cases WHERE capture_id IN ({captures})"
-    for statement in (
-        "UPDATE visits SET entries = json_set(entries, '$.research_consent', json('false')) WHERE id = :visit",
-        *(
-            f"INSERT OR REPLACE INTO loose_media SELECT {file}, 0 {cases} AND {file} NOTNULL"
-            for file in ("picture", "clip", "outlined")
-        ),
-        *(f"DELETE FROM {table} WHERE case_id IN (SELECT id {cases})" for table in _OF_A_STUDY_CASE),
-        f"DELETE {cases}",
-    ):
-        connection.execute(text(statement), {"visit": visit_id})
