@@ -118,4 +118,5 @@ def test_the_server_and_its_records_keep_to_loopback(watch):
             os.kill(pid, signal.SIGTERM)
         umbo.communicate(timeout=120)
     assert umbo.returncode == 0
-    assert all(hosts == {"127.0.0.1"} for hosts in watch.seen())  # which also shows that each observer sees
+    for hosts in watch.seen():  # urllib3, which pydicom imports if it is there, binds ::1 to learn whether IPv6 works
+        assert hosts - {"::1"} == {"127.0.0.1"}  # which also shows that each observer sees
