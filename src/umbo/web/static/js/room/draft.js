@@ -99,6 +99,7 @@ class Draft extends EventTarget {
       const [draft, released] = [this.keep(), [...this.released]];
       const answer = await request("/room/draft", draft, { patience_s: PATIENCE_S }).catch((problem) => this.#report(problem));
       dismiss("draft");
+      dismiss("red-flag");
       if (answer.go) return this.#end(answer);
       this.version = answer.version;
       if (answer.is_whole) this.#wholeEdit = draft.edit;
@@ -157,6 +158,10 @@ class Draft extends EventTarget {
 
   #report(problem) {
     const said = { problem: problem.message };
+    if (find(".flags :checked") && !find(".same-day")) {
+      // The server would have shown it.
+      notify("red-flag", gettext("Needs same-day medical assessment, whatever the picture shows"), { tone: "alert", lasting: true });
+    } else dismiss("red-flag");
     if ([CONFLICT, GONE].includes(problem.status)) {
       const reload = () => this.#end({ go: problem.status === GONE ? "/" : `/visits/${this.visit}` });
       const text = gettext("%(problem)s Your last entries here are not stored. Reload to drop them and see the visit as it is now.", said);
