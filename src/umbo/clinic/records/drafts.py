@@ -169,9 +169,12 @@ class Drafts:
 
     def _current(self, connection: Connection, reference: Reference) -> Visit:
         """An answer may have been lost, so a draft is never out of date through its own changes."""
-        if reference.version == 0 and self._stored(connection, reference.visit) is None:
+        try:
+            visit = rows.load_visit(connection, self._media, reference.visit)
+        except NotFoundError:
+            if reference.version != 0:
+                raise
             return blank_visit(connection, reference.visit)
-        visit = rows.load_visit(connection, self._media, reference.visit)
         if not _is_from(reference, visit):
             if visit.version != reference.version:
                 raise ConflictError(gettext("This visit was changed in another window."))

@@ -282,7 +282,7 @@ def _fused(picture: Decision, prediction: Prediction, trace: Meaning, confident:
             *(Reason(code=code) for code in (_FIT.get(agreement), *notes) if code),
         ),
         None if is_withheld else picture.diagnosis,
-        _fused_candidates(picture, clearest, trace, is_unsure),
+        _fused_candidates(picture, clearest, trace, agreement, is_unsure),
         True if is_flat and Condition.NORMAL in clearest.probabilities else abnormal,
     )
     if is_withheld:
@@ -315,10 +315,10 @@ def _may_be_normal(picture: Decision, prediction: Prediction, trace: Meaning) ->
 
 
 def _fused_candidates(
-    picture: Decision, clearest: SegmentPrediction, trace: Meaning, is_unsure: bool
+    picture: Decision, clearest: SegmentPrediction, trace: Meaning, agreement: Agreement | None, is_unsure: bool
 ) -> tuple[str, ...]:
     seen, likeliest = picture.candidates, clearest.likeliest
-    if (agreement := agreement_of(likeliest, trace)) is Agreement.AGREE:
+    if agreement is Agreement.AGREE:
         return seen
     # A trace alone raises neither `normal` nor an infection, and a tube would have been seen.
     unraised = (Condition.NORMAL, Condition.ACUTE_OTITIS_MEDIA, Condition.TUBE)
