@@ -1,9 +1,8 @@
-from gettext import NullTranslations
-
 import pytest
 
 from umbo.errors import UmboError
 from umbo.language import translated_by
+from umbo.language.catalogue import Catalogue
 from umbo.vocabulary import (
     DRUM_FEATURES,
     Choice,
@@ -62,10 +61,10 @@ def test_an_identifier_survives_a_spreadsheet():
 
 
 def test_every_condition_and_choice_has_a_title_in_the_catalogue():
-    class Marked(NullTranslations):
-        def gettext(self, message):
+    class Marked(Catalogue):
+        def gettext(self, message, context=""):
             return f"[{message}]"
 
     names = [*Condition, *DRUM_FEATURES, *(choice for kind in Choice.__subclasses__() for choice in kind)]
-    with translated_by(Marked()):
+    with translated_by(Marked("en")):
         assert [name for name in names if not title_of(name).startswith("[")] == []

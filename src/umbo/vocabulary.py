@@ -9,7 +9,7 @@ from collections.abc import Collection
 from enum import StrEnum
 
 from umbo.errors import UmboError
-from umbo.language import N_, gettext
+from umbo.language import N_, format_percent, gettext
 
 
 class Condition(StrEnum):
@@ -329,4 +329,5 @@ def side_of(text: str) -> Side:
 
 def percent(probability: float) -> str:
     """A probability for people. A model is never certain, so it never shows as 0% or 100%."""
-    return "<1%" if probability < 0.01 else ">99%" if probability > 0.99 else f"{probability:.0%}"
+    bound = "<" if probability < 0.01 else ">" if probability > 0.99 else ""
+    return bound + format_percent(min(max(probability, 0.01), 0.99))

@@ -1,6 +1,5 @@
 from collections import Counter
 from dataclasses import replace
-from gettext import NullTranslations
 
 import numpy as np
 import pytest
@@ -12,6 +11,7 @@ from umbo.core.model.file import ModelFile
 from umbo.core.model.model import BUNDLED, Model, load_model
 from umbo.errors import UmboError
 from umbo.language import translated_by
+from umbo.language.catalogue import Catalogue
 from umbo.research.adaptation import AdaptationSample, adapt_to
 
 CLASSES = ("normal", "wax", "effusion")
@@ -95,8 +95,8 @@ def test_no_gain_is_said():
     assert "No gain" in outcome.warnings[0]
 
 
-class Marking(NullTranslations):
-    def gettext(self, message):
+class Marking(Catalogue):
+    def gettext(self, message, context=""):
         return f"«{message}»"
 
     def ngettext(self, one, several, num):
@@ -107,7 +107,7 @@ def test_what_a_clinician_is_told_passes_through_the_catalogue():
     outcome = adapt_to(learned(synthetic(["normal", "wax"], 10)), BASE, Counter({"no ear": 2})).outcome
     worse = outcome.after.model_copy(update={"diseased_read_as_normal": 1})
     outcome = outcome.model_copy(update={"tested": 10, "after": worse, "displaced": {"wax": "effusion"}})
-    with translated_by(Marking()):
+    with translated_by(Marking("en")):
         said = [*outcome.warnings, *outcome.set_aside_in_words]
     assert [text[0] + text[-1] for text in said] == ["«»"] * 5
 

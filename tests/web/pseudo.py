@@ -1,8 +1,9 @@
 """A made-up language: English in Cyrillic letters, with its placeholders and markup kept."""
 
 import re
-from gettext import NullTranslations
 from string import ascii_letters
+
+from umbo.language.catalogue import Catalogue
 
 _LETTERS = "абцдефгхийклмнопярстувшжыз"
 _CYRILLIC = str.maketrans(ascii_letters, _LETTERS + _LETTERS.upper())
@@ -12,15 +13,15 @@ _NAMES_OF_OPTIONS = {"safe", "survey"}  # a fusion rule and a set of cut-offs, a
 _TYPED_BY_THE_TESTS = {"nurse", "example", "test"}
 
 
-class Pseudo(NullTranslations):
-    def gettext(self, message):
+class Pseudo(Catalogue):
+    def gettext(self, message, context=""):
         return "".join(part if at % 2 else part.translate(_CYRILLIC) for at, part in enumerate(_KEPT.split(message)))
 
     def ngettext(self, one, several, num):
         return self.gettext(one if num == 1 else several)
 
 
-PSEUDO = Pseudo()
+PSEUDO = Pseudo("ru")
 
 
 def latin_words(text):

@@ -4,7 +4,7 @@ import re
 from ast import literal_eval
 from base64 import b64encode
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import datetime
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -37,10 +37,6 @@ _SECTIONS = {
     "/studies": N_("Studies"),
     "/settings": N_("Settings"),
 }
-_MONTHS = (
-    *(N_("Jan"), N_("Feb"), N_("Mar"), N_("Apr"), N_("May"), N_("Jun")),
-    *(N_("Jul"), N_("Aug"), N_("Sep"), N_("Oct"), N_("Nov"), N_("Dec")),
-)
 _VIEWER_LABELS = {
     Side.RIGHT: (N_("Picture of the right ear"), N_("Clip of the right ear"), N_("Best frames of the right ear")),
     Side.LEFT: (N_("Picture of the left ear"), N_("Clip of the left ear"), N_("Best frames of the left ear")),
@@ -93,14 +89,6 @@ def script_messages() -> frozenset[str]:
     return frozenset(literal_eval(call[1]) for script in scripts for call in _GETTEXT_CALL.finditer(script))
 
 
-def day(when: date) -> str:
-    return gettext("%(day)d %(month)s %(year)d", day=when.day, month=gettext(_MONTHS[when.month - 1]), year=when.year)
-
-
-def moment(when: datetime) -> str:
-    return f"{day(when)}, {when:%H:%M}"
-
-
 def viewer_labels(side: Side | bool | None) -> dict[str, str]:
     """What a screen reader says. A study's case has False for its side."""
     return dict(zip(("picture", "clip", "frames"), map(gettext, _VIEWER_LABELS[side]), strict=True))
@@ -148,8 +136,6 @@ def lacks_a_diagnosis(visit: Visit) -> bool:
 
 _TEMPLATES = templates_of("umbo.web")
 _TEMPLATES.filters.update(
-    day=day,
-    moment=moment,
     local_time=datetime.fromtimestamp,
     age=age_in_words,
     trace=trace_in_words,

@@ -6,7 +6,19 @@ from pathlib import Path
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from umbo import __version__
-from umbo.language import gettext, translations
+from umbo.language import (
+    current_language,
+    format_date,
+    format_moment,
+    format_number,
+    format_percent,
+    gettext,
+    language_name,
+    languages,
+    pgettext,
+    translation_notice,
+)
+from umbo.language.current import current_catalogue
 from umbo.vocabulary import percent, title_of
 
 
@@ -23,10 +35,23 @@ def templates_of(package: str) -> Environment:
     )
     environment.policies["ext.i18n.trimmed"] = True
     environment.install_gettext_callables(  # type: ignore[attr-defined]
-        gettext, lambda one, several, num: translations().ngettext(one, several, num), newstyle=True
+        gettext,
+        lambda one, several, num: current_catalogue().ngettext(one, several, num),
+        newstyle=True,
+        pgettext=pgettext,
     )
-    environment.filters.update(condition=title_of, percent=percent)
-    environment.globals["version"] = __version__
+    environment.filters.update(
+        condition=title_of,
+        percent=percent,
+        day=format_date,
+        moment=format_moment,
+        number=format_number,
+        share=format_percent,
+    )
+    environment.globals.update(
+        {shared.__name__: shared for shared in (current_language, language_name, languages, translation_notice)},
+        version=__version__,
+    )
     return environment
 
 
