@@ -16,7 +16,7 @@ from pathlib import Path
 from time import perf_counter
 
 from benchmarks.measure import header, row, side_by_side
-from tests.clinic.records.clinic import answer, capture, saved_visit
+from tests.clinic.records.clinic import answer, capture, saved_visit, start
 from umbo.clinic.export.pdf import report_pdf
 from umbo.clinic.records import Person, Stage, Store
 from umbo.clinic.records.patient import new_id
@@ -70,8 +70,8 @@ def reading(store, visit, bare):
         for query in ("", "a", "kamo", "gole ива", "P-4321", "4/3/2019")
     } | {
         "Open a visit": (lambda: store.visits.get(visit.id), fetch("visits.id", visit.id), "its captures' JSON"),
-        "One ear over 20 visits": (
-            lambda: store.visits.history(visit.patient.id, "left"),
+        "A patient's 20 visits": (
+            lambda: list(store.visits.each(patient_id=visit.patient.id)),
             fetch("patient_id", visit.patient.id),
             "their captures' JSON",
         ),
@@ -95,7 +95,7 @@ def writing(store, visit, taken):
                 file.flush()
                 os.fsync(file.fileno())
 
-    ours, least = side_by_side(lambda: capture(store, store.visits.start(), **taken), write_and_sync, repeats=7)
+    ours, least = side_by_side(lambda: capture(store, start(store), **taken), write_and_sync, repeats=7)
     row("Start a visit and store four frames", f"{ours * 1e3:.1f}", f"{least * 1e3:.1f}", "write and sync four JPEGs")
     row("Two-ear PDF", f"{side_by_side(lambda: report_pdf(visit))[0] * 1e3:.0f}", "", "")
     for name, job in {"Cases to learn from": store.learning_cases, "Delete a patient": _deleter(store)}.items():

@@ -12,7 +12,7 @@ import pytest
 from babel.messages.extract import extract_from_dir
 from starlette.requests import HTTPConnection
 
-from tests.clinic.records.clinic import answer, capture, enter, enter_ear, rearrange, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, rearrange, saved_visit, start
 from tests.predictions import prediction, segment
 from tests.web.pseudo import PSEUDO, latin_words
 from umbo.clinic.export.dicom import dicom_files
@@ -69,7 +69,7 @@ def visits(records):
     full = enter_ear(records, full, "right", by=NAME, tympanogram=parse_entry("C, -220 daPa, 0.5 mL, ECV 0.9"))
     confirmed = saved_visit(records, patient=full.patient, confirmer=NAME)
     records.change_settings(hide_reading=True)
-    return capture(records, records.visits.start()), full, confirmed
+    return capture(records, start(records)), full, confirmed
 
 
 def test_every_page_is_translated(room, visits):

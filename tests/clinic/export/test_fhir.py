@@ -5,7 +5,7 @@ from base64 import b64decode
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
-from tests.clinic.records.clinic import answer, enter, enter_ear, rearrange, saved_visit
+from tests.clinic.records.clinic import answer, enter, enter_ear, rearrange, saved_visit, start
 from umbo.clinic.export.fhir import fhir_bundle, fhir_json
 from umbo.clinic.records import Person, RecordError
 from umbo.vocabulary import Condition
@@ -78,7 +78,7 @@ def test_statuses_follow_the_visit(store):
     assert statuses(confirmed) == ("final", "confirmed")
     assert statuses(enter(store, confirmed, by="N", note="Later")) == ("amended", "confirmed")
     with pytest.raises(RecordError, match="Save the visit first"):
-        fhir_json(store.visits.start())
+        fhir_json(start(store))
 
 
 def _statuses(bundle):

@@ -1,4 +1,4 @@
-from tests.clinic.records.clinic import capture, saved_visit
+from tests.clinic.records.clinic import capture, saved_visit, start
 from tests.predictions import prediction, segment
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.export.wording import explanation
@@ -23,20 +23,20 @@ def test_a_confirmed_visit_names_its_confirmer_and_an_unexamined_ear(store):
 
 def test_a_hidden_reading_stays_hidden(store):
     store.change_settings(hide_reading=True)
-    note = paste_note(capture(store, store.visits.start()))
+    note = paste_note(capture(store, start(store)))
     assert "DRAFT" in note
     assert "wax" not in note.lower()
 
 
 def test_a_later_normal_picture_does_not_hide_an_earlier_finding(store):
-    visit = capture(store, store.visits.start(), seen=prediction(segment(acute_otitis_media=0.95)))
+    visit = capture(store, start(store), seen=prediction(segment(acute_otitis_media=0.95)))
     visit = capture(store, visit, seen=prediction(segment(normal=0.95)))
     assert "Other captures of this ear read: acute otitis media." in paste_note(visit)
 
 
 def test_nor_does_the_same_diagnosis_hide_an_earlier_finding(store):
     found = prediction(segment(effusion=0.95, findings={"cholesteatoma": {"yes": 0.9, "no": 0.1}}))
-    visit = capture(store, capture(store, store.visits.start(), seen=found), seen=prediction(segment(effusion=0.95)))
+    visit = capture(store, capture(store, start(store), seen=found), seen=prediction(segment(effusion=0.95)))
     assert "Other captures of this ear read: effusion with cholesteatoma." in paste_note(visit)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.clinic.records.clinic import enter, saved_visit
+from tests.clinic.records.clinic import enter, saved_visit, start
 from umbo.clinic.export.pdf import report_pdf
 from umbo.clinic.records import Person
 
@@ -42,7 +42,7 @@ def test_every_page_of_a_long_report_has_the_flag_the_name_and_the_standing(stor
 
 
 def test_an_empty_draft_prints_as_one(store):
-    (page,) = _pages(store.visits.start())
+    (page,) = _pages(start(store))
     assert page.startswith("DRAFT")
     assert page.count("Not examined") == 2
 

@@ -1,9 +1,9 @@
-"""Synthetic visits, made through the store's own methods."""
+"""Synthetic visits, made as the room makes them."""
 
 import numpy as np
 
 from tests.predictions import prediction, segment
-from umbo.clinic.records import Findings, NewCapture, Person
+from umbo.clinic.records import Entries, Findings, NewCapture, Person
 from umbo.clinic.records.drafts import Draft, Reference, Signature
 from umbo.clinic.records.patient import new_id
 from umbo.clinic.records.rules import OTHER
@@ -27,16 +27,26 @@ def new_capture(side="left", *, pixels=None, frames=1, seen=None, **more):
     )
 
 
+def start(store, entries=None):
+    return store.drafts.keep(Draft(Reference(visit=new_id(), key=new_id(), edit=1), entries or Entries()))
+
+
 def capture(store, visit, side="left", *, by="", **more):
-    return store.visits.add_capture(visit.id, new_capture(side, **more), version=visit.version, by=by)
+    page = reference(visit)
+    holder = store.drafts.add_capture(page, new_capture(side, **more))
+    return store.drafts.save(Draft(page, visit.entries), Signature(by=by)) if visit.saved_at else holder
 
 
-def enter(store, visit, *, by="", **changes):
-    return store.visits.update(visit.id, visit.entries.changed(**changes), version=visit.version, by=by)
+def enter(store, visit, *, by="", reason="", **changes):
+    return rearrange(store, visit, entries=visit.entries.changed(**changes), by=by, reason=reason)
 
 
 def enter_ear(store, visit, side, *, by="", **changes):
-    return store.visits.update(visit.id, visit.entries.with_ear(side, **changes), version=visit.version, by=by)
+    return rearrange(store, visit, entries=visit.entries.with_ear(side, **changes), by=by)
+
+
+def save(store, visit, **signature):
+    return store.drafts.save(Draft(reference(visit), visit.entries), Signature(**signature))
 
 
 def answer(store, visit, side, *conditions, by="", **features):
@@ -47,10 +57,10 @@ def reference(visit):
     return Reference(visit=visit.id, version=visit.version, key=new_id(), edit=1)
 
 
-def rearrange(store, visit, *, sides=None, removed=(), entries=None, by=""):
+def rearrange(store, visit, *, sides=None, removed=(), entries=None, by="", reason=""):
     """Move or remove captures, as the room does."""
     draft = Draft(reference(visit), entries or visit.entries, sides or {}, frozenset(removed))
-    return store.drafts.save(draft, Signature(by=by)) if visit.saved_at else store.drafts.keep(draft)
+    return store.drafts.save(draft, Signature(by=by, reason=reason)) if visit.saved_at else store.drafts.keep(draft)
 
 
 def move(store, visit, side, *, by=""):
@@ -65,11 +75,11 @@ def swap(store, visit, *, by=""):
 def saved_visit(store, person=None, *, patient=None, confirmer=None, diagnosis=("perforation",), taken=None, **entries):
     """The left ear, which the model reads as wax."""
     patient = patient or store.patients.add(person or Person(name="Ada Example", birth_date="2019-03-04"))
-    visit = answer(store, capture(store, store.visits.start(), **taken or {}), "left", *diagnosis)
+    visit = answer(store, capture(store, start(store), **taken or {}), "left", *diagnosis)
     visit = enter(store, visit, patient_id=patient.id, examiner="Nurse Example", **entries)
     if confirmer:
         return store.visits.confirm(visit.id, version=visit.version, by=confirmer)
-    return store.visits.save(visit.id, version=visit.version)
+    return save(store, visit)
 
 
 def media_files(store):

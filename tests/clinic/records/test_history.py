@@ -25,13 +25,13 @@ def test_a_moved_visit_keeps_nothing_of_the_first_patient(store, with_the_move):
     visit = saved_visit(store, Person(name="Secret", birth_date="1961-02-03"), note="secret 1", research_consent=True)
     first, age = visit.patient, str(visit.age_months).encode()
     entries = visit.entries.changed(note="secret 2", symptoms=["fever"])
-    visit = store.visits.update(visit.id, entries, version=visit.version, by="N", reason="Secret rang")
+    visit = rearrange(store, visit, entries=entries, by="N", reason="Secret rang")
     visit = answer(store, visit, "left", "tube", by="N")
     visit = rearrange(store, visit, removed=[visit.captures[0].id], by="N")
     assert age in _on_disk(store)
-    entries = visit.entries.changed(patient_id=store.patients.add(Person(name="Second")).id)
+    entries = visit.entries.changed(patient_id=store.patients.add(Person(name="Second")).id, research_consent=False)
     entries = entries.changed(note="Mine") if with_the_move else entries
-    visit = store.visits.update(visit.id, entries, version=visit.version, by="N", reason="Not Secret's")
+    visit = rearrange(store, visit, entries=entries, by="N", reason="Not Secret's")
     assert not visit.entries.research_consent
     visit = enter(store, enter(store, visit, by="N", note="Mine"), by="N", note="Still mine", research_consent=True)
     assert visit == store.visits.get(visit.id)

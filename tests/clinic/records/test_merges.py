@@ -2,7 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from tests.clinic.records.clinic import capture, enter, media_files, saved_visit
+from tests.clinic.records.clinic import capture, enter, media_files, saved_visit, start
 from tests.research.studies.sets import synthetic_set
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.records import ConflictError, Entries, Person, RecordError, Stage, Store
@@ -42,7 +42,7 @@ def on_disk(store, text):
 
 def test_a_merge_changes_only_whose_visit_it_is_and_is_undone_exactly(store, ada, twice):
     twice = enter(store, twice, by="Dr B", note="Added later")
-    draft = capture(store, store.visits.start(Entries(patient_id=twice.patient.id)))
+    draft = capture(store, start(store, Entries(patient_id=twice.patient.id)))
     merge(store, twice, ada)
     merged = store.visits.get(twice.id)
     assert owners(store, ada, twice, draft) == ["Ada Example"] * 3
@@ -52,7 +52,7 @@ def test_a_merge_changes_only_whose_visit_it_is_and_is_undone_exactly(store, ada
     assert not store.visits.get(ada.id).entries.research_consent
     undo(store, twice, ada)
     for visit in (ada, twice, draft):
-        assert store.visits.get(visit.id).model_copy(update={"version": visit.version}) == visit
+        assert store.visits.get(visit.id).model_copy(update={"version": visit.version, "sender": visit.sender}) == visit
     assert store.merges.into(ada.patient.id) == []
     assert [one.reason for visit in (ada, twice) for one in store.patients.amendments(visit.patient.id)] == [
         "Merge undone"
@@ -76,7 +76,7 @@ def test_a_window_from_before_the_merge_files_nothing_under_the_duplicate(store,
     with pytest.raises(ConflictError):
         enter(store, twice, by="N", note="Stale")
     for stale in (
-        lambda: store.visits.start(Entries(patient_id=twice.patient.id)),
+        lambda: start(store, Entries(patient_id=twice.patient.id)),
         lambda: store.patients.delete(twice.patient.id),
         lambda: merge(store, twice, ada),
         lambda: merge(store, ada, twice),

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.clinic.records.clinic import capture, enter, media_files, reference, saved_visit
+from tests.clinic.records.clinic import capture, enter, media_files, reference, saved_visit, start
 from umbo.clinic.records import ConflictError, Entries, NotFoundError, Person, RecordError, StorageError, Store
 from umbo.clinic.records.drafts import Draft, Signature
 
@@ -98,7 +98,7 @@ def test_deleting_leaves_nothing_readable(store):
     taken = {"original": b"secret clip", "original_name": "secret.mp4"}
     visit = saved_visit(store, Person(name="Secret Name", identifier="secret-1"), note="secret " * 900, taken=taken)
     enter(store, visit, by="N", note="A secret, amended")
-    capture(store, store.visits.start(Entries(patient_id=visit.patient.id, note="secret draft")))
+    capture(store, start(store, Entries(patient_id=visit.patient.id, note="secret draft")))
     misfiled = enter(store, saved_visit(store, patient=visit.patient), by="N", patient_id=other.patient.id)
     store.patients.update(visit.patient.id, Person(name="Secret Renamed"), version=1)
     assert _secrets_on_disk(store)
@@ -127,7 +127,7 @@ def test_an_interrupted_deletion_is_finished_at_the_next_start(store, monkeypatc
 
 def test_one_person_is_not_added_twice(store):
     def add(person):
-        store.drafts.save(Draft(reference(store.visits.start()), Entries(examiner="N")), Signature(new_patient=person))
+        store.drafts.save(Draft(reference(start(store)), Entries(examiner="N")), Signature(new_patient=person))
 
     add(Person(name="Zoë Müller", birth_date="2019-03-04"))
     with pytest.raises(RecordError, match="exists"):
@@ -151,7 +151,7 @@ def test_a_picture_that_another_program_holds_open_is_deleted_later(store, monke
         with pytest.raises(StorageError, match="traces stay"):
             store.patients.delete(visit.patient.id)
         assert media_files(store) == {held}
-        draft = store.visits.start()
+        draft = start(store)
         store.drafts.discard(reference(draft))  # other work goes on
     Store(store.folder).close()
     assert not media_files(store)

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.clinic.records.clinic import capture, enter, media_files, saved_visit
-from umbo.clinic.records import ConflictError, Settings, Stage, StorageError, Store, database
+from tests.clinic.records.clinic import capture, enter, media_files, saved_visit, start
+from umbo.clinic.records import Settings, Stage, StorageError, Store, database
 from umbo.core.model.model import BUNDLED
 from umbo.errors import UmboError
 
@@ -51,15 +51,15 @@ def test_five_processes_at_once_even_on_a_new_folder(tmp_path):
 
 
 def test_of_five_tabs_on_one_version_exactly_one_wins(store):
-    visit = store.visits.start()
+    visit = start(store)
     with ThreadPoolExecutor(5) as pool:
-        failures = [job.exception() for job in [pool.submit(capture, store, visit) for _ in range(5)]]
-    assert [type(failure) for failure in failures if failure] == [ConflictError] * 4
-    assert media_files(store) == set(store.visits.get(visit.id).captures[0].pictures)
+        holders = [job.result().id for job in [pool.submit(capture, store, visit) for _ in range(5)]]
+    assert (holders.count(visit.id), len(set(holders))) == (1, 5)
+    assert len(store.visits.get(visit.id).captures) == 1
 
 
 def test_a_disk_that_fills_under_a_capture_says_so_and_keeps_no_part(store, monkeypatch):
-    visit = store.visits.start()
+    visit = start(store)
 
     def full(_):
         raise OSError(errno.ENOSPC, "No space left on device")
@@ -73,7 +73,7 @@ def test_a_disk_that_fills_under_a_capture_says_so_and_keeps_no_part(store, monk
 
 
 def test_a_full_database_says_so_without_the_text(store, monkeypatch):
-    visit = store.visits.start()
+    visit = start(store)
     monkeypatch.setattr(database, "_PRAGMAS", (*database._PRAGMAS, "max_page_count=1"))
     with Store(store.folder) as cramped, pytest.raises(StorageError, match="disk is full") as raised:
         enter(cramped, visit, note="private " * 2000)

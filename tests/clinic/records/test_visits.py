@@ -15,7 +15,9 @@ from tests.clinic.records.clinic import (
     new_capture,
     rearrange,
     reference,
+    save,
     saved_visit,
+    start,
     swap,
 )
 from tests.predictions import prediction, segment
@@ -28,7 +30,7 @@ from umbo.io.media import decode_picture
 def test_a_capture_needs_no_patient_and_is_there_after_reopening(store, tmp_path):
     upload = tmp_path / "upload"
     upload.write_bytes(b"\x00as it came\xff")
-    visit = capture(store, store.visits.start(), "right", frames=3, original=upload, original_name="../Ear.MOV")
+    visit = capture(store, start(store), "right", frames=3, original=upload, original_name="../Ear.MOV")
     with Store(store.folder) as again:
         (draft,) = again.visits.find(Stage.DRAFT)
         assert (draft.captures, draft.patient, again.visits.find()) == (1, None, [])
@@ -41,15 +43,15 @@ def test_a_capture_needs_no_patient_and_is_there_after_reopening(store, tmp_path
 
 
 def test_a_retry_stores_nothing_twice(store):
-    draft, new = store.visits.start(), new_capture()
-    first = store.visits.add_capture(draft.id, new, version=draft.version)
-    assert store.visits.add_capture(draft.id, new, version=draft.version) == first
-    assert store.visits.add_capture(store.visits.start().id, new, version=1) == first
+    draft, new = start(store), new_capture()
+    first = store.drafts.add_capture(reference(draft), new)
+    assert store.drafts.add_capture(reference(draft), new) == first
+    assert store.drafts.add_capture(reference(start(store)), new) == first
     assert len(media_files(store)) == 1
 
 
 def test_a_recording_can_follow_its_capture_once(store):
-    visit = capture(store, store.visits.start())
+    visit = capture(store, start(store))
     for content in (b"first", b"second"):
         attached = store.visits.attach_original(visit.captures[0].id, content, "clip.webm")
     assert (attached.version, store.visits.capture(visit.captures[0].id).original.read_bytes()) == (2, b"first")
@@ -57,12 +59,11 @@ def test_a_recording_can_follow_its_capture_once(store):
 
 
 def test_a_stale_tab_changes_nothing(store):
-    stale = store.visits.start()
+    stale = start(store)
     current = enter(store, stale, patient_id=store.patients.add(Person(name="Someone else")).id)
     for change in (
-        lambda: capture(store, stale),
         lambda: enter(store, stale, note="mine"),
-        lambda: store.visits.save(stale.id, version=stale.version),
+        lambda: save(store, stale),
         lambda: swap(store, stale),
         lambda: store.drafts.discard(reference(stale)),
     ):
@@ -72,21 +73,21 @@ def test_a_stale_tab_changes_nothing(store):
 
 
 def test_a_visit_is_not_saved_with_a_capture_that_its_tab_never_saw(store):
-    stale = enter(store, store.visits.start(), patient_id=store.patients.add(Person(name="A")).id, examiner="N")
+    stale = enter(store, start(store), patient_id=store.patients.add(Person(name="A")).id, examiner="N")
     capture(store, stale)
     with pytest.raises(ConflictError):
-        store.visits.save(stale.id, version=stale.version)
+        save(store, stale)
 
 
 def test_saving_needs_a_patient_and_an_examiner_and_confirming_needs_answers(store):
-    visit = capture(store, capture(store, store.visits.start()), "right")
+    visit = capture(store, capture(store, start(store)), "right")
     with pytest.raises(RecordError, match="needs a patient"):
-        store.visits.save(visit.id, version=visit.version)
+        save(store, visit)
     visit = enter(store, visit, patient_id=store.patients.add(Person(identifier="7")).id)
     with pytest.raises(RecordError, match="who examined"):
-        store.visits.save(visit.id, version=visit.version)
+        save(store, visit)
     visit = answer(store, enter(store, visit, examiner="N"), "left", "wax")
-    visit = store.visits.save(visit.id, version=visit.version)
+    visit = save(store, visit)
     assert [waiting.id for waiting in store.visits.find(Stage.UNCONFIRMED)] == [visit.id]
     with pytest.raises(RecordError, match="right ear has no diagnosis"):
         store.visits.confirm(visit.id, version=visit.version, by="D")
@@ -96,7 +97,7 @@ def test_saving_needs_a_patient_and_an_examiner_and_confirming_needs_answers(sto
 
 
 def test_discarding_deletes_a_draft_but_never_a_saved_visit(store):
-    saved, draft = saved_visit(store), capture(store, store.visits.start(), original=b"clip")
+    saved, draft = saved_visit(store), capture(store, start(store), original=b"clip")
     store.drafts.discard(reference(draft))
     store.drafts.discard(reference(saved))
     with pytest.raises(NotFoundError):
@@ -105,7 +106,7 @@ def test_discarding_deletes_a_draft_but_never_a_saved_visit(store):
 
 
 def test_a_removed_capture_is_deleted_from_a_draft_and_kept_in_a_saved_visit(store):
-    draft = capture(store, capture(store, store.visits.start()))
+    draft = capture(store, capture(store, start(store)))
     left = rearrange(store, draft, removed=[draft.captures[0].id])
     assert store.visits.get(draft.id).captures == left.captures == draft.captures[1:]
     saved = saved_visit(store)
@@ -114,7 +115,7 @@ def test_a_removed_capture_is_deleted_from_a_draft_and_kept_in_a_saved_visit(sto
 
 
 def test_the_reading_follows_the_side_the_tympanogram_and_the_age(store):
-    visit = capture(store, store.visits.start(Entries(age_months=60)), seen=prediction(segment(normal=0.97)))
+    visit = capture(store, start(store, Entries(age_months=60)), seen=prediction(segment(normal=0.97)))
     visit = enter_ear(store, visit, "right", tympanogram=parse_entry("B, ECV 0.6"))
     assert visit.captures[0].reading.diagnosis == "normal"
     visit = move(store, visit, "right")
@@ -131,7 +132,7 @@ def test_a_reading_stays_as_it_was_shown_when_the_rules_change(store, monkeypatc
 
 
 def test_an_ear_is_shown_by_its_chosen_or_else_its_latest_readable_capture(store):
-    visit = capture(store, capture(store, store.visits.start()))
+    visit = capture(store, capture(store, start(store)))
     visit = capture(store, visit, seen=prediction(obstacle="blurred"))
     assert visit.ear("left").capture == visit.captures[1]
     assert enter_ear(store, visit, "left", chosen_capture=visit.captures[0].id).ear("left").capture == visit.captures[0]
@@ -139,7 +140,7 @@ def test_an_ear_is_shown_by_its_chosen_or_else_its_latest_readable_capture(store
 
 def test_an_amendment_is_signed_and_keeps_the_earlier_values(store):
     visit = saved_visit(store, note="First")
-    with pytest.raises(RecordError, match="who makes it"):
+    with pytest.raises(RecordError, match="who makes this change"):
         enter(store, visit, note="Second")
     answer(store, enter(store, visit, by="N", note="Second"), "left", "tube", by="D")
     first, second = store.visits.get(visit.id).amendments
@@ -171,14 +172,13 @@ def test_swapping_sides_moves_everything(store):
     assert not left.examined
 
 
-def test_one_ear_over_time(store):
+def test_an_ear_s_last_picture_is_of_this_patient_s_latest_saved_visit(store):
     first = saved_visit(store)
     saved_visit(store, patient=first.patient, diagnosis=["normal"])
     saved_visit(store)
-    capture(store, store.visits.start(Entries(patient_id=first.patient.id)))
-    history = store.visits.history(first.patient.id, "left")
-    assert [ear.findings.diagnosis for ear in history] == ["perforation", "normal"]
-    assert store.visits.history(first.patient.id, "right") == []
+    capture(store, start(store, Entries(patient_id=first.patient.id)))
+    earlier = store.visits.last_pictured(capture(store, start(store, Entries(patient_id=first.patient.id))))
+    assert {side: ear.findings.diagnosis for side, ear in earlier.items()} == {"left": "normal"}
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_typed_text_loses_only_what_cannot_be_seen():
 
 def test_a_hidden_reading_shows_once_answered_and_the_answer_is_blind_until_changed(store):
     store.change_settings(hide_reading=True)
-    visit = capture(store, capture(store, store.visits.start()), "right")
+    visit = capture(store, capture(store, start(store)), "right")
     visit = answer(store, visit, "left", "wax")
     assert [(ear.reading_hidden, ear.blind) for ear in visit.ears] == [(True, False), (False, True)]
     visit = answer(store, visit, "left", "wax", colour="grey")
@@ -209,7 +209,7 @@ def test_a_hidden_reading_shows_once_answered_and_the_answer_is_blind_until_chan
 
 def test_a_reading_seen_under_the_wrong_side_has_still_been_seen(store):
     store.change_settings(hide_reading=True)
-    visit = answer(store, capture(store, store.visits.start()), "left", "wax")
+    visit = answer(store, capture(store, start(store)), "left", "wax")
     visit = move(store, visit, "right")
     assert not answer(store, visit, "right", "wax").ear("right").blind
 
@@ -223,7 +223,7 @@ def test_only_independent_single_diagnoses_of_good_pictures_are_learned(store):
     second = saved_visit(store, confirmer="D", diagnosis=["chronic_otitis_media", "perforation"])
     store.change_settings(hide_reading=True)
     blind = enter(store, saved_visit(store, diagnosis=["tube"]), by="N", note="Later")
-    answer(store, capture(store, store.visits.start()), "left", "wax")
+    answer(store, capture(store, start(store)), "left", "wax")
     assert store.learning_cases() == [
         LabelledPicture(blind.captures[0].pictures[0], "tube", patient=blind.patient.id),
         LabelledPicture(second.captures[0].pictures[0], "chronic_otitis_media", patient=second.patient.id),

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.clinic.records.clinic import answer, capture, enter, enter_ear, media_files, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, media_files, saved_visit, start
 from tests.predictions import prediction, segment
 from tests.web.chromium import LAPTOP, PHONE, button, open_file, open_step, reading, tick
 from umbo.clinic.records import Stage
@@ -14,7 +14,7 @@ def resume(page, server, visit):
 
 
 def test_a_tympanogram_in_a_few_taps_updates_the_reading(page, server, records, expect):
-    resume(page, server, capture(records, records.visits.start(), seen=prediction(segment(normal=0.88))))
+    resume(page, server, capture(records, start(records), seen=prediction(segment(normal=0.88))))
     expect(reading(page, "left").get_by_role("heading")).to_have_text("Normal")
     page.get_by_role("region", name="Left ear", exact=True).get_by_text("Tympanometry and age").click()
     page.get_by_role("radio", name="B", exact=True).click()
@@ -30,7 +30,7 @@ def test_a_tympanogram_in_a_few_taps_updates_the_reading(page, server, records, 
 def test_the_outline_can_be_switched_off_and_another_frame_shown(page, server, records, expect):
     outline = Outline(condition="wax", peak=(9, 9), contours=(((0, 0), (300, 0), (0, 300)),))
     seen = prediction(segment(wax=0.95).model_copy(update={"outline": outline}))
-    resume(page, server, capture(records, records.visits.start(), seen=seen, frames=2))
+    resume(page, server, capture(records, start(records), seen=seen, frames=2))
     sources = []
     for name in ("Outline", "Frame 2", "Frame 1"):
         sources.append(page.get_by_role("img", name="Picture of the left ear").get_attribute("src").rsplit("/")[-1])
@@ -55,7 +55,7 @@ def test_a_hidden_reading_waits_for_the_whole_answer(page, records, ear_photo, e
 
 
 def test_a_wrong_side_is_corrected(page, server, records, expect):
-    visit = capture(records, records.visits.start(), "left")
+    visit = capture(records, start(records), "left")
     resume(page, server, visit)
     button(page, "Wrong side?").click()
     page.get_by_role("button", name="Move this capture").click()
@@ -129,7 +129,7 @@ def test_a_visit_is_saved_by_keyboard_alone(page, server, records):
                 return page.keyboard
         pytest.fail(f"Tab never reaches {target}")
 
-    resume(page, server, capture(records, records.visits.start()))
+    resume(page, server, capture(records, start(records)))
     tab_to(page.get_by_role("checkbox", name="Wax")).press("Space")
     tab_to(page.locator('.steps [data-go="finish"]')).press("Enter")
     tab_to(page.get_by_role("textbox", name="Name", exact=True)).type("Lars Ruhl")
@@ -142,7 +142,7 @@ def test_a_visit_is_saved_by_keyboard_alone(page, server, records):
 
 @pytest.mark.parametrize("screen", [LAPTOP, PHONE], ids=["laptop", "phone"])
 def test_every_screen_fits_and_every_control_has_a_name(sign_in, chromium, server, records, screen):
-    saved, draft = saved_visit(records, note="x" * 300), capture(records, records.visits.start(), frames=4)
+    saved, draft = saved_visit(records, note="x" * 300), capture(records, start(records), frames=4)
     page = sign_in(chromium, screen)
     tools = page.context.new_cdp_session(page)
     roles = {"button", "link", "textbox", "searchbox", "checkbox", "radio", "combobox", "slider", "image", "Date"}
@@ -166,7 +166,7 @@ def test_every_screen_fits_and_every_control_has_a_name(sign_in, chromium, serve
 
 
 def test_a_diagnosis_moves_with_its_capture(page, server, records, expect):
-    visit = answer(records, capture(records, records.visits.start(), "left"), "left", "perforation")
+    visit = answer(records, capture(records, start(records), "left"), "left", "perforation")
     resume(page, server, visit)
     button(page, "Wrong side?").click()
     page.get_by_role("button", name="Move the capture and its diagnosis").click()
@@ -191,7 +191,7 @@ def test_each_of_several_files_is_asked_for_its_side(page, records, ear_photo):
 def test_a_curve_is_replaced_only_after_clearing_it(page, server, records, expect):
     pressures = list(range(-400, 201, 6))
     curve = type_curve(pressures, [0.8 + 0.6 * 2 ** -((p / 50) ** 2) for p in pressures], source="", cutoffs=SURVEY)
-    resume(page, server, enter_ear(records, capture(records, records.visits.start()), "left", tympanogram=curve))
+    resume(page, server, enter_ear(records, capture(records, start(records)), "left", tympanogram=curve))
     expect(button(page, "Clear")).to_be_visible()
     expect(page.get_by_role("textbox", name="ECV")).to_be_hidden()
     button(page, "Clear").click()
@@ -200,7 +200,7 @@ def test_a_curve_is_replaced_only_after_clearing_it(page, server, records, expec
 
 
 def test_a_red_flag_stays_in_view_and_a_birth_date_is_said_in_words(page, server, records, expect):
-    resume(page, server, enter(records, capture(records, records.visits.start()), red_flags=["battery"]))
+    resume(page, server, enter(records, capture(records, start(records)), red_flags=["battery"]))
     page.get_by_role("region", name="Left ear", exact=True).get_by_text("Tympanometry and age").click()
     page.get_by_role("textbox", name="Age").click()
     expect(page.locator(".same-day")).to_be_in_viewport(ratio=1)

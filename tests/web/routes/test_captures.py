@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 
-from tests.clinic.records.clinic import enter, saved_visit
+from tests.clinic.records.clinic import enter, saved_visit, start
 from tests.pictures import blurred, in_speculum
 from tests.web.sending import Tab, after, reference, send_live, upload
 from umbo.clinic.records import Person, Stage
@@ -28,7 +28,7 @@ def test_a_capture_sent_twice_is_stored_once(room, records):
 
 
 def test_a_capture_from_a_stale_tab_never_reaches_the_other_patient(room, records):
-    seen = records.visits.start()
+    seen = start(records)
     enter(records, seen, patient_id=records.patients.add(Person(name="Someone Else")).id)
     tab = Tab(room, seen)
     tab.upload(EAR)

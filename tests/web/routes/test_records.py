@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from tests.clinic.export.writing import named
-from tests.clinic.records.clinic import answer, capture, enter, enter_ear, rearrange, saved_visit
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, rearrange, saved_visit, start
 from tests.pictures import drawn_ear
 from tests.predictions import prediction, segment
 from tests.web.sending import upload
@@ -92,7 +92,7 @@ def test_deleting_says_how_many_visits_go_and_deletes_no_more(room, records):
     url = f"/patients/{patient.id}"
     assert "1 saved visit is deleted for good" in room.get(url).text
     saved_visit(records, patient=patient)
-    enter(records, capture(records, records.visits.start()), patient_id=patient.id)
+    enter(records, capture(records, start(records)), patient_id=patient.id)
     assert room.post(f"{url}/delete", json={"visits": "1"}).status_code == 409
     html = room.get(url).text
     assert ("2 saved visits are deleted" in html, "1 unsaved examination is deleted" in html) == (True, True)
@@ -103,7 +103,7 @@ def test_deleting_says_how_many_visits_go_and_deletes_no_more(room, records):
 def test_a_moved_visit_leaves_a_trace_that_shows_nothing_of_the_second_patient(room, records):
     visit, ben = saved_visit(records), records.patients.add(Person(name="Ben Second", identifier="B-77"))
     entries = visit.entries.changed(patient_id=ben.id, note="Ben's earache")
-    records.visits.update(visit.id, entries, version=visit.version, by="Dr Mover", reason="It is Ben's")
+    rearrange(records, visit, entries=entries, by="Dr Mover", reason="It is Ben's")
     html = room.get(f"/patients/{visit.patient.id}").text
     assert [text in html for text in ("Dr Mover", f"Visit of {visit.started_at:%Y-%m-%d %H:%M}")] == [True, True]
     assert [text for text in ("Ben", "B-77", ben.id, visit.id, "erforation") if text in html] == []
@@ -163,7 +163,7 @@ def test_a_1000_hz_entry_is_shown_wherever_a_trace_is(room, records):
 
 
 def test_an_infants_trace_without_a_picture_carries_its_warning(room, records):
-    visit = enter_ear(records, records.visits.start(), "left", tympanogram=parse_entry("A"))
+    visit = enter_ear(records, start(records), "left", tympanogram=parse_entry("A"))
     assert "Test at 1000 Hz" in room.get(f"/visits/{enter(records, visit, age_months=2).id}/examine").text
 
 

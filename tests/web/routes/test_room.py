@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.clinic.records.clinic import capture, enter
+from tests.clinic.records.clinic import capture, enter, start
 from tests.predictions import prediction, segment
 from tests.web.sending import Tab, after, curve_file
 from umbo.clinic.records import Stage
@@ -67,7 +67,7 @@ def test_a_curve_file_is_typed_and_a_bad_one_is_named(room, records):
 
 def test_a_hidden_reading_is_not_even_sent(room, records):
     records.change_settings(hide_reading=True)
-    visit = capture(records, records.visits.start(), seen=prediction(WAX))
+    visit = capture(records, start(records), seen=prediction(WAX))
     outline = f"/captures/{visit.captures[0].id}/outlined"
     tab = Tab(room, visit)
     hidden = room.get(f"/visits/{visit.id}/examine").text
@@ -81,7 +81,7 @@ def test_a_hidden_reading_is_not_even_sent(room, records):
 
 
 def test_a_red_flag_stands_above_the_reading(room, records):
-    visit = enter(records, capture(records, records.visits.start()), red_flags=["battery"])
+    visit = enter(records, capture(records, start(records)), red_flags=["battery"])
     html = room.get(f"/visits/{visit.id}/examine").text
     assert html.index("Needs same-day medical assessment, whatever the picture shows") < html.index("Wax blocks")
 

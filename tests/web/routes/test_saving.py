@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from tests.clinic.records.clinic import capture, media_files, saved_visit
+from tests.clinic.records.clinic import capture, media_files, saved_visit, start
 from tests.pictures import in_speculum
 from tests.web.sending import Tab, after, curve_file
 from umbo.clinic.records import Person, Stage
@@ -58,7 +58,7 @@ def test_a_refused_save_changes_nothing_and_can_be_corrected(room, records, faul
 
 
 def test_a_stale_tab_neither_saves_nor_discards_a_capture_that_it_never_saw(room, records):
-    visit = records.visits.start()
+    visit = start(records)
     tab, current = Tab(room, visit), capture(records, visit)
     answers = tab.enter(note="Mine"), tab.save(**ADA), room.post("/room/discard", json=tab.reference)
     assert [answer.status_code for answer in answers] == [409] * 3

@@ -4,8 +4,11 @@ A visit that is not saved yet follows its draft. A saved one changes only when t
 the amendment's new captures wait in an unsaved visit of their own, whose id is the draft's key.
 """
 
+import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from sqlalchemy import Connection, delete, update
 
@@ -13,15 +16,19 @@ from umbo.clinic.records import rows, rules, schema
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.entries import Entries
 from umbo.clinic.records.errors import ConflictError, NotFoundError, RecordError
-from umbo.clinic.records.media_files import MediaFiles
-from umbo.clinic.records.patient import Id, Person, new_id, now
+from umbo.clinic.records.media_files import MediaFiles, claim, suffix_of
+from umbo.clinic.records.patient import Id, Person, as_line, new_id, now
 from umbo.clinic.records.patients import add_unless_known
 from umbo.clinic.records.rules import replaced
 from umbo.clinic.records.stated_patient import patient_doubt
-from umbo.clinic.records.visit import NewCapture, Sender, Stage, Visit
-from umbo.clinic.records.visits import add_capture, blank_visit, commit, delete_visit, entered
+from umbo.clinic.records.visit import Capture, NewCapture, Sender, Stage, Visit
+from umbo.clinic.records.visits import blank_visit, commit, delete_visit, entered
+from umbo.io.media.encoding import as_jpeg
 from umbo.language import gettext
 from umbo.vocabulary import Side
+
+_PICTURE_SIDE = 2048
+_PICTURE_QUALITY = 95
 
 
 class Reference(Sender, defer_build=False):  # FastAPI cannot wait for a body's schema
@@ -125,13 +132,23 @@ class Drafts:
         self._media.sweep()
 
     def add_capture(self, reference: Reference, new: NewCapture) -> Visit:
-        """Returns the visit that holds it. That is the draft's own if the other is saved, or may be someone else's."""
+        """Store a capture with its reading, once. It is on the disk when this returns the visit that holds it.
 
-        def holder(connection: Connection) -> tuple[Visit, Sender]:
-            visit = self._holder(connection, reference)
-            return visit, Sender(key=reference.key, edit=_last_edit(reference, visit))
-
-        return add_capture(self._database, self._media, new, holder)
+        That is the draft's own if the other is saved, or may be someone else's.
+        """
+        if not re.fullmatch(r"[A-Za-z0-9_-]{8,64}", new.id) or not new.frames:
+            raise RecordError(gettext('A capture needs a frame, and an id of 8 to 64 letters, digits, "-" or "_".'))
+        files: list[tuple[Path | bytes, str]]
+        files = [(as_jpeg(frame.rgb(_PICTURE_SIDE), _PICTURE_QUALITY), ".jpg") for frame in new.frames]
+        files += [] if new.original is None else [(new.original, suffix_of(as_line(new.original_name)))]
+        with self._media.written(files) as paths, self._database.writing() as connection:
+            if stored_in := rows.visit_holding(connection, new.id):
+                return rows.load_visit(connection, self._media, stored_in)
+            before = self._holder(connection, reference)
+            after = rules.with_new_capture(before, _capture_for(before, new, paths))
+            claim(connection, paths)
+            sender = Sender(key=reference.key, edit=_last_edit(reference, before))
+            return commit(connection, before, after, sender=sender)
 
     def _holder(self, connection: Connection, reference: Reference) -> Visit:
         patient_id = None
@@ -186,6 +203,24 @@ class Drafts:
         with suppress(NotFoundError):
             return rows.load_visit(connection, self._media, visit_id)
         return None
+
+
+def _capture_for(visit: Visit, new: NewCapture, files: Sequence[Path]) -> Capture:
+    side = next((whole.side for whole in visit.captures if whole.id == new.cut_from), Side(new.side))
+    name = as_line(new.original_name)
+    return Capture(
+        id=new.id,
+        side=side,
+        made_at=new.made_at or now(),
+        pictures=tuple(files[: len(new.frames)]),
+        original=None if new.original is None else files[-1],
+        original_name=name,
+        edit=as_line(new.excerpt.words) if new.excerpt else "",
+        cut_from=new.cut_from,
+        excerpt=new.excerpt,
+        prediction=new.prediction,
+        reading=rules.reading_in(visit, new.prediction, side, name or "camera"),
+    )
 
 
 def _is_from(reference: Reference, visit: Visit) -> bool:

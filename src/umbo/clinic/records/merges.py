@@ -9,7 +9,7 @@ from umbo.clinic.records import rows
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.errors import ConflictError, RecordError
 from umbo.clinic.records.media_files import MediaFiles
-from umbo.clinic.records.patient import Patient, Person, as_line, now
+from umbo.clinic.records.patient import Patient, Person, now, signed
 from umbo.clinic.records.patients import write_patient
 from umbo.clinic.records.rules import replaced
 from umbo.clinic.records.schema import amendments, merged_visits, patients, study_cases, visits
@@ -38,7 +38,7 @@ class Merges:
 
     def merge(self, duplicate_id: str, *, into: str, by: str) -> None:
         """All the duplicate's visits go to the other record, which keeps its details and is found by those of both."""
-        signed = {"merged_into": into, "merged_at": now(), "merged_by": _signature(by)}
+        merged = {"merged_into": into, "merged_at": now(), "merged_by": signed(by)}
         with self._database.writing() as connection:
             duplicate, kept = rows.load_patient(connection, duplicate_id), rows.load_patient(connection, into)
             if refusal := merge_refusal(duplicate, kept):
@@ -47,19 +47,19 @@ class Merges:
             brought = select(visits.c.patient_id, visits.c.id).where(own)
             connection.execute(insert(merged_visits).from_select(["patient_id", "visit_id"], brought))
             self._file_under(connection, kept, own, by)
-            connection.execute(update(patients).where(patients.c.id == duplicate.id).values(signed))
+            connection.execute(update(patients).where(patients.c.id == duplicate.id).values(merged))
             write_patient(connection, kept)
 
     def undo(self, duplicate_id: str, *, into: str, by: str) -> None:
         """The visits that the duplicate brought go back, as they now stand, unless someone has moved them since."""
-        by = _signature(by)
+        by = signed(by)
         with self._database.writing() as connection:
             kept = rows.load_patient(connection, into)
             merge = next((one for one in _merges(connection, into) if one.duplicate.id == duplicate_id), None)
             if merge is None:
                 raise ConflictError(gettext("These records are not merged any more. Reload the page."))
-            unsigned = dict.fromkeys(("merged_into", "merged_at", "merged_by"))
-            connection.execute(update(patients).where(patients.c.id == duplicate_id).values(unsigned))
+            separate = dict.fromkeys(("merged_into", "merged_at", "merged_by"))
+            connection.execute(update(patients).where(patients.c.id == duplicate_id).values(separate))
             brought = merged_visits.c.patient_id == duplicate_id
             self._file_under(
                 connection, merge.duplicate, visits.c.id.in_(select(merged_visits.c.visit_id).where(brought)), by
@@ -105,12 +105,6 @@ def merge_refusal(one: Patient, other: Patient) -> str | None:
 def fuller(one: Patient, other: Patient) -> Patient:
     """The better one to keep: with a number, then with more details, then the first."""
     return max(one, other, key=lambda p: (bool(p.identifier), sum(bool(getattr(p, n)) for n in Person.model_fields)))
-
-
-def _signature(by: str) -> str:
-    if not as_line(by):
-        raise RecordError(gettext("Say who makes this change."))
-    return as_line(by)
 
 
 def _merges(connection: Connection, patient_id: str) -> list[Merge]:

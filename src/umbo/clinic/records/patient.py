@@ -8,6 +8,7 @@ from uuid import uuid4
 
 from pydantic import AfterValidator, BeforeValidator, StringConstraints, model_validator
 
+from umbo.clinic.records.errors import RecordError
 from umbo.language import gettext
 from umbo.values import Value
 from umbo.vocabulary import Sex
@@ -34,6 +35,13 @@ Id = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 
 def as_line(text: str) -> str:
     return _one_line(str(_tidy(text)))[:200]
+
+
+def signed(by: str) -> str:
+    """The name of whoever makes a change that the record must be able to trace."""
+    if not (name := as_line(by)):
+        raise RecordError(gettext("Say who makes this change."))
+    return name
 
 
 def new_id() -> str:

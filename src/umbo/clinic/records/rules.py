@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 from umbo.clinic.records.entries import trace_in_words
 from umbo.clinic.records.errors import NotFoundError, RecordError
 from umbo.clinic.records.moved_visits import MOVE
-from umbo.clinic.records.patient import Person, as_line, now
+from umbo.clinic.records.patient import Person, as_line, now, signed
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading, reading_of
@@ -34,8 +34,7 @@ def settle(before: Visit, after: Visit, *, by: str, reason: str) -> Visit:
     if after.saved_at:
         _check_complete(after)
     if before.saved_at and (before.entries, before.captures) != (after.entries, after.captures):
-        if not (by := as_line(by)):
-            raise RecordError(gettext("This visit is saved, so a change is an amendment. Say who makes it."))
+        by = signed(by)
         stands = _vouched_for(before) == _vouched_for(after) or same_person(by, before.confirmed_by or "")
         if before.confirmed_by and (not stands or _unconfirmable(after)):
             after = replaced(after, confirmed_by=None, confirmed_at=None)
@@ -126,13 +125,12 @@ def put_back(visit: Visit, capture_id: str) -> Visit:
 
 
 def confirmed(visit: Visit, by: str) -> Visit:
-    if not as_line(by):
-        raise RecordError(gettext("Say who confirms the diagnosis."))
+    by = signed(by)
     if visit.confirmed_by:
         raise RecordError(gettext("This visit is already confirmed."))
     if problem := _unconfirmable(visit):
         raise RecordError(problem)
-    return replaced(saved(visit), confirmed_by=as_line(by), confirmed_at=now())
+    return replaced(saved(visit), confirmed_by=by, confirmed_at=now())
 
 
 def _changes_patient(before: Visit, after: Visit) -> bool:

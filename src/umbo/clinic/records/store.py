@@ -34,12 +34,10 @@ class Store:
     """Threads may share one, and processes may each open their own. What a method has returned is on the disk.
 
     with Store() as store:
-        visit = store.visits.start()
-        visit = store.visits.add_capture(visit.id, NewCapture(...), version=visit.version)
-        patient = store.patients.add(Person(name="Ada Example"))
-        entries = visit.entries.changed(patient_id=patient.id, examiner="A. Nurse")
-        visit = store.visits.update(visit.id, entries, version=visit.version)
-        visit = store.visits.save(visit.id, version=visit.version)
+        page = Reference(visit=new_id(), key=new_id(), edit=1)
+        store.drafts.add_capture(page, NewCapture(...))
+        draft = Draft(page, Entries(examiner="A. Nurse"))
+        visit = store.drafts.save(draft, Signature(new_patient=Person(name="Ada Example")))
     """
 
     def __init__(self, folder: Path | None = None, *, create: bool = True) -> None:

@@ -1,6 +1,5 @@
 """Visits and their captures."""
 
-import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -9,27 +8,23 @@ from sqlalchemy import ColumnElement, Connection, and_, delete, func, select
 from umbo.clinic.records import rows, rules, schema
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.entries import Entries
-from umbo.clinic.records.errors import ConflictError, NotFoundError, RecordError
+from umbo.clinic.records.errors import ConflictError, NotFoundError
 from umbo.clinic.records.media_files import MediaFiles, claim, suffix_of
-from umbo.clinic.records.patient import as_line, new_id, now
+from umbo.clinic.records.patient import as_line, now
 from umbo.clinic.records.rules import replaced
 from umbo.clinic.records.visit import (
     Capture,
     EarRecord,
     LabelledPicture,
-    NewCapture,
     Sender,
     Stage,
     Visit,
     VisitSummary,
     label_of,
 )
-from umbo.io.media.encoding import as_jpeg
 from umbo.language import gettext
 from umbo.vocabulary import Side
 
-_PICTURE_SIDE = 2048
-_PICTURE_QUALITY = 95
 _MAY_BE_INDEPENDENT = (func.json_array_length(schema.visits.c.blind_sides) > 0) | (
     schema.visits.c.confirmed_by != schema.visits.c.entries["examiner"].as_string()
 )
@@ -46,12 +41,6 @@ class Visits:
     def __init__(self, database: Database, media: MediaFiles) -> None:
         self._database = database
         self._media = media
-
-    def start(self, entries: Entries | None = None) -> Visit:
-        """A new draft. It needs no patient."""
-        with self._database.writing() as connection:
-            blank = blank_visit(connection, new_id())
-            return commit(connection, blank, entered(connection, blank, entries or Entries()))
 
     def get(self, visit_id: str) -> Visit:
         with self._database.reading() as connection:
@@ -80,11 +69,6 @@ class Visits:
                 if (label := label_of(ear)) and ear.capture and (ear.blind or second_person):
                     yield LabelledPicture(ear.capture.pictures[0], label.value, patient=visit.entries.patient_id)
 
-    def history(self, patient_id: str, side: Side) -> list[EarRecord]:
-        """One ear over time, oldest first: the saved visits at which it was examined."""
-        visits = (visit for visit in self.each(patient_id=patient_id) if visit.entries.patient_id == patient_id)
-        return [ear for visit in visits if (ear := visit.ear(side)).examined]
-
     def last_pictured(self, visit: Visit) -> dict[Side, EarRecord]:
         """Each ear at the patient's latest earlier visit that has a good picture of it."""
         found: dict[Side, EarRecord] = {}
@@ -98,22 +82,6 @@ class Visits:
                     break
         return found
 
-    def update(self, visit_id: str, entries: Entries, *, version: int, by: str = "", reason: str = "") -> Visit:
-        """Replace what was entered. Readings are decided again where the age or a tympanogram changed.
-
-        A hidden reading shows once its ear is answered, so send an ear's whole diagnosis in one update.
-        """
-        with self._database.writing() as connection:
-            before = self._current(connection, visit_id, version)
-            after = commit(connection, before, entered(connection, before, entries), by=by, reason=reason)
-        if before.entries.research_consent:  # which may have ended, and with it the copies in case sets
-            self._media.sweep()
-        return after
-
-    def save(self, visit_id: str, *, version: int) -> Visit:
-        """Turn a draft into an unconfirmed visit. It needs a patient and an examiner."""
-        return self._change(visit_id, version, rules.saved)
-
     def put_back(self, visit_id: str, capture_id: str, *, version: int, by: str, reason: str = "") -> Visit:
         """Make a withdrawn capture part of its visit again."""
         return self._change(visit_id, version, lambda visit: rules.put_back(visit, capture_id), by, reason)
@@ -121,14 +89,6 @@ class Visits:
     def confirm(self, visit_id: str, *, version: int, by: str) -> Visit:
         """Every ear with a capture needs an answer. A draft is saved as well. The examiner may confirm."""
         return self._change(visit_id, version, lambda visit: rules.confirmed(visit, by))
-
-    def add_capture(self, visit_id: str, new: NewCapture, *, version: int, by: str = "", reason: str = "") -> Visit:
-        """If its id is already stored, nothing changes and the visit that holds it is returned."""
-
-        def holder(connection: Connection) -> tuple[Visit, None]:
-            return self._current(connection, visit_id, version), None
-
-        return add_capture(self._database, self._media, new, holder, by=by, reason=reason)
 
     def attach_original(self, capture_id: str, original: Path | bytes, name: str = "") -> Visit:
         """Add the recording to a live capture once it has arrived. The version stays, and a retry changes nothing."""
@@ -189,44 +149,6 @@ def delete_visit(connection: Connection, visit: Visit) -> None:
     """Its media go with the next sweep."""
     rows.delete_captures(connection, visit.captures)
     connection.execute(delete(schema.visits).where(schema.visits.c.id == visit.id))
-
-
-def add_capture(
-    database: Database,
-    media: MediaFiles,
-    new: NewCapture,
-    holder: Callable[[Connection], tuple[Visit, Sender | None]],
-    *,
-    by: str = "",
-    reason: str = "",
-) -> Visit:
-    """Store a capture with its reading, once, in the visit that `holder` gives. It is on the disk when this returns."""
-    if not re.fullmatch(r"[A-Za-z0-9_-]{8,64}", new.id) or not new.frames:
-        raise RecordError(gettext('A capture needs a frame, and an id of 8 to 64 letters, digits, "-" or "_".'))
-    name = as_line(new.original_name)
-    files: list[tuple[Path | bytes, str]]
-    files = [(as_jpeg(frame.rgb(_PICTURE_SIDE), _PICTURE_QUALITY), ".jpg") for frame in new.frames]
-    files += [] if new.original is None else [(new.original, suffix_of(name))]
-    with media.written(files) as paths, database.writing() as connection:
-        if stored_in := rows.visit_holding(connection, new.id):
-            return rows.load_visit(connection, media, stored_in)
-        before, sender = holder(connection)
-        side = next((whole.side for whole in before.captures if whole.id == new.cut_from), Side(new.side))
-        capture = Capture(
-            id=new.id,
-            side=side,
-            made_at=new.made_at or now(),
-            pictures=tuple(paths[: len(new.frames)]),
-            original=None if new.original is None else paths[-1],
-            original_name=name,
-            edit=as_line(new.excerpt.words) if new.excerpt else "",
-            cut_from=new.cut_from,
-            excerpt=new.excerpt,
-            prediction=new.prediction,
-            reading=rules.reading_in(before, new.prediction, side, name or "camera"),
-        )
-        claim(connection, paths)
-        return commit(connection, before, rules.with_new_capture(before, capture), by=by, reason=reason, sender=sender)
 
 
 def commit(
