@@ -86,7 +86,7 @@ def test_a_corrected_birth_date_is_kept_and_amends_the_visits(store):
         store.patients.update(visit.patient.id, Person(name="Stale"), version=1)
     amended = store.visits.get(visit.id)
     assert (int(amended.captures[0].reading.age_months), amended.amendments[0].changes[0].after) == (1, "5 weeks")
-    assert store.patients.amendments(visit.patient.id)[0].changes[0].before == "2019-03-04"
+    assert store.patients.amendments(visit.patient.id)[0].changes[0].before == "4 Mar 2019"
 
 
 def _secrets_on_disk(store):

@@ -32,7 +32,7 @@ def test_a_file_of_the_same_patient_or_of_nobody_is_saved(room, tags):
     [
         ({"PatientName": "Lee^Bo"}, "Lee Bo"),
         ({"PatientName": "Lee^Ada", "PatientID": "A-18"}, "Lee Ada, number A-18"),
-        ({"PatientBirthDate": "20190403"}, "born 2019-04-03"),
+        ({"PatientBirthDate": "20190403"}, "born 3 Apr 2019"),
     ],
 )
 def test_a_file_of_another_patient_holds_up_saving_until_it_is_checked(room, records, tags, words):

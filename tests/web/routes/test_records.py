@@ -105,7 +105,9 @@ def test_a_moved_visit_leaves_a_trace_that_shows_nothing_of_the_second_patient(r
     entries = visit.entries.changed(patient_id=ben.id, note="Ben's earache")
     rearrange(records, visit, entries=entries, by="Dr Mover", reason="It is Ben's")
     html = room.get(f"/patients/{visit.patient.id}").text
-    assert [text in html for text in ("Dr Mover", f"Visit of {visit.started_at:%Y-%m-%d %H:%M}")] == [True, True]
+    assert [
+        text in html for text in ("Dr Mover", f"Visit of {visit.started_at.day} {visit.started_at:%b %Y, %H:%M}")
+    ] == [True, True]
     assert [text for text in ("Ben", "B-77", ben.id, visit.id, "erforation") if text in html] == []
     records.patients.delete(ben.id)
     assert room.get(f"/patients/{visit.patient.id}").text.count("Visit moved") == 1

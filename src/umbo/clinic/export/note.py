@@ -3,12 +3,12 @@
 from umbo.clinic.export import wording
 from umbo.clinic.records import EarRecord, Visit
 from umbo.core.pipeline.reading import DISCLAIMER
-from umbo.language import gettext
+from umbo.language import format_moment, gettext
 
 
 def paste_note(visit: Visit) -> str:
     heading = {
-        gettext("Otoscopy"): wording.moment(visit.started_at),
+        gettext("Otoscopy"): format_moment(visit.started_at),
         gettext("Patient"): ", ".join([wording.patient_name(visit), *wording.patient_facts(visit)]),
         gettext("Examined by"): visit.entries.examiner,
     }

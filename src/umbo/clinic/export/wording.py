@@ -1,7 +1,5 @@
 """What every export says about a visit, so that they all say the same."""
 
-from datetime import datetime
-
 from umbo.clinic.records import (
     Amendment,
     Confirmation,
@@ -17,7 +15,7 @@ from umbo.clinic.records.entries import trace_in_words
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ
-from umbo.language import N_, gettext
+from umbo.language import N_, format_date, format_moment, gettext
 from umbo.vocabulary import SAME_DAY, Condition, Sex, Side, percent, title_of
 
 SUGGESTION = N_("Model's suggestion, not a diagnosis")
@@ -61,10 +59,6 @@ def sentence(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def moment(when: datetime) -> str:
-    return f"{when:%Y-%m-%d %H:%M}"
-
-
 def labelled(label: str, text: str) -> str:
     return gettext("%(label)s: %(text)s", label=label, text=text)
 
@@ -105,10 +99,10 @@ def patient_name(visit: Visit | VisitSummary) -> str:
 
 
 def patient_facts(visit: Visit) -> list[str]:
-    """Such as ["identifier A-12", "born 2021-03-04, age 5 years, female"], as far as they are known."""
+    """Such as ["identifier A-12", "born 4 Mar 2021, age 5 years, female"], as far as they are known."""
     identifier, born, sex = (getattr(visit.patient, name, None) for name in ("identifier", "birth_date", "sex"))
     details = [
-        born and gettext("born %(date)s", date=born),
+        born and gettext("born %(date)s", date=format_date(born)),
         None if visit.age_months is None else gettext("age %(age)s", age=age_in_words(visit.age_months)),
         gettext("other sex") if sex is Sex.OTHER else sex and sex.words,
     ]
@@ -182,7 +176,7 @@ def history_lines(made: Amendment | Confirmation) -> list[str]:
     """A heading, then each change."""
     if isinstance(made, Confirmation):
         return [_confirmed(made)]
-    heading = gettext("Amended on %(when)s by %(name)s", when=moment(made.made_at), name=made.by)
+    heading = gettext("Amended on %(when)s by %(name)s", when=format_moment(made.made_at), name=made.by)
     changes = [
         gettext(
             "%(what)s: was %(before)s, now %(after)s", what=c.what, before=_quoted(c.before), after=_quoted(c.after)
@@ -193,7 +187,7 @@ def history_lines(made: Amendment | Confirmation) -> list[str]:
 
 
 def _confirmed(made: Confirmation) -> str:
-    return gettext("Confirmed by %(name)s on %(when)s.", name=made.by, when=moment(made.made_at))
+    return gettext("Confirmed by %(name)s on %(when)s.", name=made.by, when=format_moment(made.made_at))
 
 
 def _quoted(value: str) -> str:

@@ -15,7 +15,7 @@ from umbo.clinic.records.rules import replaced
 from umbo.clinic.records.schema import amendments, merged_visits, patients, study_cases, visits
 from umbo.clinic.records.visit import Amendment, FieldChange
 from umbo.clinic.records.visits import commit
-from umbo.language import gettext
+from umbo.language import format_date, gettext
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +124,6 @@ def _merges(connection: Connection, patient_id: str) -> list[Merge]:
 
 def _undone(merge: Merge, by: str) -> Amendment:
     """It names neither patient, since they have turned out to be two people."""
-    merged = gettext("merged with another on %(date)s by %(name)s", date=merge.made_at.date(), name=merge.by)
+    merged = gettext("merged with another on %(date)s by %(name)s", date=format_date(merge.made_at), name=merge.by)
     change = FieldChange(what=gettext("Record"), before=merged, after=gettext("separate"))
     return Amendment(made_at=now(), by=by, reason=gettext("Merge undone"), changes=(change,))

@@ -15,7 +15,7 @@ from umbo.clinic.records.moved_visits import MOVE, forget_earlier_patients
 from umbo.clinic.records.patient import Patient, now
 from umbo.clinic.records.schema import study_cases
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit, VisitSummary
-from umbo.language import N_, gettext
+from umbo.language import N_, format_moment, gettext
 
 _NO_PATIENT = N_("There is no such patient. The record may have been deleted.")
 _NO_VISIT = N_("There is no such visit. The record may have been deleted.")
@@ -137,7 +137,7 @@ def write_departure(connection: Connection, before: Visit, after: Visit) -> None
     """Tell a patient's record that a visit has left it. It takes no reason, which could name the other patient."""
     connection.execute(delete(schema.merged_visits).filter_by(visit_id=before.id))
     if before.saved_at and before.patient:
-        visit = gettext("Visit of %(when)s", when=f"{before.started_at:%Y-%m-%d %H:%M}")
+        visit = gettext("Visit of %(when)s", when=format_moment(before.started_at))
         change = FieldChange(what=visit, before=gettext("this patient"), after=gettext("another patient"))
         trace = Amendment(made_at=now(), by=after.amendments[-1].by, reason=gettext("Visit moved"), changes=(change,))
         write_amendment(connection, trace, before.patient)

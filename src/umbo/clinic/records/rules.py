@@ -11,7 +11,7 @@ from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Vi
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading, reading_of
 from umbo.core.tympanometry.age import age_in_words
-from umbo.language import N_, gettext
+from umbo.language import N_, format_date, gettext
 from umbo.values import Value
 from umbo.vocabulary import Side, spelling_key
 
@@ -225,8 +225,8 @@ def _person_in_words(person: Person) -> dict[str, str]:
     return {
         gettext("Name"): person.name,
         gettext("Identifier"): person.identifier,
-        gettext("Birth date"): str(person.birth_date or ""),
-        gettext("Sex"): person.sex or "",
+        gettext("Birth date"): format_date(person.birth_date) if person.birth_date else "",
+        gettext("Sex"): person.sex.words if person.sex else "",
     }
 
 

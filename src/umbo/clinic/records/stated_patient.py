@@ -10,7 +10,7 @@ from umbo.clinic.records.patient import Patient, Person, as_line
 from umbo.clinic.records.search import fold
 from umbo.clinic.records.visit import Visit
 from umbo.io.media.formats import HEAD_BYTES, OtherFormat, format_of
-from umbo.language import N_, gettext
+from umbo.language import N_, format_date, gettext
 from umbo.vocabulary import Side
 
 _NOBODY = re.compile(r"anon|anonymous|anonymi[sz]ed|unknown|none")
@@ -30,7 +30,7 @@ class StatedPatient:
     @property
     def words(self) -> str:
         number = self.identifier and gettext("number %(identifier)s", identifier=self.identifier)
-        born = gettext("born %(birth_date)s", birth_date=self.birth_date) if self.birth_date else ""
+        born = gettext("born %(date)s", date=format_date(self.birth_date)) if self.birth_date else ""
         return ", ".join(filter(None, [*self.names[:1], number, born]))
 
     def differs_from(self, patient: Person) -> bool:

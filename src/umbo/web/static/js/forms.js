@@ -59,6 +59,6 @@ export async function attempt(form, job) {
 // The order of day and month in a date field is the browser's, which may not be the clinic's. So say it in words.
 document.addEventListener("input", ({ target }) => {
   if (target.name !== "birth_date") return;
-  const date = target.valueAsDate?.toLocaleDateString("en-GB", { dateStyle: "long", timeZone: "UTC" });
+  const date = target.valueAsDate?.toLocaleDateString(document.documentElement.lang.replace(/^en$/, "en-GB"), { dateStyle: "long", timeZone: "UTC" });
   find(".born", target.form).textContent = date ? gettext("Born %(date)s", { date }) : "";
 });
