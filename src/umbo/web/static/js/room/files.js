@@ -1,11 +1,13 @@
-// Photos and clips that are opened or dropped. A person says which ear each time.
+// Photos and clips that are opened, dropped, or saved by a Wi-Fi camera. A person says which ear each time.
 
-import { ask, find } from "../dom.js";
+import { ask, find, findAll } from "../dom.js";
 import { newCapture, waitingFor } from "../outbox/outbox.js";
-import { captureOf, OTHER } from "./steps.js";
+import { watchFolder } from "./camera-folder.js";
+import { captureOf, OTHER, stateOf } from "./steps.js";
 
-export function takeFiles(steps) {
+export function takeFiles(steps, draft) {
   const input = find("#file");
+  const isOpenEar = () => OTHER[steps.at] && !waitingFor(steps.at);
 
   async function add(files, side) {
     if (files.length === 0 || find("dialog[open]")) return;
@@ -18,8 +20,20 @@ export function takeFiles(steps) {
     }
   }
 
+  async function offer(file, id) {
+    if (find("dialog[open]") || find("#room").inert) return false;
+    await steps.open(steps.at);
+    const needsOne = isOpenEar() && (!captureOf(steps.at) || "retake" in stateOf(steps.at));
+    const chosen = await askSide(file, needsOne && steps.at);
+    if (chosen) {
+      await steps.open(chosen);
+      steps.add({ ...newCapture(chosen), id, file, isUpload: true });
+    }
+    return true;
+  }
+
   input.onchange = () => {
-    const isEmptyEar = OTHER[steps.at] && !captureOf(steps.at) && !waitingFor(steps.at); // a second file is often the other ear
+    const isEmptyEar = isOpenEar() && !captureOf(steps.at); // a second file is often the other ear
     add([...input.files], isEmptyEar && steps.at);
     input.value = "";
   };
@@ -36,6 +50,7 @@ export function takeFiles(steps) {
     add([...event.dataTransfer.files]);
   });
   return {
+    watch: watchFolder(draft, steps, offer),
     file() {
       if (steps.mode === "live") steps.open(steps.at);
       input.click();
@@ -43,14 +58,18 @@ export function takeFiles(steps) {
   };
 }
 
-async function askSide(file) {
+/** The button of the ear `inHand` stands out, and is the one that Space presses. */
+async function askSide(file, inHand) {
   const dialog = find("#which-ear");
   const picture = find("img", dialog);
   find("bdi", dialog).textContent = file.name;
   picture.hidden = true; // and stays so for a clip, or a format that the browser cannot draw
   picture.onload = () => (picture.hidden = false);
   picture.src = URL.createObjectURL(file);
-  const side = await ask(dialog);
+  const answer = ask(dialog);
+  for (const button of findAll(".sides button", dialog)) button.classList.toggle("scanned", button.value === inHand);
+  find(".scanned", dialog)?.focus();
+  const side = await answer;
   URL.revokeObjectURL(picture.src);
   return side;
 }
