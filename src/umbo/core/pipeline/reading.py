@@ -16,14 +16,15 @@ from umbo.core.pipeline.decision import (
     obstacle_reasons,
 )
 from umbo.core.pipeline.prediction import FrameScores, Obstacle, Outline, Prediction, SegmentPrediction
-from umbo.core.pipeline.reasons import Reason
+from umbo.core.pipeline.reasons import Code, Reason
+from umbo.core.protocol import Suggestion, View
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.agreement import Agreement
 from umbo.core.tympanometry.meaning import Meaning, interpret
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.language import N_, gettext
 from umbo.values import Value
-from umbo.vocabulary import DRUM_FEATURES, Condition, Side, as_known_to, percent, title_of
+from umbo.vocabulary import DIAGNOSES, DRUM_FEATURES, YES, Condition, Side, as_known_to, condition_of, percent, title_of
 
 DISCLAIMER = N_("Umbo supports a clinician's decision. It is not a certified medical device.")
 
@@ -140,6 +141,32 @@ class Reading(Value):
             ),
             gettext("Together"): fusion_in_words(self.fusion),
         }
+
+    @property
+    def suggestion(self) -> Suggestion:
+        """What the protocol takes from it."""
+        present = [condition_of(name) for name, one in (self.findings or {}).items() if one.answer == YES]
+        found = [name for name in present if name in DIAGNOSES and name != Condition.NORMAL]
+        return Suggestion(
+            view=self._view,
+            conditions=tuple(dict.fromkeys([self.diagnosis, *found] if self.diagnosis else found)),
+            possible=self.candidates or (),
+        )
+
+    @property
+    def _view(self) -> View:
+        if self.status is Status.READ:
+            # A trace that names the disease of an uncertain picture must not make its step less urgent.
+            by_trace = self.fusion and self.fusion.step is FusionStep.TRACE_DECIDES
+            return View.ABNORMAL if by_trace and self.diagnosis != Condition.NORMAL else View.CLEAR
+        if not self.candidates:
+            return View.NOT_SEEN
+        codes = {reason.code.value for reason in self.reasons}
+        if View.UNFAMILIAR in codes:
+            return View.UNFAMILIAR
+        if self.abnormal or self.candidates[0] != Condition.NORMAL:
+            return View.ABNORMAL
+        return View.NOT_SEEN if Code.DRUM_NOT_SEEN in codes else View.UNCERTAIN
 
     def to_json(self) -> str:
         """One line of ASCII, which any console and any file name can take."""

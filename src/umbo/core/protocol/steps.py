@@ -1,0 +1,209 @@
+"""A step, and a patient's plan of them: plain data that a record keeps, worded in the reader's language."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+
+from umbo.core.protocol.facts import Question
+from umbo.language import N_, gettext, ngettext
+from umbo.values import Value
+from umbo.vocabulary import RedFlag, Side
+
+
+class Action(StrEnum):
+    """Most urgent first."""
+
+    SAME_DAY = "same_day"
+    SPECIALIST = "specialist"
+    CLINICIAN = "clinician"
+    REPEAT = "repeat"
+    RECHECK = "recheck"
+    NONE = "none"
+
+    @property
+    def rank(self) -> int:
+        """0 for the most urgent."""
+        return _RANKS[self]
+
+    @property
+    def is_referral(self) -> bool:
+        return self.rank <= Action.CLINICIAN.rank
+
+    @property
+    def words(self) -> str:
+        """A short label, for a column or a filter."""
+        return gettext(_LABELS[self])
+
+    def in_words(self, within_days: int | None, after_days: int | None = None) -> str:
+        """What to do and when, as a heading. It names no condition, so it is also fit for a patient."""
+        if not within_days or self not in _LATER:
+            return gettext(_AT_ONCE[self])
+        if self is Action.RECHECK and after_days:
+            return gettext("Check again in %(first)s to %(last)s days", first=after_days, last=within_days)
+        return _LATER[self](within_days)
+
+
+_RANKS = {action: rank for rank, action in enumerate(Action)}
+_LABELS = {
+    Action.SAME_DAY: N_("Same day"),
+    Action.SPECIALIST: N_("Specialist"),
+    Action.CLINICIAN: N_("Clinician"),
+    Action.REPEAT: N_("Repeat picture"),
+    Action.RECHECK: N_("Recheck"),
+    Action.NONE: N_("Nothing needed"),
+}
+_AT_ONCE = {
+    Action.SAME_DAY: N_("Get a medical assessment today"),
+    Action.SPECIALIST: N_("See an ear specialist or audiologist today"),
+    Action.CLINICIAN: N_("See a clinician today"),
+    Action.REPEAT: N_("Take the picture again"),
+    Action.RECHECK: N_("Check again today"),
+    Action.NONE: N_("Come back if symptoms appear"),
+}
+_LATER = {
+    Action.SPECIALIST: lambda days: ngettext(
+        "See an ear specialist or audiologist within %(num)s day",
+        "See an ear specialist or audiologist within %(num)s days",
+        days,
+    ),
+    Action.CLINICIAN: lambda days: ngettext(
+        "See a clinician within %(num)s day", "See a clinician within %(num)s days", days
+    ),
+    Action.REPEAT: lambda days: ngettext(
+        "Take the picture again within %(num)s day", "Take the picture again within %(num)s days", days
+    ),
+    Action.RECHECK: lambda days: ngettext("Check again in %(num)s day", "Check again in %(num)s days", days),
+}
+
+
+class Evidence(StrEnum):
+    """How a rule's source was consulted."""
+
+    SEEN = "seen"
+    SECOND_HAND = "second_hand"
+    ADAPTED = "adapted"
+    OURS = "ours"
+    LOCAL = "local"
+
+    @property
+    def words(self) -> str:
+        return gettext(_EVIDENCE[self])
+
+
+_EVIDENCE = {
+    Evidence.SEEN: N_("from the source's own text"),
+    Evidence.SECOND_HAND: N_("from summaries of the source"),
+    Evidence.ADAPTED: N_("the time or the scope is Umbo's own choice"),
+    Evidence.OURS: N_("Umbo's own choice"),
+    Evidence.LOCAL: N_("the clinic's own choice"),
+}
+
+
+class Step(Value):
+    """It carries its rule's texts as the protocol wrote them, so it can be shown after the protocol has changed.
+
+    The catalogue translates the default protocol's. A clinic's own are not in it, and stay as they were typed.
+    """
+
+    action: Action
+    within_days: int | None = None
+    """0 is today. None for `none` alone."""
+    after_days: int | None = None
+    """The earliest day for a recheck, where the rule gives a range."""
+    rule: str
+    reason: str
+    cautions: tuple[str, ...] = ()
+    source: str = ""
+    status: tuple[Evidence, ...] = (Evidence.OURS,)
+    sides: tuple[Side, ...] = ()
+    """Empty when it comes from the history, or the side is not known."""
+    provisional: bool = False
+    """It rests on the model's reading, and `reason` may name a condition that no clinician has confirmed."""
+    would_settle: tuple[Question, ...] = ()
+    """What is unknown, and was taken the more careful way."""
+    red_flags: tuple[RedFlag, ...] = ()
+
+    @property
+    def urgency(self) -> tuple[int, int]:
+        """Sorts the most urgent first."""
+        return self.action.rank, self.within_days or 0
+
+    @property
+    def heading(self) -> str:
+        """Such as "See a clinician within 2 days"."""
+        return self.action.in_words(self.within_days, self.after_days)
+
+    @property
+    def reason_words(self) -> str:
+        if not self.red_flags:
+            return gettext(self.reason)
+        flags = "; ".join(flag.words for flag in self.red_flags)
+        return gettext("%(label)s: %(text)s", label=gettext(self.reason), text=flags) + "."
+
+    @property
+    def caution_words(self) -> str:
+        return " ".join(map(gettext, self.cautions))
+
+    @property
+    def doubt_words(self) -> str:
+        """That it is provisional, and what would settle it. Empty when it is neither."""
+        doubts = [gettext("Provisional: no clinician has confirmed the model's reading.")] if self.provisional else []
+        if self.would_settle:
+            questions = " ".join(question.words for question in self.would_settle)
+            doubts.append(gettext("This is the careful choice until it is known: %(questions)s", questions=questions))
+        return " ".join(doubts)
+
+    @property
+    def explanation(self) -> str:
+        return " ".join(filter(None, (self.reason_words, self.caution_words, self.doubt_words)))
+
+    @property
+    def source_words(self) -> str:
+        """Such as "AAP 2013 (from summaries of the source)"."""
+        status = "; ".join(evidence.words for evidence in self.status)
+        return f"{self.source} ({status})" if self.source else status
+
+
+class Plan(Value):
+    protocol: str
+    """The version that made it."""
+    history: tuple[Step, ...] = ()
+    """From red flags, symptoms and earlier visits."""
+    ears: tuple[tuple[Step, ...], ...] = ()
+    """Each ear's own, in the order in which the ears were given. Every ear has at least one."""
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """The patient's: one for each action that applies, most urgent first. Show them all."""
+        return merged([*self.history, *(step for steps in self.ears for step in steps)])
+
+    @property
+    def step(self) -> Step:
+        return self.steps[0]
+
+    @property
+    def due_days(self) -> int | None:
+        """Until the soonest step, which need not be the most urgent: treatment may come before a referral."""
+        return min((step.within_days for step in self.steps if step.within_days is not None), default=None)
+
+
+def merged(steps: Iterable[Step]) -> tuple[Step, ...]:
+    """The soonest step of each action, with the cautions of all of them. `none` stands only alone.
+
+    Of two that are as soon, the surer one stands, and then the one whose rule comes first.
+    """
+    kept: dict[Action, Step] = {}
+    for step in sorted(steps, key=lambda step: (step.urgency, len(step.would_settle), step.provisional)):
+        first = kept.setdefault(step.action, step)
+        if first is not step:
+            is_same_rule = step.rule == first.rule
+            kept[step.action] = first.model_copy(
+                update={
+                    "cautions": tuple(dict.fromkeys(first.cautions + step.cautions)),
+                    "sides": tuple(dict.fromkeys(first.sides + step.sides)) if is_same_rule else first.sides,
+                    "provisional": first.provisional
+                    or (step.provisional and (is_same_rule or step.action is Action.NONE)),
+                }
+            )
+    if len(kept) > 1:
+        kept.pop(Action.NONE, None)
+    return tuple(kept.values())
