@@ -1,27 +1,56 @@
-"""Extract the catalogue's messages. `python -m tests.catalogue` renews `umbo.pot`."""
+"""`python -m tests.catalogue` renews `umbo.pot` from the source, and gives every language its new messages, empty."""
 
+from io import BytesIO
 from pathlib import Path
 
 from babel.messages.catalog import Catalog
 from babel.messages.extract import extract_from_dir
-from babel.messages.pofile import write_po
+from babel.messages.pofile import read_po, write_po
 
 import umbo
+from umbo.language import languages
+from umbo.language.catalogue import FOLDER
 
 PACKAGE = Path(umbo.__file__).parent
-TEMPLATE = PACKAGE / "language" / "umbo.pot"
+TEMPLATE = FOLDER / "umbo.pot"
 SOURCES = [("**.py", "python"), ("**.html", "jinja2"), ("**.js", "javascript")]
 OPTIONS = {"**.html": {"trimmed": "true", "silent": "false", "newstyle_gettext": "true"}}
+TRANSLATED = languages()[1:]
 
 
 def extracted():
+    """The source's messages, after the spellings, which `en.po` lists."""
     catalogue = Catalog(charset="utf-8")
-    for name, _, message, *_ in extract_from_dir(PACKAGE, SOURCES, OPTIONS):
-        catalogue.add(message, locations=[(Path(name).as_posix(), None)])
+    for spelling in list(load("en"))[1:]:
+        catalogue.add(spelling.id, context=spelling.context, auto_comments=[f"In English: {spelling.string}"])
+    found = extract_from_dir(PACKAGE, SOURCES, OPTIONS, comment_tags=["Translators:"], strip_comment_tags=True)
+    for name, _, message, comments, context in found:
+        catalogue.add(message, locations=[(Path(name).as_posix(), None)], auto_comments=comments, context=context)
     return catalogue
 
 
+def load(code):
+    with (FOLDER / f"{code}.po").open("rb") as file:
+        return read_po(file, abort_invalid=True)
+
+
+def save(catalogue, code):
+    _write(catalogue, FOLDER / f"{code}.po", no_location=True)
+
+
+def _write(catalogue, path, **options):
+    """Under the file's own header, which Babel would fill with dates and placeholders."""
+    header, body = path.read_bytes().partition(b"\n\n")[0].rstrip(), BytesIO()
+    write_po(body, catalogue, omit_header=True, ignore_obsolete=True, width=120, **options)
+    path.write_bytes(header + b"\n\n" + body.getvalue().rstrip() + b"\n")
+
+
 if __name__ == "__main__":
-    with TEMPLATE.open("wb") as file:
-        file.write(b'msgid ""\nmsgstr "Content-Type: text/plain; charset=utf-8\\n"\n\n')
-        write_po(file, extracted(), omit_header=True, sort_by_file=True, width=120)
+    template = extracted()
+    _write(template, TEMPLATE)
+    for code in TRANSLATED:
+        catalogue = load(code)
+        catalogue.update(template, no_fuzzy_matching=True)
+        for message in catalogue:
+            message.auto_comments = []
+        save(catalogue, code)

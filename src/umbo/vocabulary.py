@@ -1,4 +1,4 @@
-"""Conditions, signs and sides: their identifiers, their names for people, and how people spell them.
+"""Conditions, signs and sides: their identifiers, their names for people, and how people spell them in any language.
 
 Records store the identifiers, so none is ever renamed or removed.
 """
@@ -7,9 +7,14 @@ import re
 import unicodedata
 from collections.abc import Collection
 from enum import StrEnum
+from itertools import product
+from typing import TypeVar
 
 from umbo.errors import UmboError
-from umbo.language import N_, format_percent, gettext
+from umbo.language import N_, format_percent, gettext, language_name, languages
+from umbo.language.catalogue import spellings_of
+from umbo.language.typed import ambiguity, is_same_word, is_spelling, meaning, plain_characters
+from umbo.language.typed import spelling_key as spelling_key
 
 
 class Condition(StrEnum):
@@ -102,6 +107,8 @@ class RedFlag(Choice):
     INFANT_FEVER = "infant_fever"
     PAIN_WITH_WEAK_IMMUNITY = "pain_with_weak_immunity"
 
+
+Sign = TypeVar("Sign", Symptom, RedFlag)
 
 HARMLESS = (Condition.NORMAL, Condition.WAX, Condition.TYMPANOSCLEROSIS)
 SERIOUS = (
@@ -223,27 +230,7 @@ _SYNONYMS: dict[Condition, str] = {
     Condition.FOREIGN_BODY: "foreign object, foreign object ear",
 }
 
-_ANSWERS = {
-    **dict.fromkeys((YES, "y", "true", "present", "positive", "1", "1.0", "1,0"), YES),
-    **dict.fromkeys((NO, "n", "false", "absent", "negative", "0", "0.0", "0,0"), NO),
-}
-
-_DASHES = str.maketrans(dict.fromkeys("\N{MINUS SIGN}\N{EN DASH}\N{EM DASH}\N{HYPHEN}", "-"))
-
-_SIDES = {
-    **dict.fromkeys(("left", "l", "lt", "leftear"), Side.LEFT),
-    **dict.fromkeys(("right", "r", "rt", "rightear"), Side.RIGHT),
-}
-
-
-def plain_characters(text: str) -> str:
-    """With full-width digits and signs, and the minus signs of word processors, as a keyboard types them."""
-    return unicodedata.normalize("NFKC", text).translate(_DASHES)
-
-
-def spelling_key(text: str) -> str:
-    """What is left of a name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold())
+_ANSWERS_IN_DIGITS = {**dict.fromkeys(("1", "1.0", "1,0"), YES), **dict.fromkeys(("0", "0.0", "0,0"), NO)}
 
 
 def identifier_key(text: str) -> str:
@@ -315,16 +302,75 @@ def right_answer(label: str, classes: Collection[str]) -> str:
 
 
 def finding_class(text: str) -> str:
-    """One spelling for a finding's or a drum feature's answer."""
+    """One spelling for a finding's or a drum feature's answer. A user's own class may be a letter, such as S."""
     name = _class_name(text).removesuffix(".")
-    return _ANSWERS.get(name, name)
+    return name if len(name) == 1 and name not in "yn01" else _answer_in(name) or name
+
+
+def _answer_in(text: str) -> str | None:
+    return _ANSWERS_IN_DIGITS.get(plain_characters(text).strip()) or meaning("answer", text)
+
+
+def yes_or_no(text: str) -> bool:
+    if answer := _answer_in(text):
+        return answer == YES
+    raise UmboError(gettext('"%(text)s" is not understood. Write yes or no.', text=text))
 
 
 def side_of(text: str) -> Side:
-    try:
-        return _SIDES[spelling_key(text)]
-    except KeyError:
-        raise UmboError(gettext('"%(text)s" is not a side. Write left or right.', text=text)) from None
+    side = meaning("side", text)
+    if side == "both":
+        raise UmboError(gettext('"%(text)s" names both ears. Give each ear on its own.', text=text))
+    if side is None:
+        raise UmboError(gettext('"%(text)s" is not a side. Write left or right.', text=text))
+    return Side(side)
+
+
+def sex_of(text: str, column: Collection[str] = (), header: str = "") -> Sex:
+    """M is male beside F, and "mujer" beside H, so an initial is read with its column's distinct cells and header."""
+    if sex := meaning("sex", text):
+        return Sex(sex)
+    pairs = [
+        (pair.casefold().split("/"), code)
+        for code in languages()
+        for pair in spellings_of(code).get("sex, as a pair of initials", {}).get("female/male", ())
+    ]
+    initial, known = spelling_key(text), {letter for pair, _ in pairs for letter in pair}
+    if initial not in known:
+        raise UmboError(gettext('"%(text)s" is not understood. Write female, male or other.', text=text))
+    initials = {initial, *map(spelling_key, column)} & known
+    fitting = [(pair, code) for pair, code in pairs if initials <= set(pair)]
+    fitting = [(pair, code) for pair, code in fitting if is_spelling(code, "column", "sex", header)] or fitting
+    if len(sexes := {(Sex.FEMALE, Sex.MALE)[pair.index(initial)] for pair, _ in fitting}) != 1:
+        raise ambiguity(text)
+    return sexes.pop()
+
+
+def hearing_of(text: str) -> str:
+    """A screen's result: "pass" or "refer"."""
+    if result := meaning("hearing", text):
+        return result
+    raise UmboError(gettext('"%(text)s" is not the result of a hearing screen. Write pass or refer.', text=text))
+
+
+def choice_of(kind: type[Sign], text: str) -> Sign:
+    if name := meaning("symptom" if kind is Symptom else "red flag", text):
+        return kind(name)
+    names = ", ".join(choice.words for choice in kind)
+    raise UmboError(gettext('"%(text)s" is not understood. Choose from: %(names)s.', text=text, names=names))
+
+
+def language_of(text: str) -> str:
+    """The code for "es", "es-MX", "Spanish" or "espagnol"."""
+    if (code := re.split(r"[-_(]", text)[0].strip().casefold()) in languages():
+        return code
+    from babel import Locale
+
+    for code, named_in in product(languages(), repeat=2):
+        if is_same_word(Locale.parse(code).get_language_name(named_in) or code, text.partition("(")[0]):
+            return code
+    names = ", ".join(map(language_name, languages()))
+    raise UmboError(gettext('"%(text)s" is not understood. Choose from: %(names)s.', text=text, names=names))
 
 
 def percent(probability: float) -> str:

@@ -13,6 +13,7 @@ from pathlib import Path
 from umbo.errors import UsageError
 
 FOLDER = Path(__file__).parent
+_SPELLINGS = "spellings: "
 
 # Babel's reader takes ten times as long, and a table's spellings need every catalogue. A test compares the two.
 _STRING = r'"(.*)"\n'
@@ -46,20 +47,36 @@ ENGLISH = Catalogue("en")
 @cache
 def languages() -> tuple[str, ...]:
     """The codes, English first."""
-    return (ENGLISH.code, *sorted(path.stem for path in FOLDER.glob("*.po")))
+    return (ENGLISH.code, *sorted({path.stem for path in FOLDER.glob("*.po")} - {ENGLISH.code}))
 
 
 @cache
 def catalogue_of(code: str) -> Catalogue:
     if code not in languages():
         raise UsageError(f'"{code}" is not a language that Umbo speaks. Choose from {", ".join(languages())}.')
-    return ENGLISH if code == ENGLISH.code else Catalogue(code, _entries(FOLDER / f"{code}.po"))
+    return ENGLISH if code == ENGLISH.code else Catalogue(code, _entries(_text_of(code)))
 
 
-def _entries(path: Path) -> dict[tuple[str, str], list[str]]:
+@cache
+def spellings_of(code: str) -> dict[str, dict[str, list[str]]]:
+    """By kind and identifier. They come first in the file, so the rest need not be parsed."""
+    text = _text_of(code)
+    end = text.find("\n\n", text.rfind(f'msgctxt "{_SPELLINGS}'))
+    kinds: dict[str, dict[str, list[str]]] = {}
+    for (context, identifier), [spellings, *_] in _entries(text[:end]).items():
+        if context.startswith(_SPELLINGS):
+            kinds.setdefault(context.removeprefix(_SPELLINGS), {})[identifier] = re.split(r"\s*,\s*", spellings)
+    return kinds
+
+
+def _text_of(code: str) -> str:
+    return (FOLDER / f"{code}.po").read_text("utf-8") + "\n\n"
+
+
+def _entries(text: str) -> dict[tuple[str, str], list[str]]:
     """Those that are translated, and not marked as doubtful."""
     entries = {}
-    unwrapped = path.read_text("utf-8").replace('"\n"', "") + "\n"
+    unwrapped = text.replace('"\n"', "") + "\n"
     for fuzzy, context, message, translation in _ENTRY.findall(unwrapped):
         forms = [_unescaped(form) for form in re.findall(_STRING, translation)]
         if all(forms) and not fuzzy:

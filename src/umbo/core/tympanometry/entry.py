@@ -17,7 +17,7 @@ from umbo.core.tympanometry.tympanogram import (
     Volume,
 )
 from umbo.language import N_, gettext
-from umbo.vocabulary import plain_characters
+from umbo.language.typed import in_english, meanings, plain_characters
 
 T = TypeVar("T")
 
@@ -58,7 +58,6 @@ _FAILURES = {
     N_("The test was not done"): r"cnt|cne|dnt|could not test|did not test|not (?:done|tested)|refused|n/a|na",
 }
 _FILLER = r"type|jerger|tymp(?:anogram|anometry)?|trace|curve|with|w/|and|peak(?:ed)?|probe|tone"
-_SIDES = {"l", "r", "lt", "rt", "left", "right", "both", "bilateral", "bilaterally", "au"}
 _TAKEN = " ; "
 
 
@@ -133,7 +132,7 @@ def tidied(text: str) -> str:
 
 
 def _parsed(text: str, cutoffs: Cutoffs) -> Tympanogram:
-    if not (tidy := tidied(text)):
+    if not (tidy := in_english(tidied(text), "tympanogram")):
         raise TympanogramError(gettext("the entry is empty."))
     if (probe_hz := _probe_hz(tidy)) != STANDARD_PROBE_HZ:
         stored = gettext(
@@ -381,7 +380,7 @@ def _whole(words: str) -> str:
 
 
 def _unknown(word: str) -> str:
-    if word in _SIDES:
+    if meanings("side", word):
         return gettext('"%(word)s" names a side. Enter one ear\'s trace, and give the side separately.', word=word)
     if re.fullmatch("|".join(_LABELS.values()), word):
         return gettext('"%(word)s" has no number.', word=word)

@@ -14,6 +14,7 @@ from umbo.io.tables import Row, Table, TableError, read_table
 from umbo.io.tables.header import ALIASES, column_key
 from umbo.io.tables.table import unless_blank
 from umbo.language import gettext
+from umbo.language.typed import in_english
 from umbo.vocabulary import Side, side_of
 
 # Headers are matched without their case, spaces and punctuation.
@@ -202,7 +203,8 @@ def _found_in(table: Table) -> _Found:
 
 
 def _column_named(name: str) -> TympanogramColumn | None:
-    key = column_key(name)
+    has_initial = 1 in map(len, name.split("_"))  # "Timpanograma I" may be the first, and not the left
+    key = column_key(name if has_initial else in_english(name, "side", "tympanogram"))
     if form := _form_of(key):
         return TympanogramColumn(name, form[0], None, form[1])
     for side in Side:
@@ -240,7 +242,7 @@ def _written(row: Row, column: TympanogramColumn, text: str) -> str:
     tidy = tidied(text)
     if _EXPONENT.fullmatch(tidy):
         text = f"{float(tidy.replace(',', '.')):g}"
-    elif not (_is_number(text) or tidy in ("large", "normal", "small")):
+    elif not (_is_number(text) or in_english(tidy, "tympanogram") in ("large", "normal", "small")):
         raise TympanogramError(
             gettext('%(column)s "%(text)s" is not a number.', column=row.table.title_of(column.name), text=text)
         )

@@ -8,18 +8,18 @@ from functools import lru_cache
 from itertools import islice
 from typing import TypeAlias
 
-from umbo.vocabulary import spelling_key
+from umbo.language.typed import NO_WORD, meanings, spelling_key
 
 Record: TypeAlias = tuple[int, list[str]]
 """A row's number in the user's file, and its cells."""
 
 _SEARCHED_ROWS = 100
+_KINDS = ("column", "symptom", "red flag")  # a sign may have a column of its own
 
 column_key = lru_cache(maxsize=4096)(spelling_key)
 
 
 _UNIT = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|dapa|ml|mmho|cc|s|sec|%|-", re.IGNORECASE)
-_TOTALS = frozenset({"total", "totals", "grandtotal", "sum"})
 
 
 ALIASES = {
@@ -45,12 +45,14 @@ class Header:
 
 
 class WantedColumns:
-    """The columns that a caller knows, under all their spellings."""
+    """The columns that a caller knows, under all their spellings and in every language."""
 
     def __init__(self, required: Sequence[str], aliases: Mapping[str, Sequence[str]]) -> None:
         self.required = tuple(required)
         self._own_names = {column_key(name): name for name in (*required, *aliases)}
         self._aliases = {column_key(alias): name for name in aliases for alias in aliases[name]}
+        if "age" in self._own_names:
+            self._own_names |= {column_key(name): name for name in ("age_years", "age_months")}
 
     def find_header(self, records: Iterable[Record]) -> Header | None:
         """The row that fits best, or None when every row is empty."""
@@ -69,6 +71,14 @@ class WantedColumns:
         taken = {self._own_names[key] for key in keys if key in self._own_names}
         # An alias counts only where the column is not there under its own name.
         known = {key: name for key, name in self._aliases.items() if name not in taken} | self._own_names
+        # And another language's word only where it is not there in English.
+        taken = {known[key] for key in keys if key in known}
+        translated = {}
+        for key in set(keys) - known.keys():
+            meant = {known.get(column_key(name)) for kind in _KINDS for name in meanings(kind, key)}
+            if len(free := {name for name in meant if name and name not in taken}) == 1:
+                translated[key] = free.pop()
+        known |= translated
         names = tuple(known.get(key) or _snake_case(cell) for key, cell in zip(keys, cells, strict=True))
         missing = tuple(name for name in self.required if name not in names)
         fit = -len(missing), len(known.keys() & keys), sum(map(bool, names))
@@ -76,7 +86,7 @@ class WantedColumns:
 
 
 def _snake_case(text: str) -> str:
-    return re.sub(r"[\W_]+", "_", unicodedata.normalize("NFKC", text).casefold()).strip("_")
+    return NO_WORD.sub("_", unicodedata.normalize("NFKC", text).casefold()).strip("_")
 
 
 def data_records(header: Header, records: list[Record]) -> list[Record]:
@@ -94,7 +104,7 @@ def _filled(record: Record) -> list[str]:
 
 
 def _is_total(cells: list[str]) -> bool:
-    return column_key(cells[0]) in _TOTALS and not any(map(str.isalpha, "".join(cells[1:])))
+    return bool(meanings("last row", cells[0])) and not any(map(str.isalpha, "".join(cells[1:])))
 
 
 def extra_columns(headers: Iterable[str], own: Iterable[str]) -> dict[str, str]:

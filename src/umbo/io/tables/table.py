@@ -10,7 +10,7 @@ from pathlib import Path
 from umbo.errors import UmboError
 from umbo.io.tables.header import Header, Record, column_key
 from umbo.language import gettext
-from umbo.vocabulary import plain_characters, spelling_key
+from umbo.language.typed import meanings, plain_characters, spelling_key
 
 MAX_TABLE_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 200_000_000
@@ -19,7 +19,7 @@ MAX_COLUMNS = 16_384  # as in Excel
 _END_SHOWN = 400
 
 
-_BLANKS = frozenset({"", "na", "nan", "null", "unknown", "unlabelled", "unlabeled"})  # "-" and "?" spell as ""
+_BLANKS = frozenset({"", "na", "nan", "null"})  # "-" and "?" spell as ""
 
 
 _NO_VALUE = frozenset({"", "-", "na", "n/a", "#n/a", "nan", "null", "none"})
@@ -153,7 +153,7 @@ class Row:
 
 
 def unless_blank(text: str) -> str | None:
-    return None if spelling_key(text) in _BLANKS else text
+    return None if spelling_key(text) in _BLANKS or meanings("blank", text) else text
 
 
 def parse_number(text: str, column_has_decimal_commas: Callable[[], bool], largest: float = math.inf) -> float | None:
