@@ -8,6 +8,7 @@ from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po, write_po
 
 import umbo
+from umbo.core.protocol import default_protocol
 from umbo.language import languages
 from umbo.language.catalogue import FOLDER
 
@@ -26,6 +27,8 @@ def extracted():
     found = extract_from_dir(PACKAGE, SOURCES, OPTIONS, comment_tags=["Translators:"], strip_comment_tags=True)
     for name, _, message, comments, context in found:
         catalogue.add(message, locations=[(Path(name).as_posix(), None)], auto_comments=comments, context=context)
+    for sentence in default_protocol().sentences:
+        catalogue.add(sentence, locations=[("core/protocol/default.toml", None)])
     return catalogue
 
 

@@ -26,7 +26,7 @@ from umbo.web import studies
 from umbo.web.access import EVERYTHING
 from umbo.web.clinic import Clinic
 from umbo.web.rendering import render
-from umbo.web.routes import captures, exports, records, room, settings, voice
+from umbo.web.routes import camera_folder, captures, exports, records, room, settings, voice
 from umbo.web.studies.participant import grant_for
 
 # Otherwise an environment variable is enough to export refused entries, which may name a patient.
@@ -63,7 +63,7 @@ def create_app(data: Path, model: Model | None = None) -> FastAPI:
     app.state.lasting_links = partial(grant_for, clinic.store)
     for error in (UmboError, HTTPException, RequestValidationError, ValidationError, Exception):
         app.add_exception_handler(error, _answer_problem)
-    for part in (studies, room, captures, records, exports, settings, voice):
+    for part in (studies, room, captures, camera_folder, records, exports, settings, voice):
         app.include_router(part.router)
     for suffix, kind in _MEDIA_TYPES.items():
         mimetypes.add_type(kind, suffix)

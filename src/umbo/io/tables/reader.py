@@ -37,23 +37,36 @@ def read_table(
     >>> read_table("labels.csv", required=["path", "label"], aliases={"path": ["file"]})  # doctest: +SKIP
     """
     path = Path(path)
-    data = _read_bytes(path)
-    if data.startswith(_OLD_OFFICE):
-        raise table_error(path, gettext("this is an old .xls workbook, or has a password. Save it as .xlsx or CSV."))
-    if data.startswith(_ZIP):
-        from umbo.io.tables.workbook import read_workbook  # openpyxl is slow to import
-
-        header, records = read_workbook(path, data, WantedColumns(required, aliases))
-    else:
-        header, records = _read_delimited(path, data, WantedColumns(required, aliases))
-    if header is None:
-        raise table_error(path, gettext("the table is empty."))
+    sheets = _read_sheets(path, WantedColumns(required, aliases))
+    header, records = max(sheets.values(), key=lambda sheet: sheet[0].fit[:2])
     if header.missing:
         raise table_error(path, _missing_columns(header))
     table = Table(path, header, data_records(header, records))
     for column in required:
         table.position_of(column)  # refuses a duplicate
     return table
+
+
+def read_sheets(path: Path, *, aliases: Mapping[str, Sequence[str]]) -> dict[str, Table]:
+    """Every visible sheet that is not empty, by its name. A CSV file is one sheet, named ""."""
+    sheets = _read_sheets(path, WantedColumns((), aliases))
+    return {name: Table(path, header, data_records(header, records)) for name, (header, records) in sheets.items()}
+
+
+def _read_sheets(path: Path, wanted: WantedColumns) -> dict[str, tuple[Header, list[Record]]]:
+    data = _read_bytes(path)
+    if data.startswith(_OLD_OFFICE):
+        raise table_error(path, gettext("this is an old .xls workbook, or has a password. Save it as .xlsx or CSV."))
+    if data.startswith(_ZIP):
+        from umbo.io.tables.workbook import read_workbook  # openpyxl is slow to import
+
+        sheets = read_workbook(path, data, wanted)
+    else:
+        header, records = _read_delimited(path, data, wanted)
+        sheets = {"": (header, records)} if header else {}
+    if not sheets:
+        raise table_error(path, gettext("the table is empty."))
+    return sheets
 
 
 def _read_bytes(path: Path) -> bytes:

@@ -1,4 +1,4 @@
-"""The rows of the right sheet of an Excel workbook."""
+"""The rows of an Excel workbook's sheets."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -20,16 +20,16 @@ from umbo.language import gettext
 _MERGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([$:\w]+)""")
 
 
-def read_workbook(path: Path, data: bytes, wanted: WantedColumns) -> tuple[Header | None, list[Record]]:
-    """The header and the records below it. Of sheets with the required columns, the one left open wins."""
-    readings = [(header, sheet) for sheet in _sheets(path, data) if (header := wanted.find_header(sheet))]
-    if not readings:
-        return None, []
-    header, records = max(readings, key=lambda reading: reading[0].fit[:2])
-    return header, [record for record in records if record[0] > header.number]
+def read_workbook(path: Path, data: bytes, wanted: WantedColumns) -> dict[str, tuple[Header, list[Record]]]:
+    """Each sheet's header and the records below it, by the sheet's name. The one that was left open comes first."""
+    return {
+        name: (header, [record for record in records if record[0] > header.number])
+        for name, records in _sheets(path, data).items()
+        if (header := wanted.find_header(records))
+    }
 
 
-def _sheets(path: Path, data: bytes) -> list[list[Record]]:
+def _sheets(path: Path, data: bytes) -> dict[str, list[Record]]:
     try:
         with open_zip(BytesIO(data)) as archive:
             if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -46,10 +46,12 @@ def _sheets(path: Path, data: bytes) -> list[list[Record]]:
         parts = {sheet.name: relation.target for sheet, relation in reader.parser.find_sheets()}
         visible = [sheet for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"]
         spend = _allowance(path)
-        return [
-            _records(_filled_cells(path, sheet, spend), _merges(reader.archive.read(parts[sheet.title])), spend)
+        return {
+            sheet.title: _records(
+                _filled_cells(path, sheet, spend), _merges(reader.archive.read(parts[sheet.title])), spend
+            )
             for sheet in sorted(visible, key=lambda sheet: sheet is not reader.wb.active)
-        ]
+        }
     except TableError:
         raise
     except Exception as error:  # openpyxl raises the same kinds for a damaged workbook as for its own faults
