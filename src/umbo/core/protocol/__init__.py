@@ -4,6 +4,7 @@ from umbo.core.protocol.facts import EarFacts, EarlierEar, EarlierVisit, Facts, 
 from umbo.core.protocol.file import ProtocolError, default_protocol, default_text, load_protocol, parse_protocol
 from umbo.core.protocol.hearing import Hearing, Screen
 from umbo.core.protocol.planning import open_questions, plan_for
+from umbo.core.protocol.register import Register, RegisterRow
 from umbo.core.protocol.rules import Protocol
 from umbo.core.protocol.steps import Action, Plan, Step
 
@@ -18,6 +19,8 @@ __all__ = [
     "Protocol",
     "ProtocolError",
     "Question",
+    "Register",
+    "RegisterRow",
     "Screen",
     "Step",
     "Suggestion",

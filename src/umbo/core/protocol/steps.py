@@ -98,20 +98,16 @@ _EVIDENCE = {
 }
 
 
-class Step(Value):
-    """It carries its rule's texts as the protocol wrote them, so it can be shown after the protocol has changed.
-
-    The catalogue translates the default protocol's. A clinic's own are not in it, and stay as they were typed.
-    """
+class Instruction(Value):
+    """What to do, when and why."""
 
     action: Action
     within_days: int | None = None
     """0 is today. None for `none` alone."""
     after_days: int | None = None
     """The earliest day for a recheck, where the rule gives a range."""
-    rule: str
     reason: str
-    cautions: tuple[str, ...] = ()
+    rule: str
     source: str = ""
     status: tuple[Evidence, ...] = (Evidence.OURS,)
     sides: tuple[Side, ...] = ()
@@ -120,7 +116,6 @@ class Step(Value):
     """It rests on the model's reading, and `reason` may name a condition that no clinician has confirmed."""
     would_settle: tuple[Question, ...] = ()
     """What is unknown, and was taken the more careful way."""
-    red_flags: tuple[RedFlag, ...] = ()
 
     @property
     def urgency(self) -> tuple[int, int]:
@@ -131,6 +126,26 @@ class Step(Value):
     def heading(self) -> str:
         """Such as "See a clinician within 2 days"."""
         return self.action.in_words(self.within_days, self.after_days)
+
+    @property
+    def explanation(self) -> str:
+        return self.reason
+
+    @property
+    def source_words(self) -> str:
+        """Such as "AAP 2013 (from summaries of the source)"."""
+        status = "; ".join(evidence.words for evidence in self.status)
+        return f"{self.source} ({status})" if self.source else status
+
+
+class Step(Instruction):
+    """It carries its rule's texts as the protocol wrote them, so it can be shown after the protocol has changed.
+
+    The catalogue translates the default protocol's. A clinic's own are not in it, and stay as they were typed.
+    """
+
+    cautions: tuple[str, ...] = ()
+    red_flags: tuple[RedFlag, ...] = ()
 
     @property
     def reason_words(self) -> str:
@@ -156,11 +171,8 @@ class Step(Value):
     def explanation(self) -> str:
         return " ".join(filter(None, (self.reason_words, self.caution_words, self.doubt_words)))
 
-    @property
-    def source_words(self) -> str:
-        """Such as "AAP 2013 (from summaries of the source)"."""
-        status = "; ".join(evidence.words for evidence in self.status)
-        return f"{self.source} ({status})" if self.source else status
+    def worded(self) -> Instruction:
+        return Instruction(**{**dict(self), "reason": self.explanation})
 
 
 class Plan(Value):
