@@ -261,6 +261,16 @@ def as_wet_cavity(picture: Floats, rng: Generator) -> Floats:
     return lit.clip(0, 1)
 
 
+def with_another_tube(picture: Floats, tube: Floats, rng: Generator) -> Floats:
+    """A green or blue tube in another maker's colour, or in white."""
+    level = picture.max(axis=2)
+    is_plastic = ((level - picture[..., 0]) / (level + 0.05) * 6 - 0.2).clip(0, 1) * cv2.dilate(tube, np.ones((9, 9)))
+    colour = [(1.3, 1.3, 1.25), (0.25, 0.55, 1.15), (0.5, 0.85, 1.15), (0.15, 0.25, 0.9), (1.2, 1.1, 0.5)][
+        rng.integers(5)
+    ]
+    return blend(picture, (level[..., None] * np.array(colour, np.float32)).clip(0, 1), is_plastic)
+
+
 def with_glints(picture: Floats, rng: Generator) -> Floats:
     """The specks of reflected light that any wet surface shows."""
     size = len(picture)

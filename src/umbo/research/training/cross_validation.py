@@ -20,7 +20,7 @@ from umbo.progress import Advance, Progress, counted
 from umbo.research.training.cache import key_of, remembered
 from umbo.research.training.dataset import CachedFile, targets_of
 from umbo.research.training.folds import Fold
-from umbo.research.training.recipe import Dataset, Recipe, TrainingJob
+from umbo.research.training.recipe import Dataset, Recipe, TrainingJob, classes_of
 from umbo.research.training.scoring import FoldPredictions, HeldOutPrediction, predictions_of
 
 _MINUTE_S = 60.0
@@ -139,7 +139,7 @@ class FoldTrainer:
         examples, card = self.data.examples, self.card
         rows = fold.train_rows(len(examples))
         if not self.recipe.is_ensemble:  # its members must vote on the same classes
-            classes = tuple(sorted({label for row in rows if (label := examples[row].label)}))
+            classes = classes_of(examples[row] for row in rows)
             outputs = (card.outputs[0].model_copy(update={"classes": classes}), *card.outputs[1:])
             card = card.model_copy(update={"outputs": outputs})
         validation = np.array(

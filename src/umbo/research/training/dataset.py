@@ -18,6 +18,7 @@ from umbo.io.tables.header import ALIASES, column_key
 from umbo.progress import Progress
 from umbo.research.datasets.cases import Case, Split, read_collection, unused_cells
 from umbo.research.datasets.groups import join_ears, match_ears
+from umbo.research.datasets.sets import classes_under
 from umbo.research.evaluation.cases import finding_in
 from umbo.research.evaluation.fusion import trace_columns
 from umbo.research.training.cache import CacheEntry, key_of, remembered
@@ -67,17 +68,17 @@ def collect(plan: Plan, recipe: Recipe[Any, Any]) -> list[TrainingFile]:
     outlines = Outlines(plan.outlines) if plan.outlines else None
     cases = collection.cases
     excluded = _excluded(plan.exclude, cases)
+    labels = {case.label for case in cases if case.label and recipe.learns_sets} - excluded
     items, unused = [], unused_cells(cases, lambda table: [*names, *trace_columns(table)])
     for case, group, cells in zip(cases, join_ears(cases, range(len(cases))), unused, strict=True):
         if case.label in excluded:
             continue
         label = case.label and recipe.label_for(case.label)
         findings = {name: answer for name in names if (answer := finding_in(case.row, name))}
-        if label or findings:
+        if label or findings or plan.not_ear:  # any ear teaches the ear check
             site = case.site or plan.data[0].resolve().stem
-            example = Example(
-                case.path, label, site, str(group), outlines.of(case.path) if outlines else None, findings
-            )
+            ellipses, members = outlines and outlines.of(case.path), classes_under(label or "", labels)
+            example = Example(case.path, label, site, str(group), ellipses, findings, stands_for=members)
             is_test = case.split is Split.TEST and not plan.use_test_split
             items.append(TrainingFile(example, replace(case, label=label, group=str(group)), is_test, cells))
     if len({item.example.label for item in items} - {None}) == 1 < len({c.label for c in cases} - excluded - {None}):
@@ -114,7 +115,7 @@ def _not_ears(folder: Path | None) -> Iterator[TrainingFile]:
     if not paths:
         raise UmboError(f'"{folder}" is no folder of pictures.')
     for path in paths:
-        yield TrainingFile(Example(path, None, path.parent.name, str(path)), Case(path, None))
+        yield TrainingFile(Example(path, None, path.parent.name, str(path), is_ear=False), Case(path, None))
 
 
 def audit(items: Sequence[TrainingFile], entries: Sequence[CacheEntry], work: Path, progress: Progress) -> AuditedFiles:
@@ -150,7 +151,7 @@ def _in_group(one: CachedFile, group: str) -> CachedFile:
 
 def outputs_of(examples: Sequence[Example]) -> tuple[Output, ...]:
     """Raises when there is too little to learn from."""
-    counts = Counter(example.label for example in examples if example.label)
+    counts = Counter(example.label for example in examples if example.label and not example.stands_for)
     if len(counts) < 2:
         found = f"only the class {next(iter(counts))}" if counts else "no labelled picture to train on"
         raise UmboError(f"The data has {found}. Training needs at least two classes, each in a folder of its name.")
@@ -203,7 +204,7 @@ def credits_in(table: Path | None) -> dict[str, str]:
 def sources_of(examples: Sequence[Example], credits: dict[str, str]) -> tuple[Source, ...]:
     counts: dict[str, Counter[str]] = {}
     for one in examples:
-        source, kind = (one.site, one.label or "findings only") if one.is_ear else ("not-ear", one.site)
+        source, kind = (one.site, one.label or "no diagnosis") if one.is_ear else ("not-ear", one.site)
         counts.setdefault(source, Counter())[kind] += 1
     return tuple(
         Source(name=name, credit=credits.get(spelling_key(name)), counts=dict(c)) for name, c in counts.items()

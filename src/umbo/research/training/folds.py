@@ -1,6 +1,6 @@
 """Choose what to leave out. A patient or an ear is never on two sides."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -72,7 +72,7 @@ def _of_ears(examples: Sequence[Example], scheme: Scheme, seed: int) -> list[Fol
     if scheme.kind == "repeats":
         seeds = np.random.SeedSequence(seed).generate_state(scheme.count).tolist()
         return [Fold(f"split {at + 1}", _held_out(examples, rows, scheme.share, own)) for at, own in enumerate(seeds)]
-    if scheme.kind != "held-out" and (folds := _by_site(examples, _FEW_SITES if scheme.kind == "few-sites" else None)):
+    if scheme.kind != "held-out" and (folds := _by_site(examples, scheme, seed)):
         return folds
     if scheme.kind == "sites":
         raise UmboError(
@@ -93,14 +93,19 @@ def _ears_among(examples: Sequence[Example], rows: Integers) -> tuple[Integers, 
     return ears, [examples[row].label for row in ears], [examples[row].group for row in ears]
 
 
-def _by_site(examples: Sequence[Example], most: int | None) -> list[Fold]:
-    sites = sorted({example.site for example in examples if example.is_ear})
-    count = min(len(sites), most or len(sites))
-    folds = []
-    for start in range(count):
-        chosen = sites[start::count]
-        groups = {e.group for e in examples if e.is_ear and e.site in chosen}
-        folds.append(Fold("+".join(chosen), np.flatnonzero([e.group in groups for e in examples])))
+def _by_site(examples: Sequence[Example], scheme: Scheme, seed: int) -> list[Fold]:
+    def at_sites(sites: Collection[str]) -> Integers:
+        groups = {e.group for e in examples if e.is_ear and e.site in sites}
+        return np.flatnonzero([e.group in groups for e in examples])
+
+    sites = sorted({example.site for example in examples if example.label} - set(scheme.own_sites))
+    count = min(len(sites), _FEW_SITES) if scheme.kind == "few-sites" else len(sites)
+    folds = [Fold("+".join(sites[start::count]), at_sites(sites[start::count])) for start in range(count)]
+    if scheme.own_sites and folds:
+        own, labels, groups = _ears_among(examples, at_sites(scheme.own_sites))
+        dealt = assign_folds(labels, groups, count, strata=[[examples[row].site] for row in own], seed=seed)
+        folds = [replace(fold, left_out=np.union1d(fold.left_out, own[dealt == at])) for at, fold in enumerate(folds)]
+        folds.append(Fold("+".join(scheme.own_sites), own))
     return [fold for fold in folds if _can_be_scored(fold, examples)]
 
 

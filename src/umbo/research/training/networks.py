@@ -89,6 +89,14 @@ def loss_where_known(logits: Tensor, targets: Tensor, smoothing: float = 0.0) ->
     return total / (targets != UNKNOWN).sum().clamp(1)
 
 
+def loss_of_sets(logits: Tensor, right: Tensor, smoothing: float = 0.0) -> Tensor:
+    """The same where `right` marks each row's right classes, by their summed probability."""
+    known = right.any(dim=1)
+    logarithms = logits[known].float().log_softmax(dim=1)
+    missed = -logarithms.masked_fill(~right[known], -torch.inf).logsumexp(dim=1)
+    return ((1 - smoothing) * missed - smoothing * logarithms.mean(dim=1)).sum() / known.sum().clamp(1)
+
+
 def head_arrays(heads: Mapping[str, nn.Linear]) -> dict[str, Floats]:
     """A model file's arrays for one linear head an output."""
     return {

@@ -19,6 +19,8 @@ class Scheme:
     count: int = 1
     share: float = 0.2
     """What `held-out` and `repeats` leave out."""
+    own_sites: tuple[str, ...] = ()
+    """Where the model will be used. Their patients are dealt among the other sites' folds, and a last fold has all."""
 
     @classmethod
     def parse(cls, text: str) -> "Scheme":

@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Protocol, TypeVar
@@ -27,7 +27,7 @@ N = TypeVar("N")
 class Example:
     path: Path
     label: str | None
-    """None for a picture that is no ear, and for an ear of which only findings are known."""
+    """None for a picture that is no ear, and for an ear without a diagnosis."""
     site: str
     """The clinic or camera; for a non-ear, its kind."""
     group: str
@@ -35,10 +35,18 @@ class Example:
     ellipses: tuple[Ellipse, ...] | None = None
     findings: Mapping[str, str] = field(default_factory=dict)
     """The findings and drum features that are labelled."""
+    is_ear: bool = True
+    stands_for: tuple[str, ...] = ()
+    """The classes of which one is right, when the label is no class of its own."""
 
     @property
-    def is_ear(self) -> bool:
-        return self.label is not None or bool(self.findings)
+    def classes(self) -> tuple[str, ...]:
+        """Those that count as the right answer."""
+        return self.stands_for or ((self.label,) if self.label else ())
+
+
+def classes_of(examples: Iterable[Example]) -> tuple[str, ...]:
+    return tuple(sorted({example.label for example in examples if example.label and not example.stands_for}))
 
 
 def evening_weights(examples: Sequence[Example]) -> Floats:
@@ -133,6 +141,8 @@ class Recipe(ABC, Generic[S, N]):
     validation_share: float = 0.0
     learns_findings: ClassVar[bool] = False
     """Whether the card gets the table's findings and drum features. A row may then lack its diagnosis too."""
+    learns_sets: ClassVar[bool] = False
+    """Whether a label that stands for several classes teaches their summed probability. Otherwise it is a class."""
     is_ensemble: ClassVar[bool] = False
     """Whether the final model is the folds' models joined, rather than one trained on everything."""
     needs_whole_frames: ClassVar[bool] = False

@@ -20,6 +20,7 @@ from umbo.research.training.augment import (
     skin_colour,
     slope,
     spoil,
+    with_another_tube,
     with_glints,
     with_lettering,
 )
@@ -91,8 +92,10 @@ class SourcePhoto:
             scene = as_wet_cavity(scene, rng)
         if rng.random() < (0.1 if self._is_ear else 0.25):
             scene = with_glints(scene, rng)
-        scene, shown = self._surround(scene, _warped(self._depth, warp, size), rng)
         regions = None if self._regions is None else np.stack([_warped(r, warp, size) for r in self._regions])
+        if regions is not None and regions[Region.TUBE].any() and rng.random() < 0.5:
+            scene = with_another_tube(scene, regions[Region.TUBE], rng)
+        scene, shown = self._surround(scene, _warped(self._depth, warp, size), rng)
         if hidden and regions is not None:
             cover = _cover(regions[Region.DRUM], rng)
             scene, shown = blend(scene, obstacle(size, rng), cover), shown * (1 - cover)

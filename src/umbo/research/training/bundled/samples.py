@@ -15,6 +15,7 @@ from numpy.random import Generator
 from pydantic import Field
 from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
+from torch.nn import functional
 
 from umbo.arrays import Floats, Integers, Mask, Rgb
 from umbo.core.imaging.crop import Region
@@ -28,13 +29,12 @@ from umbo.research.training.bundled.framing import AugmentedView, SourcePhoto
 from umbo.research.training.bundled.networks import CLOSE_UP_SIZE, WHOLE_VIEW_SIZE, CloseUp, Network, Tail, Trunk
 from umbo.research.training.cache import key_of, remember, remembered
 from umbo.research.training.networks import device, inference_type, mixed_precision
-from umbo.research.training.recipe import UNKNOWN, Dataset, Example, RecipeSettings, evening_weights, weights_by_ear
+from umbo.research.training.recipe import Dataset, Example, RecipeSettings, classes_of, evening_weights, weights_by_ear
 from umbo.research.training.trainer import Batch
 
 BATCH_SIZE = 24
 _CLOSE_UP_STEP_COST = 2.5  # against a step of the whole view's network
 
-_NOT_EAR_SHARE = 0.16
 _OUTLINED_WEIGHT = 2.5
 
 _Encode: TypeAlias = Callable[[Integers, range], Iterator[dict[str, Floats]]]
@@ -43,7 +43,6 @@ _BATCH = 4  # small enough to stay in a CPU's cache
 _CHUNK = 500
 _FEWEST_SAMPLES = 100
 
-_FOR_ROUNDING = 128
 _READ_AT_ONCE = 16
 
 
@@ -70,7 +69,8 @@ class NetworkSpec:
     network: Callable[[float], Network]
     """Makes the layers that learn, given their drop-path rate."""
     detects: bool
-    """Whether it learns from whole views, mishaps and non-ears, or else from close-ups of the drum."""
+    """Whether it learns from whole views and mishaps, or else from close-ups of the drum."""
+    not_ear_share: float
     samples: int
     steps: int
     learning_rate: float
@@ -85,6 +85,7 @@ def specs_of(settings: UmboSettings) -> list[NetworkSpec]:
         frozen=lambda: Trunk().to(inference_type()),
         network=Tail,
         detects=True,
+        not_ear_share=0.16,
         samples=settings.samples,
         steps=settings.steps,
         learning_rate=settings.learning_rate,
@@ -96,7 +97,8 @@ def specs_of(settings: UmboSettings) -> list[NetworkSpec]:
         frozen=nn.Identity,
         network=CloseUp,
         detects=False,
-        samples=max(_FEWEST_SAMPLES, settings.samples // 2),
+        not_ear_share=0.05,
+        samples=settings.samples,
         steps=settings.close_up_steps,
         learning_rate=settings.close_up_learning_rate,
         cost=settings.close_up_steps * _CLOSE_UP_STEP_COST,
@@ -113,7 +115,7 @@ class FeatureCache:
     inputs: Floats
     """What the network's learning part takes."""
     pretrained: Floats
-    """The vector before any training."""
+    """The vector before any training, of one sample in each batch."""
     regions: Floats
     drum_seen: Floats
     shows_diagnosis: Floats
@@ -130,10 +132,10 @@ def build_feature_cache(data: Dataset, spec: NetworkSpec, *, seconds: float) -> 
         while batch := list(islice(samples, _BATCH)):
             inputs = frozen(torch.from_numpy(np.stack([sample.pixels for sample in batch])).to(device()))
             with mixed_precision(device().type):
-                vector = network(inputs).overall
+                vector = network(inputs[:1]).overall
             yield {
                 "inputs": (inputs.half() if inputs.is_floating_point() else inputs).cpu().numpy(),
-                "pretrained": vector.half().cpu().numpy(),
+                "pretrained": functional.pad(vector, (0, 0, 0, len(batch) - 1), value=torch.nan).half().cpu().numpy(),
                 "regions": np.array(
                     [network.targets(unknown if sample.regions is None else sample.regions) for sample in batch],
                     np.float16,
@@ -147,19 +149,17 @@ def build_feature_cache(data: Dataset, spec: NetworkSpec, *, seconds: float) -> 
     if math.isfinite(seconds):
         affordable = int(remembered(folder / "samples.txt", lambda: str(_affordable(encode, seconds))))
         samples = min(samples, max(_FEWEST_SAMPLES, affordable))
-    owner = owners(data.examples, samples, data.seed, with_non_ears=spec.detects)
+    owner = owners(data.examples, samples, data.seed, spec.not_ear_share)
     with data.progress(f"Augmenting for the {spec.name}", samples) as advance:
         return FeatureCache(owner, **_kept(folder / key_of(owner.tolist()), owner, encode, advance))
 
 
-def owners(examples: Sequence[Example], samples: int, seed: int, *, with_non_ears: bool) -> Integers:
+def owners(examples: Sequence[Example], samples: int, seed: int, not_ear_share: float) -> Integers:
     """Each sample's example, in their order."""
     weights = evening_weights(examples) * [1 if e.ellipses is None else _OUTLINED_WEIGHT for e in examples]
     is_ear = np.array([example.is_ear for example in examples])
-    if not with_non_ears:
-        weights[~is_ear] = 0
-    elif not is_ear.all():
-        weights[~is_ear] *= weights[is_ear].sum() / weights[~is_ear].sum() * _NOT_EAR_SHARE / (1 - _NOT_EAR_SHARE)
+    if not is_ear.all():
+        weights[~is_ear] *= weights[is_ear].sum() / weights[~is_ear].sum() * not_ear_share / (1 - not_ear_share)
     evenly_spaced = (np.arange(samples) + np.random.default_rng(seed).random()) / samples
     return np.searchsorted(np.cumsum(weights) / weights.sum(), evenly_spaced).clip(max=len(examples) - 1)
 
@@ -222,15 +222,14 @@ class FoldDataset:
     def __init__(self, cache: FeatureCache, examples: Sequence[Example], is_train: Mask) -> None:
         self.cache, owner = cache, cache.owner
         own = [example for example, in_train in zip(examples, is_train, strict=True) if in_train]
-        self.classes = tuple(sorted({e.label for e in own if e.label is not None}))
-        index: dict[str | None, int] = {label: at for at, label in enumerate(self.classes)}
+        self.classes = classes_of(own)
         self.is_ear = np.array([example.is_ear for example in examples])[owner]
-        labels = np.array([index.get(example.label, UNKNOWN) for example in examples])[owner]
-        self.labels = np.where(cache.shows_diagnosis > 0, labels, UNKNOWN)
+        right = np.array([[name in example.classes for name in self.classes] for example in examples])[owner]
+        self.right = right & (cache.shows_diagnosis[:, None] > 0)
         self.weights = (weights_by_ear(examples) * is_train)[owner]
         _, sites = np.unique([example.site for example in examples], return_inverse=True)
         self.sites = sites[owner]
-        self.labelled = np.flatnonzero((self.weights > 0) & (self.labels != UNKNOWN))
+        self.labelled = np.flatnonzero((self.weights > 0) & self.right.any(axis=1))
 
     def site_offsets(self) -> Floats:
         """Site x class: how much likelier each class is at each site than overall, as a logit.
@@ -238,24 +237,27 @@ class FoldDataset:
         Training adds these to the scores, so the network gains nothing by recognising the camera.
         """
         counts = np.zeros((self.sites.max() + 1, len(self.classes)))
-        np.add.at(counts, (self.sites[self.labelled], self.labels[self.labelled]), self.weights[self.labelled])
+        shares = self.right * (self.weights / self.right.sum(axis=1).clip(1))[:, None]
+        np.add.at(counts, self.sites, shares)
         overall = counts.sum(axis=0) / counts.sum()
         at_site = counts / counts.sum(axis=1, keepdims=True).clip(1e-9)
         return np.log(0.9 * at_site / overall.clip(1e-9) + 0.1)
 
     def first_head(self, width: int) -> nn.Linear:
         """A linear head on frozen features, so that fine-tuning starts without tearing them up."""
-        vectors = self.cache.pretrained[self.labelled].astype(np.float32)
+        rows = self.labelled[
+            (self.right[self.labelled].sum(axis=1) == 1) & ~np.isnan(self.cache.pretrained[self.labelled, 0])
+        ]
+        vectors, weights = self.cache.pretrained[rows].astype(np.float32), self.weights[rows]
         mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + 1e-3
-        weights = self.weights[self.labelled]
-        fitted = LogisticRegression(C=0.003, tol=1e-2).fit(
-            (vectors - mean) / spread, self.labels[self.labelled], weights / weights.mean()
+        fitted = LogisticRegression(C=0.01, tol=1e-2).fit(
+            (vectors - mean) / spread, self.right[rows].argmax(axis=1), weights / weights.mean()
         )
         head = nn.Linear(width, len(self.classes))
         weight, bias = np.zeros(head.weight.shape), np.zeros(head.bias.shape)
-        rows = fitted.classes_[-len(fitted.coef_) :]  # two classes give one row, for the second
-        weight[rows, : len(mean)] = fitted.coef_ / spread
-        bias[rows] = fitted.intercept_ - fitted.coef_ @ (mean / spread)
+        classes = fitted.classes_[-len(fitted.coef_) :]  # two classes give one row, for the second
+        weight[classes, : len(mean)] = fitted.coef_ / spread
+        bias[classes] = fitted.intercept_ - fitted.coef_ @ (mean / spread)
         head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
         return head
 
@@ -265,6 +267,7 @@ class FoldDataset:
             "inputs": self.cache.inputs,
             "regions": self.cache.regions,
             "drum_seen": self.cache.drum_seen,
+            "shows_diagnosis": self.cache.shows_diagnosis,
             "is_ear": self.is_ear,
         }
         while True:
@@ -276,15 +279,10 @@ class FoldDataset:
             for rows in np.array_split(epoch, max(1, len(epoch) // BATCH_SIZE)):
                 batch = {name: torch.from_numpy(values[rows]).float() for name, values in targets.items()}
                 yield batch | {
-                    "label": torch.from_numpy(self.labels[rows]),
+                    "right": torch.from_numpy(self.right[rows]),
                     "site": torch.from_numpy(self.sites[rows]),
                 }
 
     def inputs(self, rows: Integers) -> Iterator[Tensor]:
         for start in range(0, len(rows), _READ_AT_ONCE):
             yield torch.from_numpy(self.cache.inputs[rows[start : start + _READ_AT_ONCE]]).float()
-
-    def for_rounding(self) -> Iterator[Tensor]:
-        """The inputs of a few samples from all over the dataset."""
-        rows = np.flatnonzero(self.weights > 0)
-        return self.inputs(rows[:: max(1, len(rows) // _FOR_ROUNDING)])

@@ -33,18 +33,16 @@ from umbo.research.training.bundled.samples import (
     build_feature_cache,
     specs_of,
 )
-from umbo.research.training.export import Exporter, round_weights
-from umbo.research.training.networks import head_arrays, loss_where_known, mixed_precision
+from umbo.research.training.export import Exporter
+from umbo.research.training.networks import head_arrays, loss_of_sets, mixed_precision
 from umbo.research.training.plan import Scheme
-from umbo.research.training.recipe import UNKNOWN, Dataset, Recipe, TrainingJob
+from umbo.research.training.recipe import Dataset, Recipe, TrainingJob
 from umbo.research.training.trainer import Batch, Learner, train_steps
 
 _KINDS_OF_EAR = 600
 _EMBEDDING_WIDTH = 128
 _SAMPLES_A_PHOTO = 3
 _MOST_SAMPLES = 4500
-
-_LEVELS = 16  # at which two networks pack into the 35 MB that the bundled file may take
 
 
 class UmboLearner(Learner):
@@ -67,16 +65,20 @@ class UmboLearner(Learner):
 
     def forward(self, batch: Batch) -> Tensor:
         outputs = self.network(batch["inputs"])
-        logits = self.head(outputs.vector).float() + self.site_offsets[batch["site"]]
+        logits = self.head(outputs.vector).float()
         lesions_count_more = torch.tensor([1.0, 2.0, 4.0, 4.0, 4.0], device=logits.device)[:, None, None]
         regions = _where_known(outputs.regions, batch["regions"], lesions_count_more)
-        loss = loss_where_known(logits, batch["label"], self._smoothing) + 3 * regions
+        diagnosis = loss_of_sets(logits + self.site_offsets[batch["site"]], batch["right"], self._smoothing)
+        # What is no ear should resemble no diagnosis.
+        undecided = -(logits.log_softmax(dim=1).mean(dim=1) * (1 - batch["is_ear"])).mean()
+        loss = diagnosis + 3 * regions + undecided
         return loss if outputs.checks is None else loss + _checks_loss(outputs.checks, batch)
 
 
 class UmboRecipe(Recipe[UmboSettings, list[UmboLearner]]):
     settings_type = UmboSettings
     scheme = Scheme("few-sites")
+    learns_sets = True
     needs_whole_frames = True
     has_detector = True
 
@@ -103,14 +105,9 @@ class UmboRecipe(Recipe[UmboSettings, list[UmboLearner]]):
         return [self._trained_network(at, dataset, job) for at, dataset in enumerate(self._datasets(job))]
 
     def exported(self, learners: list[UmboLearner], job: TrainingJob) -> ModelFile:
-        datasets = self._datasets(job)
-        if len(learners) > 1:
-            for learner, own in zip(learners, datasets, strict=True):
-                round_weights(learner.network, own.for_rounding(), _LEVELS)
-
         arrays = _joined_head(learners)
         if self._detects:
-            arrays |= fit_detector(learners[0].network, datasets[0], job.seed)
+            arrays |= fit_detector(learners[0].network, self._datasets(job)[0], job.seed)
         card = job.card.model_copy(update={"detector": DetectorLimits() if self._detects else None})
         return ModelFile(card, arrays=arrays, **self._graphs(*(learner.network for learner in learners)))
 
@@ -150,7 +147,7 @@ def _joined_head(learners: Sequence[UmboLearner]) -> dict[str, Floats]:
 def _checks_loss(checks: Tensor, batch: Batch) -> Tensor:
     is_ear, drum_seen = checks.float().unbind(dim=1)
     # A close-up of canal wall is an ear only just, and must not teach that all skin is one.
-    plain = torch.where((batch["label"] != UNKNOWN) | (batch["is_ear"] == 0), 1.0, 0.25)
+    plain = torch.where((batch["shows_diagnosis"] > 0) | (batch["is_ear"] == 0), 1.0, 0.25)
     ear = functional.binary_cross_entropy_with_logits(is_ear, batch["is_ear"] * 0.98 + 0.01, plain)
     return ear + 0.5 * _where_known(drum_seen, batch["drum_seen"])
 
