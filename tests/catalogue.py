@@ -32,6 +32,11 @@ def extracted():
     return catalogue
 
 
+def template():
+    with TEMPLATE.open("rb") as file:
+        return read_po(file)
+
+
 def load(code):
     with (FOLDER / f"{code}.po").open("rb") as file:
         return read_po(file, abort_invalid=True)
@@ -49,11 +54,11 @@ def _write(catalogue, path, **options):
 
 
 if __name__ == "__main__":
-    template = extracted()
-    _write(template, TEMPLATE)
+    messages = extracted()
+    _write(messages, TEMPLATE)
     for code in TRANSLATED:
         catalogue = load(code)
-        catalogue.update(template, no_fuzzy_matching=True)
+        catalogue.update(messages, no_fuzzy_matching=True)
         for message in catalogue:
             message.auto_comments = []
         save(catalogue, code)

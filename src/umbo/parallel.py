@@ -1,10 +1,12 @@
-"""Spread work over the cores without holding it all in memory."""
+"""Spread work over the cores without holding it all in memory. The threads speak their caller's language."""
 
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
+from functools import partial
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -30,7 +32,7 @@ def in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[
     pending: deque[Future[Result]] = deque()
     try:
         for item in items:
-            pending.append(executor.submit(work, item))
+            pending.append(executor.submit(copy_context().run, work, item))
             if len(pending) > look_ahead():
                 yield pending.popleft().result()
         while pending:
@@ -45,12 +47,12 @@ def read_ahead(items: Iterator[Item], count: int) -> Iterator[Iterator[Item]]:
 
     On leaving, that thread has ended, so whatever it read from may be closed.
     """
-    thread = ThreadPoolExecutor(1)
+    thread, draw = ThreadPoolExecutor(1), partial(copy_context().run, next, items, None)
 
     def drawn() -> Iterator[Item]:
-        pending = deque(thread.submit(next, items, None) for _ in range(count))
+        pending = deque(thread.submit(draw) for _ in range(count))
         while (item := pending.popleft().result()) is not None:
-            pending.append(thread.submit(next, items, None))
+            pending.append(thread.submit(draw))
             yield item
 
     try:

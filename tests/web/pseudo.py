@@ -3,6 +3,7 @@
 import re
 from string import ascii_letters
 
+from tests.catalogue import template
 from umbo.language.catalogue import Catalogue
 
 _LETTERS = "абцдефгхийклмнопярстувшжыз"
@@ -21,7 +22,8 @@ class Pseudo(Catalogue):
         return self.gettext(one if num == 1 else several)
 
 
-PSEUDO = Pseudo("ru")
+# Its dates are Russian. It needs entries only so that `retold` can find the messages in a stored text.
+PSEUDO = Pseudo("ru", {("", message.id): [""] for message in template() if message.id and not message.pluralizable})
 
 
 def latin_words(text):

@@ -29,22 +29,24 @@ NAME = "Ολυμπία"
 
 
 class Shown(HTMLParser):
-    """What a page shows or reads aloud, but for commands and addresses."""
+    """What a page shows or reads aloud, but for commands, addresses and the languages' own names."""
 
     def __init__(self, html):
         super().__init__()
-        self.texts, self._tag = [], None
+        self.texts, self._tag, self._kept_until = [], None, None
         self.feed(html)
 
     def handle_starttag(self, tag, attributes):
         self._tag = tag
+        self._kept_until = self._kept_until or (tag if ("translate", "no") in attributes else None)
         self.texts += [value for name, value in attributes if name in ("alt", "aria-label", "title", "placeholder")]
 
     def handle_endtag(self, tag):
         self._tag = None
+        self._kept_until = None if tag == self._kept_until else self._kept_until
 
     def handle_data(self, text):
-        if self._tag not in ("script", "style", "code"):
+        if self._tag not in ("script", "style", "code") and not self._kept_until:
             self.texts.append(text)
 
 

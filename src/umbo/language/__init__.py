@@ -4,6 +4,7 @@ from umbo.language.catalogue import languages
 from umbo.language.current import current_language, speaking, translated_by
 from umbo.language.formats import format_date, format_moment, format_number, format_percent
 from umbo.language.messages import N_, gettext, language_name, ngettext, pgettext, translation_notice
+from umbo.language.stored import retold
 
 __all__ = [
     "N_",
@@ -17,6 +18,7 @@ __all__ = [
     "languages",
     "ngettext",
     "pgettext",
+    "retold",
     "speaking",
     "translated_by",
     "translation_notice",

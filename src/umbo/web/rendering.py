@@ -21,7 +21,7 @@ from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import TraceType, Tympanogram
 from umbo.io.pages import templates_of
-from umbo.language import N_, gettext
+from umbo.language import N_, current_language, gettext, retold
 from umbo.research.studies.projects import diagnosis_among
 from umbo.vocabulary import DRUM_FEATURES, Condition, Side
 from umbo.web.clinic import Clinic
@@ -102,9 +102,13 @@ def outline_url(ear: EarRecord, capture: Capture) -> str | None:
     return f"/captures/{capture.id}/outlined" if capture.reading.outline and not ear.reading_hidden else None
 
 
-@lru_cache(4)
 def plot_url(trace: Tympanogram, age_months: float | None) -> str:
     """For a curve that is not stored yet, and so has no address."""
+    return _plot_url(trace, age_months, current_language())
+
+
+@lru_cache(4)
+def _plot_url(trace: Tympanogram, age_months: float | None, _language: str) -> str:
     from umbo.core.tympanometry.plot import plot_png
 
     return f"data:image/png;base64,{b64encode(plot_png(trace, age_months)).decode()}"
@@ -114,7 +118,7 @@ def trace_remark(visit: Visit, ear: EarRecord) -> str | None:
     """A reading says what the trace means. Without one, the remark does."""
     assert ear.tympanogram
     if ear.capture and ear.capture.shows_ear:
-        return ear.tympanogram.remark
+        return retold(ear.tympanogram.remark or "") or None
     return interpret(ear.tympanogram, visit.age_months).reason
 
 

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from umbo.arrays import Floats
 from umbo.core.tympanometry.tympanogram import SURVEY, Curve, Cutoffs, Tympanogram, TympanogramError
-from umbo.language import N_, gettext
+from umbo.language import N_, gettext, speaking
+from umbo.language.catalogue import ENGLISH
 
 MOST_POINTS = 100_000
 FEWEST_POINTS = 12
@@ -91,30 +92,32 @@ def type_curve(
     check_possible(pressures, admittances)
     pressures, admittances = without_ramps(pressures, admittances)
     untyped = Tympanogram(source=source, cutoffs=cutoffs, curve=_kept(pressures, admittances))
-    if fault := fault_of(pressures, admittances):
+    with speaking(ENGLISH.code):  # as every remark is
+        fault = fault_of(pressures, admittances)
+    if fault:
         return untyped.model_copy(update={"remark": fault})
 
     compensated = admittances.min() < _LEAST_CANAL_ML
     shape = measure(pressures, admittances + _USUAL_CANAL_ML if compensated else admittances)
     kind = (legibility or fitted_legibility()).kind_of(shape.signs)
     if kind is SweepKind.ILLEGIBLE:
-        return untyped.model_copy(update={"remark": gettext(_ILLEGIBLE)})
+        return untyped.model_copy(update={"remark": _ILLEGIBLE})
 
     compliance = round(shape.peak_compliance_ml, 3)
     if not shape.turns and compliance > _STEEPEST_FLAT_ML:
         if not shape.steepens:
-            return untyped.model_copy(update={"remark": gettext(_SLOPING)})
+            return untyped.model_copy(update={"remark": _SLOPING})
         kind = SweepKind.PEAKED
     has_peak = kind is SweepKind.PEAKED and (shape.turns or shape.steepens) and compliance >= cutoffs.flat_ml
     pressure = float(round(shape.peak_pressure_dapa)) if has_peak else None
-    remarks = [gettext(_COMPENSATED)] if compensated else []
+    remarks = [_COMPENSATED] if compensated else []
     if has_peak and not shape.turns:
         remarks.append(
-            gettext("The trace still rises where the sweep ends, so the true peak may be higher and more negative.")
+            N_("The trace still rises where the sweep ends, so the true peak may be higher and more negative.")
         )
     if not has_peak and pressures.min() > _FULL_SWEEP_DAPA:
         remarks.append(
-            gettext("The sweep stops at %(low)g daPa, so a peak below that would be missed.", low=pressures.min())
+            N_("The sweep stops at %(low)g daPa, so a peak below that would be missed.") % {"low": pressures.min()}
         )
     return untyped.model_copy(
         update={

@@ -135,10 +135,9 @@ def _parsed(text: str, cutoffs: Cutoffs) -> Tympanogram:
     if not (tidy := in_english(tidied(text), "tympanogram")):
         raise TympanogramError(gettext("the entry is empty."))
     if (probe_hz := _probe_hz(tidy)) != STANDARD_PROBE_HZ:
-        stored = gettext(
-            "A %(probe_hz)s Hz trace is stored as entered. The 226 Hz rules do not type it, so judge it yourself.",
-            probe_hz=probe_hz,
-        )
+        stored = N_(
+            "A %(probe_hz)s Hz trace is stored as entered. The 226 Hz rules do not type it, so judge it yourself."
+        ) % {"probe_hz": probe_hz}
         return Tympanogram(source=text, probe_hz=probe_hz, cutoffs=cutoffs, remark=stored)
     notation = _read_notation(_PROBE.sub(";", tidy))
     letter = _letter(notation)
@@ -248,20 +247,19 @@ def _implied(number: Number, letter: TraceType | None, named: set[Quantity | Non
 def _type(
     notation: Notation, letter: TraceType | None, values: _Values, cutoffs: Cutoffs
 ) -> tuple[TraceType | None, str | None]:
-    """The type, and a remark."""
+    """The type, and a remark in English."""
     if notation.failures:
-        failure = gettext(min(notation.failures))
+        failure = min(notation.failures)
         if letter not in (None, TraceType.OPEN):
             raise TympanogramError(
                 gettext(
                     "it gives type %(letter)s, but also says: %(failure)s. Enter one or the other.",
                     letter=letter,
-                    failure=failure.lower(),
+                    failure=gettext(failure).lower(),
                 )
             )
-        return letter, f"{failure}." if letter else gettext(
-            "%(failure)s, so there is no trace to type.", failure=failure
-        )
+        untyped = N_("%(failure)s, so there is no trace to type.") % {"failure": failure}
+        return letter, f"{failure}." if letter else untyped
     fitting = _fitting(values, cutoffs)
     if letter is None:
         if len(fitting) > 1:
@@ -274,25 +272,17 @@ def _type(
     shape = TraceType.B if letter is TraceType.OPEN else letter
     if shape in fitting or (shape is TraceType.B and values.get(Quantity.COMPLIANCE, 1) <= SURVEY.shallow_ml):
         return letter, None
-    types = gettext(" or ").join(sorted(fitting))
     # Schools differ, so a clinician's abnormal letter stands if one of them would give it.
     if letter is not TraceType.A and (school := next((s for s in SCHOOLS if shape in _fitting(values, s)), None)):
-        return (
-            letter,
-            gettext(
-                "The letter is kept. It fits the %(other)s cut-offs; the %(cutoffs)s ones give type %(types)s.",
-                other=school.name,
-                cutoffs=cutoffs.name,
-                types=types,
-            ),
-        )
+        kept = N_("The letter is kept. It fits the %(other)s cut-offs; the %(cutoffs)s ones give type %(types)s.")
+        return letter, kept % {"other": school.name, "cutoffs": cutoffs.name, "types": "/".join(sorted(fitting))}
     no_minus = letter is TraceType.C and -values.get(Quantity.PRESSURE, 0) <= max(s.negative_dapa for s in SCHOOLS)
     advice = gettext("Is a minus sign missing?") if no_minus else gettext("Check both against the device.")
     raise TympanogramError(
         gettext(
             "the numbers contradict type %(letter)s: they give type %(types)s (%(cutoffs)s). %(advice)s",
             letter=letter,
-            types=types,
+            types=gettext(" or ").join(sorted(fitting)),
             cutoffs=cutoffs,
             advice=advice,
         )

@@ -5,7 +5,7 @@ from enum import StrEnum
 from typing import TypeVar
 
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, TEXTBOOK, Measures, TraceType, Tympanogram, Volume
-from umbo.language import N_, gettext
+from umbo.language import N_, gettext, retold
 from umbo.vocabulary import Condition
 
 T = TypeVar("T")
@@ -145,7 +145,7 @@ def interpret(tympanogram: Tympanogram, age_months: float | None = None) -> Mean
     pattern, suggests, sentence = _interpreted(tympanogram, volume, age_months)
     sentences = [
         sentence and gettext(sentence),
-        tympanogram.remark,
+        tympanogram.remark and retold(tympanogram.remark),
         *_caveats(tympanogram, pattern, volume, age_months),
     ]
     return Meaning(

@@ -19,7 +19,7 @@ from umbo.core.tympanometry.meaning import (
 )
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
 from umbo.io.pages.figures import ACCENT, CAUTION, GOOD, INK, LINE, MUTED, as_png, new_figure
-from umbo.language import gettext
+from umbo.language import format_number, gettext
 
 _DRAWING = Lock()  # Matplotlib's settings are global
 
@@ -80,6 +80,7 @@ def _draw_trace(axes: Axes, tympanogram: Tympanogram, meaning: Meaning) -> None:
         axes.plot(meaning.peak_pressure_dapa, meaning.peak_compliance_ml, "o", color=colour, markersize=5)
         pressures.append(meaning.peak_pressure_dapa)
         heights.append(meaning.peak_compliance_ml)
+    axes.yaxis.set_major_formatter(lambda ml, _: format_number(round(ml, 2) + 0))
     axes.axhline(0, color=MUTED, linewidth=0.6)
     axes.set(xlim=(min(pressures) - 10, max(pressures) + 10), ylim=(min(heights) - 0.1, max(heights) * 1.1))
     axes.set(xlabel=gettext("Pressure (daPa)"), ylabel=gettext("Admittance without the canal (mL)"))

@@ -136,7 +136,7 @@ class Measures(Value):
 
 class Tympanogram(Measures):
     remark: str | None = None
-    """Why it has no type, or what else there is to know about the recording."""
+    """Why it has no type, or what else there is to know about the recording. In English, since it is stored."""
     volume_in_words: Volume | None = None
     """From an entry such as "B, large volume"."""
     curve: Curve | None = None

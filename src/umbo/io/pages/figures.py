@@ -3,13 +3,18 @@
 import io
 import re
 import warnings
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import matplotlib
 from markupsafe import Markup
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
 from matplotlib.text import Text
+
+FONTS = Path(__file__).parents[2] / "clinic" / "export" / "fonts"
 
 INK, MUTED, LINE = "#16232b", "#55656f", "#dbe2e6"
 ACCENT, GOOD, CAUTION, ALERT = "#0b6b78", "#1c6b3c", "#835200", "#a3271f"
@@ -50,6 +55,15 @@ def as_png(figure: Figure, dpi: int = 150) -> bytes:
     return _rendered(figure, format="png", dpi=dpi, metadata={"Software": None})
 
 
+@cache
+def _other_scripts() -> list[str]:
+    """Fonts for the letters that Matplotlib's own lacks."""
+    files = sorted(FONTS.glob("NotoSans?*-*.ttf"))
+    for file in files:
+        fontManager.addfont(file)
+    return list(dict.fromkeys(get_font(file).family_name for file in files))
+
+
 def _rendered(figure: Figure, **options: Any) -> bytes:
     buffer = io.BytesIO()
     with matplotlib.rc_context(_RENDERING), warnings.catch_warnings():
@@ -57,5 +71,7 @@ def _rendered(figure: Figure, **options: Any) -> bytes:
             warnings.filterwarnings("ignore", "Glyph .* missing from font")
         for text in figure.findobj(Text):
             text.set(parse_math=False, usetex=False)
+            if not text.get_text().isascii():
+                text.set_fontfamily([*text.get_fontfamily(), *_other_scripts()])
         figure.savefig(buffer, **options)
     return buffer.getvalue()

@@ -19,6 +19,7 @@ from starlette.types import ASGIApp
 
 from umbo.errors import UmboError
 from umbo.web.access import EVERYTHING, Gate, Invitation, Invitations, SecurityHeaders, Sessions, sign_in_link
+from umbo.web.language import Speaking
 from umbo.web.serving.network import (
     LOOPBACK,
     LocalNetwork,
@@ -63,7 +64,7 @@ def serving(app: Starlette, data: Path, *, port: int = 0, network: Sequence[str]
         certificate = certificate_for(keys, network) if network else None
         app.state.network = LocalNetwork(remote, certificate.fingerprint, invitations) if certificate else None
         origins = {url, origin_of("http", "localhost", port), *remote}
-        guarded = SecurityHeaders(Gate(app, origins, invitations, Sessions(session_secret(keys))))
+        guarded = SecurityHeaders(Speaking(Gate(app, origins, invitations, Sessions(session_secret(keys)))))
 
         stopped = stack.enter_context(_running(guarded, plain, secure, certificate.context() if certificate else None))
         key = invitations.issue(Invitation(EVERYTHING, is_for=lambda visitor: visitor.local))
