@@ -16,6 +16,7 @@ from starlette.requests import HTTPConnection
 from umbo.clinic.records import Store
 from umbo.clinic.records.errors import reporting
 from umbo.clinic.records.scratch import SCRATCH, work_folder
+from umbo.clinic.screening.camera_folder import CameraFolder
 from umbo.core.imaging.quality import QUALITY_SIZE
 from umbo.core.model.model import Model, load_model
 from umbo.core.model.runtime import on_one_core
@@ -91,6 +92,7 @@ class Clinic:
         self.given_model = model
         """For this run, in place of the one that the clinic has switched on."""
         self.store = Store(data)
+        self.camera_folder = CameraFolder(self.store.folder)
         self.learning = Job()
         """Learning the clinic's camera. Its result waits until someone switches it on."""
         self.jobs = Jobs()

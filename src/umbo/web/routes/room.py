@@ -118,6 +118,7 @@ def _shown(clinic: Clinic, visit: Visit, new_patient: Person | None = None) -> d
         "doubt": patient_doubt(visit, person),
         "earlier": clinic.store.visits.last_pictured(visit),
         "today": now().date(),
+        "has_camera_folder": clinic.camera_folder.path is not None,
     }
 
 

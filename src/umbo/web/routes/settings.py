@@ -24,7 +24,8 @@ class ModelChoice(BaseModel):
 
 @router.get("/settings")
 def settings(clinic: TheClinic) -> Response:
-    return page(clinic, "settings.html", settings=clinic.store.settings(), **_learning_state(clinic))
+    chosen = {"settings": clinic.store.settings(), "camera_folder": clinic.camera_folder.path}
+    return page(clinic, "settings.html", **chosen, **_learning_state(clinic))
 
 
 @router.post("/settings")

@@ -21,7 +21,7 @@ const actions = {
   retake: () => steps.examine(steps.at),
   cancel: () => steps.open(steps.at),
   record: () => steps.record(),
-  ...takeFiles(steps),
+  ...takeFiles(steps, draft),
   ...corrections(draft, steps),
   ...finishing(draft, steps),
 };

@@ -27,6 +27,8 @@ export class Steps {
 
   /** "none", "right", "left" or "finish". */
   at = "none";
+  /** False while pictures come from a Wi-Fi camera's folder. */
+  usesCamera = true;
   viewfinder = new Viewfinder({ onMode: () => this.show(), onCapture: (capture) => this.add(capture) });
 
   constructor(draft) {
@@ -57,7 +59,7 @@ export class Steps {
       case "live": return { words: gettext("Capture now"), act: () => this.viewfinder.take() };
       case "recording": return { words: gettext("Stop recording"), act: () => this.viewfinder.take() };
       case "trouble": return { words: gettext("Try the camera again"), act: () => this.examine(side) };
-      case "idle": if (!isAnswered(side)) return examine(side, EXAMINE);
+      case "idle": if (!isAnswered(side)) return this.usesCamera ? examine(side, EXAMINE) : { words: gettext("Waiting for a picture…") };
     }
     if (this.mode === "review" && has(side, "retake")) return examine(side, RETAKE);
     if (!this.#isDone(OTHER[side])) return examine(OTHER[side], EXAMINE);
@@ -74,7 +76,7 @@ export class Steps {
     await this.open(side);
     dismiss("action");
     scrollTo(0, 0);
-    await this.viewfinder.start(side);
+    if (this.usesCamera) await this.viewfinder.start(side);
   }
 
   async record() {
