@@ -1,11 +1,15 @@
 """Synthetic visits, made as the room makes them."""
 
+from datetime import timedelta
+from unittest.mock import patch
+
 import numpy as np
 
 from tests.predictions import prediction, segment
 from umbo.clinic.records import Entries, Findings, NewCapture, Person
 from umbo.clinic.records.drafts import Draft, Reference, Signature
-from umbo.clinic.records.patient import new_id
+from umbo.clinic.records.overrule import Overrule, key_of, replaceable
+from umbo.clinic.records.patient import new_id, now
 from umbo.clinic.records.rules import OTHER
 from umbo.io.media import Frame
 from umbo.vocabulary import Side
@@ -80,6 +84,25 @@ def saved_visit(store, person=None, *, patient=None, confirmer=None, diagnosis=(
     if confirmer:
         return store.visits.confirm(visit.id, version=visit.version, by=confirmer)
     return save(store, visit)
+
+
+def dated(store, days_ago, patient=None, *, left=(), right=None, hearing=None, confirm=True, **entries):
+    """A visit without pictures, of a child. `hearing` is the left ear's. The right is normal at a first visit."""
+    right = right if right is not None else [] if patient else ["normal"]
+    patient = patient or store.patients.add(Person(name="Ada Example", birth_date="2019-03-04"))
+    ears = {
+        "left": {"findings": {"conditions": left}, "hearing": hearing},
+        "right": {"findings": {"conditions": right}},
+    }
+    with patch("umbo.clinic.records.visits.now", lambda: now() - timedelta(days_ago)):
+        visit = start(store, Entries(patient_id=patient.id, examiner="Nurse Example", **ears, **entries))
+    return save(store, visit, confirm=confirm and bool(left or right))
+
+
+def overruled(store, visit, action, within_days=None, *, by="Dr Example", reason="Example"):
+    seen = [key_of(step) for step in replaceable(visit.plan)]
+    overrule = Overrule(action=action, within_days=within_days, by=by, reason=reason, replaces=seen)
+    return enter(store, visit, by=by, overrule=overrule)
 
 
 def media_files(store):

@@ -130,7 +130,7 @@ def test_a_visit_goes_back_with_its_own_patients_age_and_red_flag(store):
     undo(store, other, one)
     back = store.visits.get(other.id)
     assert (back.red_flags, back.captures[0].reading.age_months) == (other.red_flags, other.age_months)
-    assert (back.amendments[-1].by, back.amendments[-1].reason) == ("Clerk", "Merge undone")
+    assert (back.amendments[-2].by, back.amendments[-2].reason) == ("Clerk", "Merge undone")
 
 
 def test_a_chain_of_merges_survives_a_backup_and_is_undone_from_its_end(store, ada, twice, tmp_path):

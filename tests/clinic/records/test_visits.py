@@ -33,7 +33,7 @@ def test_a_capture_needs_no_patient_and_is_there_after_reopening(store, tmp_path
     visit = capture(store, start(store), "right", frames=3, original=upload, original_name="../Ear.MOV")
     with Store(store.folder) as again:
         (draft,) = again.visits.find(Stage.DRAFT)
-        assert (draft.captures, draft.patient, again.visits.find()) == (1, None, [])
+        assert (draft.capture_sides, draft.patient, again.visits.find()) == (("right",), None, [])
         assert again.visits.get(draft.id) == visit
     kept = visit.ear("right").capture
     assert (kept.original.read_bytes(), kept.original.suffix) == (b"\x00as it came\xff", ".mov")
@@ -146,6 +146,11 @@ def test_an_amendment_is_signed_and_keeps_the_earlier_values(store):
     first, second = store.visits.get(visit.id).amendments
     assert [(c.what, c.before, c.after) for c in (*first.changes, *second.changes)] == [
         ("Note", "First", "Second"),
+        (
+            "Next step",
+            "Take the picture again; Check again in 60 days",
+            "Take the picture again; Check again in 180 days",
+        ),
         ("Left ear, diagnosis", "perforation", "ventilation tube"),
     ]
     assert (first.by, second.by, first.made_at >= visit.saved_at) == ("N", "D", True)

@@ -17,12 +17,14 @@ from umbo.clinic.records.database import Database
 from umbo.clinic.records.entries import Entries
 from umbo.clinic.records.errors import ConflictError, NotFoundError, RecordError
 from umbo.clinic.records.media_files import MediaFiles, claim, suffix_of
-from umbo.clinic.records.patient import Id, Person, as_line, new_id, now
+from umbo.clinic.records.patient import Id, Patient, Person, as_line, new_id, now
 from umbo.clinic.records.patients import add_unless_known
+from umbo.clinic.records.planning import plan_and_questions, protocol_for
 from umbo.clinic.records.rules import replaced
 from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.clinic.records.visit import Capture, NewCapture, Sender, Stage, Visit
 from umbo.clinic.records.visits import blank_visit, commit, delete_visit, entered
+from umbo.core.protocol import Question
 from umbo.io.media.encoding import as_jpeg
 from umbo.language import gettext
 from umbo.vocabulary import Side
@@ -86,9 +88,21 @@ class Drafts:
             after = self._drafted(connection, before, draft)
             if before.saved_at:
                 return rules.previewed(before, after)
-            after = commit(connection, before, after, sender=draft.reference.sender)
+            after = commit(connection, self._media, before, after, sender=draft.reference.sender)
         self._media.sweep()
         return after
+
+    def foresee(self, visit: Visit, new_patient: Person | None = None) -> tuple[Visit, tuple[Question, ...]]:
+        """The visit with the plan that saving would give it, and the questions whose answers could change that."""
+        theirs = visit
+        if new_patient:
+            patient = Patient(**dict(new_patient), id="", version=0, created_at=now())
+            theirs = rules.previewed(visit, replaced(visit, patient=patient))
+        with self._database.reading() as connection:
+            if protocol := protocol_for(connection, visit):
+                plan, questions = plan_and_questions(connection, theirs, protocol)
+                return replaced(visit, plan=plan), questions
+        return visit, ()
 
     def save(self, draft: Draft, signature: Signature) -> Visit:
         """Save the visit or its amendment, with its new patient. If this raises, nothing has changed."""
@@ -110,7 +124,13 @@ class Drafts:
                 after = rules.saved(replaced(after, started_at=now()) if signature.today else after)
                 after = rules.confirmed(after, after.entries.examiner) if signature.confirm else after
             after = commit(
-                connection, before, after, by=signature.by, reason=signature.reason, sender=draft.reference.sender
+                connection,
+                self._media,
+                before,
+                after,
+                by=signature.by,
+                reason=signature.reason,
+                sender=draft.reference.sender,
             )
             if draft.entries.research_consent and not after.entries.research_consent:
                 raise RecordError(
@@ -148,7 +168,7 @@ class Drafts:
             after = rules.with_new_capture(before, _capture_for(before, new, paths))
             claim(connection, paths)
             sender = Sender(key=reference.key, edit=_last_edit(reference, before))
-            return commit(connection, before, after, sender=sender)
+            return commit(connection, self._media, before, after, sender=sender)
 
     def _holder(self, connection: Connection, reference: Reference) -> Visit:
         patient_id = None

@@ -1,13 +1,16 @@
 """What people enter about a visit or the clinic. Nothing here comes from the model."""
 
 import re
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
 from pydantic import AfterValidator, Field, create_model, model_validator
 
+from umbo.clinic.records.overrule import Overrule
 from umbo.clinic.records.patient import Line, Prose
+from umbo.core.protocol import Hearing, Question
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, Tympanogram
-from umbo.language import gettext
+from umbo.language import gettext, ngettext
 from umbo.values import Value
 from umbo.vocabulary import (
     DRUM_FEATURES,
@@ -86,11 +89,30 @@ def trace_in_words(trace: Tympanogram) -> str:
     return trace.phrase if trace.probe_hz == STANDARD_PROBE_HZ else trace.source
 
 
+def hearing_in_words(hearing: Hearing) -> str:
+    """Such as "hearing not passed; 1000 Hz: 35 dB HL; 2000 Hz: 20 dB HL"."""
+    levels = [gettext("%(hz)d Hz: %(db)d dB HL", hz=hz, db=db) for hz, db in sorted(hearing.thresholds_db.items())]
+    return "; ".join([hearing.result.words, *levels] if hearing.result else levels)
+
+
+def days_in_words(days: float) -> str:
+    return ngettext("%(num)s day", "%(num)s days", int(days)) if days >= 1 else gettext("less than a day")
+
+
+def answers_in_words(answers: Mapping[Question, bool]) -> dict[str, str]:
+    return {question.words: title_of(YES if answers[question] else NO) for question in Question if question in answers}
+
+
 class EarEntries(Editable):
     findings: Findings = Findings()
     tympanogram: Tympanogram | None = None
+    hearing: Hearing | None = None
     chosen_capture: str | None = None
     """The capture that stands for this ear. By default, the latest that could be read."""
+
+    @property
+    def is_examined(self) -> bool:
+        return bool(self.tympanogram or self.hearing or self.findings != Findings())
 
 
 class Entries(Editable):
@@ -101,8 +123,11 @@ class Entries(Editable):
     left: EarEntries = EarEntries()
     right: EarEntries = EarEntries()
     symptoms: Ticked[Symptom] = ()
+    symptom_days: Annotated[float, Field(ge=0)] | None = None
+    answers: dict[Question, bool] = Field(default_factory=dict)
     red_flags: Ticked[RedFlag] = ()
     """As ticked. Pages and exports show `Visit.red_flags`."""
+    overrule: Overrule | None = None
     note: Prose = ""
     research_consent: bool = False
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
 
@@ -11,10 +12,10 @@ from umbo.clinic.records.errors import ConflictError, RecordError
 from umbo.clinic.records.media_files import MediaFiles
 from umbo.clinic.records.patient import Patient, Person, now, signed
 from umbo.clinic.records.patients import write_patient
-from umbo.clinic.records.rules import replaced
+from umbo.clinic.records.rules import replaced, settle
 from umbo.clinic.records.schema import amendments, merged_visits, patients, study_cases, visits
 from umbo.clinic.records.visit import Amendment, FieldChange
-from umbo.clinic.records.visits import commit
+from umbo.clinic.records.visits import review, write
 from umbo.language import format_date, gettext
 
 
@@ -49,6 +50,7 @@ class Merges:
             self._file_under(connection, kept, own, by)
             connection.execute(update(patients).where(patients.c.id == duplicate.id).values(merged))
             write_patient(connection, kept)
+            review(connection, self._media, kept.id)
 
     def undo(self, duplicate_id: str, *, into: str, by: str) -> None:
         """The visits that the duplicate brought go back, as they now stand, unless someone has moved them since."""
@@ -68,6 +70,7 @@ class Merges:
             write_patient(connection, kept)
             for patient in (kept, merge.duplicate):
                 rows.write_amendment(connection, _undone(merge, by), patient)
+                review(connection, self._media, patient.id)
 
     def into(self, patient_id: str) -> list[Merge]:
         """Oldest first. What a duplicate had taken in itself shows again once its own merge is undone."""
@@ -84,7 +87,8 @@ class Merges:
             visit = rows.load_visit(connection, self._media, visit_id)
             theirs = replaced(visit, entries=visit.entries.changed(patient_id=patient.id))
             # An amendment follows only if a birth date was corrected while the records were one.
-            commit(connection, theirs, replaced(theirs, patient=patient), by=by, reason=gettext("Merge undone"))
+            after, reason = replaced(theirs, patient=patient, sender=None), gettext("Merge undone")
+            write(connection, theirs, settle(theirs, after, by=by, reason=reason, plan=attrgetter("plan")))
             cases = update(study_cases).where(study_cases.c.capture_id.in_([one.id for one in visit.captures]))
             connection.execute(cases.values(facts=func.json_set(study_cases.c.facts, "$.patient", patient.id)))
 

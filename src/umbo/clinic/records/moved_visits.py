@@ -5,8 +5,16 @@ from typing import Any
 
 from umbo.language import gettext
 
-MOVE = "patient_id"
-_PERSONAL: dict[str, object] = {"note": "", "age_months": None, "symptoms": [], "red_flags": []}
+MOVE, PLAN = "patient_id", "plan"
+_PERSONAL: dict[str, object] = {
+    "note": "",
+    "age_months": None,
+    "symptoms": [],
+    "symptom_days": None,
+    "answers": {},
+    "red_flags": [],
+    "overrule": None,
+}
 """The entries that tell of a person and not of an ear, each with its empty value."""
 
 
@@ -24,6 +32,8 @@ def forget_earlier_patients(amendments: Sequence[dict[str, Any]]) -> None:
             row["reason"] = row["reason"] and gettext("The reason is not kept, as it could name another patient.")
             for capture in row["earlier"]["captures"]:
                 capture.pop("reading", None)  # which was worded for an age
+            row["earlier"]["plan"] = None  # which came of their history
+            row["changes"] = [change for change in row["changes"] if change["entry"] != PLAN]
         if at < last_move:
             row["changes"] = [change for change in row["changes"] if change["entry"] not in _PERSONAL]
         for change in row["changes"]:

@@ -9,7 +9,7 @@ from uuid import uuid4
 from pydantic import AfterValidator, BeforeValidator, StringConstraints, model_validator
 
 from umbo.clinic.records.errors import RecordError
-from umbo.language import gettext
+from umbo.language import current_language, gettext, languages
 from umbo.values import Value
 from umbo.vocabulary import Sex
 
@@ -61,6 +61,8 @@ class Person(Value):
     """The clinic's own number. No two patients share one."""
     birth_date: date | None = None
     sex: Sex | None = None
+    language: str | None = None
+    """A code such as "es", for what is printed for them. None is the examiner's."""
 
     @model_validator(mode="after")
     def _can_be_told_apart(self) -> Self:
@@ -71,6 +73,10 @@ class Person(Value):
     @property
     def label(self) -> str:
         return self.name or self.identifier
+
+    @property
+    def spoken_language(self) -> str:
+        return self.language if self.language in languages() else current_language()
 
     def months_old(self, day: date) -> float | None:
         """Whole on each monthly birthday. None when the birth date is unknown or after that day."""

@@ -13,7 +13,7 @@ from umbo.clinic.records.rules import person_changes, replaced
 from umbo.clinic.records.search import fold, keys_of, matching
 from umbo.clinic.records.visit import Amendment, Visit
 from umbo.clinic.records.visits import commit
-from umbo.language import gettext
+from umbo.language import gettext, languages
 
 NEEDS_SCRUB = "needs_scrub"
 _OLDEST_YEARS = 125
@@ -60,7 +60,9 @@ class Patients:
             rows.write_amendment(connection, amendment, before)
             for visit in visits:
                 corrected = replaced(visit, patient=after)
-                commit(connection, visit, corrected, by=by or "Umbo", reason=gettext("Birth date corrected"))
+                commit(
+                    connection, self._media, visit, corrected, by=by or "Umbo", reason=gettext("Birth date corrected")
+                )
             return after
 
     def amendments(self, patient_id: str) -> list[Amendment]:
@@ -130,6 +132,8 @@ def _details(person: Person) -> dict[str, object]:
                 "The birth date is in the future, or over %(years)s years ago. Check the year.", years=_OLDEST_YEARS
             )
         )
+    if person.language not in (None, *languages()):
+        raise RecordError(gettext("Choose a language from the list."))
     return person.model_dump(include=set(Person.model_fields))
 
 

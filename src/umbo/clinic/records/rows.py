@@ -15,7 +15,9 @@ from umbo.clinic.records.moved_visits import MOVE, forget_earlier_patients
 from umbo.clinic.records.patient import Patient, now
 from umbo.clinic.records.schema import study_cases
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit, VisitSummary
+from umbo.core.protocol import Plan
 from umbo.language import N_, format_moment, gettext
+from umbo.vocabulary import Side
 
 _NO_PATIENT = N_("There is no such patient. The record may have been deleted.")
 _NO_VISIT = N_("There is no such visit. The record may have been deleted.")
@@ -46,19 +48,43 @@ def load_amendments(connection: Connection, which: ColumnElement[bool]) -> list[
     return [Amendment.model_validate(dict(row)) for row in found.mappings()]
 
 
-def load_summaries(connection: Connection, which: ColumnElement[bool], limit: int, offset: int) -> list[VisitSummary]:
+def load_summaries(
+    connection: Connection, which: ColumnElement[bool], limit: int | None, offset: int
+) -> list[VisitSummary]:
     visits, captures = schema.visits, schema.captures
-    count = select(func.count()).where(captures.c.visit_id == visits.c.id, ~captures.c.withdrawn).scalar_subquery()
-    page = select(visits, count.label("captures")).where(which).order_by(visits.c.started_s.desc())
+    sides = select(func.group_concat(captures.c.side)).where(captures.c.visit_id == visits.c.id, ~captures.c.withdrawn)
+    page = select(visits, sides.scalar_subquery().label("sides")).where(which).order_by(visits.c.started_s.desc())
+    found = connection.execute(page.limit(limit).offset(offset)).mappings().all()
+    patients = {one: load_patient(connection, one) for one in {row["patient_id"] for row in found} - {None}}
     return [
         VisitSummary(
-            **{name: row[name] for name in ("id", "version", "started_at", "confirmed_by", "captures")},
+            **{name: row[name] for name in ("id", "version", "started_at", "confirmed_by")},
+            capture_sides=tuple(map(Side, row["sides"].split(","))) if row["sides"] else (),
             stage=Stage(row["stage"]),
-            patient=_patient_of(connection, row),
+            patient=patients.get(row["patient_id"]),
             entries=_entries(row),
+            plan=row["plan"] and Plan.model_validate(row["plan"]),
         )
-        for row in connection.execute(page.limit(limit).offset(offset)).mappings().all()
+        for row in found
     ]
+
+
+def load_earlier(connection: Connection, visit: Visit) -> list[VisitSummary]:
+    """The patient's saved visits before this one, newest first."""
+    if not visit.entries.patient_id:
+        return []
+    is_earlier = schema.visits.c.started_s < visit.started_at.timestamp()
+    return load_summaries(connection, _saved_of(visit.entries.patient_id) & is_earlier, None, 0)
+
+
+def load_saved_visits(connection: Connection, media: MediaFiles, patient_id: str) -> list[Visit]:
+    """Oldest first."""
+    ids = connection.scalars(select(schema.visits.c.id).where(_saved_of(patient_id)).order_by("started_s")).all()
+    return [load_visit(connection, media, visit_id) for visit_id in ids]
+
+
+def _saved_of(patient_id: str) -> ColumnElement[bool]:
+    return (schema.visits.c.patient_id == patient_id) & (schema.visits.c.stage != Stage.DRAFT)
 
 
 def visit_holding(connection: Connection, capture_id: str) -> str | None:
@@ -74,6 +100,7 @@ def visit_row(visit: Visit) -> dict[str, Any]:
         "shown_sides": sorted(visit.shown_sides),
         "blind_sides": sorted(visit.blind_sides),
         "entries": visit.entries.model_dump(mode="json", exclude={"patient_id"}),
+        "plan": visit.plan and visit.plan.model_dump(mode="json"),
     }
 
 
@@ -136,6 +163,7 @@ def write_amendment(connection: Connection, amendment: Amendment, earlier: Visit
 def write_departure(connection: Connection, before: Visit, after: Visit) -> None:
     """Tell a patient's record that a visit has left it. It takes no reason, which could name the other patient."""
     connection.execute(delete(schema.merged_visits).filter_by(visit_id=before.id))
+    connection.execute(delete(schema.follow_ups).filter_by(visit_id=before.id))  # any outcome was that patient's
     if before.saved_at and before.patient:
         visit = gettext("Visit of %(when)s", when=format_moment(before.started_at))
         change = FieldChange(what=visit, before=gettext("this patient"), after=gettext("another patient"))

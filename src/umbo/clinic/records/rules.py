@@ -1,17 +1,19 @@
 """What follows from a change to a visit: new readings, an amendment, a lapsed confirmation."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Callable, Mapping, Set
 from typing import Any, TypeVar
 
-from umbo.clinic.records.entries import trace_in_words
+from umbo.clinic.records.entries import answers_in_words, days_in_words, hearing_in_words, trace_in_words
 from umbo.clinic.records.errors import NotFoundError, RecordError
-from umbo.clinic.records.moved_visits import MOVE
+from umbo.clinic.records.moved_visits import MOVE, PLAN
+from umbo.clinic.records.overrule import Overrule
 from umbo.clinic.records.patient import Person, as_line, now, signed
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading, reading_of
+from umbo.core.protocol import Plan
 from umbo.core.tympanometry.age import age_in_words
-from umbo.language import N_, format_date, gettext
+from umbo.language import N_, format_date, gettext, language_name
 from umbo.values import Value
 from umbo.vocabulary import Side, spelling_key
 
@@ -25,7 +27,7 @@ _NO_DIAGNOSIS = {
 }
 
 
-def settle(before: Visit, after: Visit, *, by: str, reason: str) -> Visit:
+def settle(before: Visit, after: Visit, *, by: str, reason: str, plan: Callable[[Visit], Plan | None]) -> Visit:
     """The next version, with all that follows from the change. A saved visit gains an amendment."""
     if _changes_patient(before, after) and before.entries.research_consent:  # which the other patient gave
         after = replaced(after, entries=after.entries.changed(research_consent=False))
@@ -33,7 +35,8 @@ def settle(before: Visit, after: Visit, *, by: str, reason: str) -> Visit:
     after = _with_blinding(before, after)
     if after.saved_at:
         _check_complete(after)
-    if before.saved_at and (before.entries, before.captures) != (after.entries, after.captures):
+        after = replaced(after, plan=plan(after))
+    if before.saved_at and _on_record(before) != _on_record(after):
         by = signed(by)
         stands = _vouched_for(before) == _vouched_for(after) or same_person(by, before.confirmed_by or "")
         if before.confirmed_by and (not stands or _unconfirmable(after)):
@@ -133,6 +136,11 @@ def confirmed(visit: Visit, by: str) -> Visit:
     return replaced(saved(visit), confirmed_by=by, confirmed_at=now())
 
 
+def _on_record(visit: Visit) -> object:
+    """What changes only by an amendment."""
+    return visit.entries, visit.captures, [step.heading for step in visit.steps]
+
+
 def _changes_patient(before: Visit, after: Visit) -> bool:
     return before.saved_at is not None and before.entries.patient_id != after.entries.patient_id
 
@@ -190,8 +198,8 @@ def _unconfirmable(visit: Visit) -> str | None:
 
 def _vouched_for(visit: Visit) -> object:
     """What a confirmation covers."""
-    ears = [(ear.findings, ear.tympanogram, ear.capture and ear.capture.id) for ear in visit.ears]
-    return visit.entries.patient_id, visit.red_flags, visit.entries.examiner, ears
+    ears = [(ear.findings, ear.tympanogram, ear.hearing, ear.capture and ear.capture.id) for ear in visit.ears]
+    return visit.entries.patient_id, visit.red_flags, visit.entries.examiner, visit.entries.overrule, ears
 
 
 def visit_changes(before: Visit, after: Visit) -> tuple[FieldChange, ...]:
@@ -227,17 +235,27 @@ def _person_in_words(person: Person) -> dict[str, str]:
         gettext("Identifier"): person.identifier,
         gettext("Birth date"): format_date(person.birth_date) if person.birth_date else "",
         gettext("Sex"): person.sex.words if person.sex else "",
+        gettext("Language"): language_name(person.spoken_language) if person.language else "",
     }
 
 
 def _personal_in_words(visit: Visit) -> dict[str, tuple[str, str]]:
     """The title and the value of each entry that tells of the patient."""
+    days, answers = visit.entries.symptom_days, answers_in_words(visit.entries.answers)
     return {
         "red_flags": (gettext("Red flags"), ", ".join(flag.words for flag in visit.red_flags)),
         "age_months": (gettext("Age"), "" if visit.age_months is None else age_in_words(visit.age_months)),
         "symptoms": (gettext("Symptoms"), ", ".join(symptom.words for symptom in visit.entries.symptoms)),
+        "symptom_days": (gettext("Duration of the symptoms"), "" if days is None else days_in_words(days)),
+        "answers": (gettext("Answers"), " ".join(f"{asked} {said}." for asked, said in answers.items())),
         "note": (gettext("Note"), visit.entries.note),
+        "overrule": (gettext("Clinician's own step"), _overrule_in_words(visit.entries.overrule)),
+        PLAN: (gettext("Next step"), "; ".join(step.heading for step in visit.steps)),
     }
+
+
+def _overrule_in_words(overrule: Overrule | None) -> str:
+    return f"{overrule.step.heading} ({overrule.by}: {overrule.reason})" if overrule else ""
 
 
 def _visit_in_words(visit: Visit) -> dict[str, str]:
@@ -253,6 +271,7 @@ def _visit_in_words(visit: Visit) -> dict[str, str]:
             gettext("diagnosis"): ear.findings.diagnosis,
             **ear.findings.features,
             gettext("tympanogram"): trace_in_words(ear.tympanogram) if ear.tympanogram else "",
+            gettext("hearing"): hearing_in_words(ear.hearing) if ear.hearing else "",
             gettext("picture"): gettext("capture %(number)s", number=numbers[ear.capture.id]) if ear.capture else "",
             gettext("model's suggestion"): ear.capture.reading.headline
             if ear.capture and not ear.reading_hidden

@@ -59,6 +59,7 @@ patients = Table(
     Column("merged_into", Text, ForeignKey("patients.id", ondelete="CASCADE"), index=True),
     Column("merged_at", Timestamp),
     Column("merged_by", Text),
+    Column("language", Text),
 )
 
 visits = Table(
@@ -78,7 +79,36 @@ visits = Table(
     Column("blind_sides", JSON, nullable=False),
     Column("entries", JSON, nullable=False),
     Column("sender", JSON(none_as_null=True)),
+    Column("plan", JSON(none_as_null=True)),
     Index("ix_visits_stage", "stage", "started_s"),
+)
+
+protocols = Table(
+    "protocols",
+    metadata,
+    Column("version", Text, primary_key=True),
+    Column("text", Text, nullable=False),
+    Column("added_at", Timestamp, nullable=False),
+    Column("approved_by", Text),
+    Column("approved_at", Timestamp),
+)
+
+follow_ups = Table(
+    "follow_ups",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("visit_id", Text, ForeignKey("visits.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("key", Text, nullable=False),  # of the step, which is still the same one after an amendment
+    Column("step", JSON, nullable=False),
+    Column("action", Text, nullable=False),
+    Column("due_on", Date, nullable=False),
+    Column("outcome", Text),
+    Column("closed_at", Timestamp),
+    Column("closed_by", Text),
+    Column("note", Text),
+    Column("later_visit_id", Text, ForeignKey("visits.id", ondelete="CASCADE"), index=True),
+    Index("ix_follow_ups_open", "outcome", "action", "due_on", "id"),
+    Index("ix_follow_ups_closed", "closed_at", "id"),
 )
 
 merged_visits = Table(

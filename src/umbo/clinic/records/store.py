@@ -13,9 +13,11 @@ from umbo.clinic.records.database import DATABASE, Database
 from umbo.clinic.records.drafts import Drafts
 from umbo.clinic.records.entries import Settings
 from umbo.clinic.records.errors import StorageError, reporting
+from umbo.clinic.records.follow_ups import FollowUps
 from umbo.clinic.records.media_files import MEDIA, MediaFiles, claim
 from umbo.clinic.records.merges import Merges
 from umbo.clinic.records.patients import NEEDS_SCRUB, Patients
+from umbo.clinic.records.protocols import Protocols
 from umbo.clinic.records.scratch import SCRATCH, sweep_scratch
 from umbo.clinic.records.visit import LabelledPicture
 from umbo.clinic.records.visits import Visits
@@ -55,6 +57,8 @@ class Store:
         self.drafts = Drafts(self.database, self.media)
         self.patients = Patients(self.database, self.media, self._clean_up)
         self.merges = Merges(self.database, self.media)
+        self.follow_ups = FollowUps(self.database, self.media)
+        self.protocols = Protocols(self.database)
         self.models = Models(self.database, self.media)
         with suppress(StorageError):  # records can be read on a full disk
             self._clean_up()

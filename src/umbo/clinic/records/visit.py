@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime, timedelta
 from enum import StrEnum
 from pathlib import Path
 from typing import NamedTuple
 
 from umbo.clinic.records.entries import Entries, Findings
+from umbo.clinic.records.overrule import replaced_steps, standing
 from umbo.clinic.records.patient import Id, Patient
 from umbo.core.pipeline.excerpt import Excerpt
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading
 from umbo.core.pipeline.segments import Selection
+from umbo.core.protocol import Facts, Hearing, Plan, Step
+from umbo.core.protocol.steps import merged
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.io.media import Frame
 from umbo.language import gettext
 from umbo.values import Value
-from umbo.vocabulary import Condition, RedFlag, Side, Symptom, title_of
-
-_YOUNG_INFANT_MONTHS = 3
+from umbo.vocabulary import Condition, RedFlag, Side, title_of
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -127,6 +128,7 @@ class EarRecord:
     side: Side
     findings: Findings
     tympanogram: Tympanogram | None
+    hearing: Hearing | None
     captures: tuple[Capture, ...]
     """Oldest first, without those withdrawn."""
     capture: Capture | None
@@ -135,10 +137,9 @@ class EarRecord:
     """The clinic hides readings and this ear is not answered yet, so no page or export may show them."""
     blind: bool
     """The diagnosis was made before any reading of this ear could be seen, and has not changed since."""
-
-    @property
-    def examined(self) -> bool:
-        return bool(self.captures or self.tympanogram or self.findings != Findings())
+    steps: tuple[Step, ...]
+    """The protocol's for this ear, most urgent first, without those that were overruled."""
+    examined: bool
 
     @property
     def other_readings(self) -> str:
@@ -176,6 +177,8 @@ class Visit(Value):
     blind_sides: frozenset[Side] = frozenset()
     sender: Sender | None = None
     """Of this version, if a draft made it."""
+    plan: Plan | None = None
+    """The protocol's, from when the visit is saved. Visits from before Umbo had a protocol have none."""
 
     @property
     def stage(self) -> Stage:
@@ -190,6 +193,22 @@ class Visit(Value):
     def red_flags(self) -> tuple[RedFlag, ...]:
         """Those ticked, and the one that follows from a fever and the age."""
         return _red_flags(self)
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        """The patient's, most urgent first, with any overrule."""
+        return merged(standing(self.plan, self.entries.overrule))
+
+    @property
+    def overruled(self) -> tuple[Step, ...]:
+        return merged(replaced_steps(self.plan, self.entries.overrule)) if self.plan else ()
+
+    def due_on(self, step: Step) -> date | None:
+        return None if step.within_days is None else self.started_at.date() + timedelta(step.within_days)
+
+    @property
+    def examined(self) -> bool:
+        return any(ear.examined for ear in self.ears)
 
     @property
     def ears(self) -> tuple[EarRecord, EarRecord]:
@@ -214,7 +233,12 @@ class Visit(Value):
         """What another system may have been told, and must hear of again if it is taken back."""
         held: dict[str, object] = {"red_flags": self.red_flags, "symptoms": self.entries.symptoms}
         for ear in self.ears:
-            parts = {"findings": ear.examined, "tympanogram": ear.tympanogram, "picture": ear.capture}
+            parts = {
+                "findings": ear.examined,
+                "tympanogram": ear.tympanogram,
+                "hearing": ear.hearing,
+                "picture": ear.capture,
+            }
             parts |= dict.fromkeys(ear.findings.conditions, True)
             held |= {f"{ear.side}/{part}": value for part, value in parts.items()}
         return tuple(key for key, value in held.items() if value)
@@ -234,10 +258,13 @@ class Visit(Value):
             side=Side(side),
             findings=entered.findings,
             tympanogram=entered.tympanogram,
+            hearing=entered.hearing,
+            examined=bool(captures) or entered.is_examined,
             captures=captures,
             capture=max(reversed(captures), key=lambda c: (c.id == entered.chosen_capture, c.shows_ear), default=None),
             reading_hidden=self.hides_reading and not entered.findings.answered and side not in self.shown_sides,
             blind=side in self.blind_sides,
+            steps=tuple(step for step in standing(self.plan, self.entries.overrule) if side in step.sides),
         )
 
 
@@ -252,7 +279,17 @@ class VisitSummary:
     confirmed_by: str | None
     patient: Patient | None
     entries: Entries
-    captures: int
+    capture_sides: tuple[Side, ...]
+    """One for each capture."""
+    plan: Plan | None
+
+    @property
+    def examined_sides(self) -> set[Side]:
+        return {side for side in Side if side in self.capture_sides or self.entries.ear(side).is_examined}
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return merged(standing(self.plan, self.entries.overrule))
 
     @property
     def red_flags(self) -> tuple[RedFlag, ...]:
@@ -286,8 +323,5 @@ def _age_months(visit: Visit | VisitSummary) -> float | None:
 
 
 def _red_flags(visit: Visit | VisitSummary) -> tuple[RedFlag, ...]:
-    ticked, months = visit.entries.red_flags, _age_months(visit)
-    is_feverish_infant = (
-        Symptom.FEVER in visit.entries.symptoms and months is not None and months < _YOUNG_INFANT_MONTHS
-    )
-    return tuple(dict.fromkeys([*ticked, RedFlag.INFANT_FEVER])) if is_feverish_infant else ticked
+    entries = visit.entries
+    return Facts(age_months=_age_months(visit), symptoms=entries.symptoms, red_flags=entries.red_flags).all_red_flags

@@ -1,6 +1,8 @@
 """Visits and their captures."""
 
 from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from sqlalchemy import ColumnElement, Connection, and_, delete, func, select
@@ -9,8 +11,11 @@ from umbo.clinic.records import rows, rules, schema
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.entries import Entries
 from umbo.clinic.records.errors import ConflictError, NotFoundError
+from umbo.clinic.records.follow_ups import renew_follow_ups
 from umbo.clinic.records.media_files import MediaFiles, claim, suffix_of
 from umbo.clinic.records.patient import as_line, now
+from umbo.clinic.records.planning import plan_of, protocol_for
+from umbo.clinic.records.protocols import keep_version
 from umbo.clinic.records.rules import replaced
 from umbo.clinic.records.visit import (
     Capture,
@@ -22,6 +27,7 @@ from umbo.clinic.records.visit import (
     VisitSummary,
     label_of,
 )
+from umbo.core.protocol import Plan
 from umbo.language import gettext
 from umbo.vocabulary import Side
 
@@ -123,7 +129,7 @@ class Visits:
     ) -> Visit:
         with self._database.writing() as connection:
             before = self._current(connection, visit_id, version)
-            return commit(connection, before, change(before), by=by, reason=reason)
+            return commit(connection, self._media, before, change(before), by=by, reason=reason)
 
     def _current(self, connection: Connection, visit_id: str, version: int) -> Visit:
         visit = rows.load_visit(connection, self._media, visit_id)
@@ -152,9 +158,48 @@ def delete_visit(connection: Connection, visit: Visit) -> None:
 
 
 def commit(
-    connection: Connection, before: Visit, after: Visit, *, by: str = "", reason: str = "", sender: Sender | None = None
+    connection: Connection,
+    media: MediaFiles,
+    before: Visit,
+    after: Visit,
+    *,
+    by: str = "",
+    reason: str = "",
+    sender: Sender | None = None,
 ) -> Visit:
-    after = rules.settle(before, replaced(after, sender=sender), by=by, reason=reason)
+    """Store the next version. A saved one gets its plan, and the patient's other visits follow from it."""
+    plan = partial(_plan, connection, before)
+    after = write(
+        connection, before, rules.settle(before, replaced(after, sender=sender), by=by, reason=reason, plan=plan)
+    )
+    if after.saved_at:
+        for patient in {visit.patient.id for visit in (before, after) if visit.saved_at and visit.patient}:
+            review(connection, media, patient, after.started_at)
+    return after
+
+
+def review(connection: Connection, media: MediaFiles, patient_id: str, changed_at: datetime | None = None) -> None:
+    """Plan a patient's visits again from that time on, since each rests on those before it, and renew what is due."""
+    saved = rows.load_saved_visits(connection, media, patient_id)
+    reason = gettext("The patient's other records changed")
+    for at, visit in enumerate(saved):
+        plan = partial(_plan, connection, visit)
+        is_affected = changed_at is None or visit.started_at > changed_at
+        if is_affected and plan(visit) != visit.plan:
+            replanned = rules.settle(visit, replaced(visit, sender=None), by="Umbo", reason=reason, plan=plan)
+            saved[at] = write(connection, visit, replanned)
+    renew_follow_ups(connection, saved)
+
+
+def _plan(connection: Connection, stored: Visit, visit: Visit) -> Plan | None:
+    protocol = protocol_for(connection, stored)
+    return protocol and plan_of(connection, visit, protocol)
+
+
+def write(connection: Connection, before: Visit, after: Visit) -> Visit:
+    """A version that `rules.settle` has made."""
+    if after.plan and not before.plan:
+        keep_version(connection, after.plan.protocol)
     rows.write_visit(connection, after, before.captures)
     rows.withdraw_from_studies(connection, before, after)
     if len(after.amendments) > len(before.amendments):

@@ -7,11 +7,11 @@ from uuid import uuid4
 from alembic import op
 from sqlalchemy import JSON, Column, Connection, Text, text
 
-from umbo.clinic.records.moved_visits import MOVE, forget_earlier_patients
-
 revision = "7"
 down_revision = "6"
 
+MOVE = "patient_id"
+_PERSONAL: dict[str, object] = {"note": "", "age_months": None, "symptoms": [], "red_flags": []}
 _ENTRIES = {"Patient": MOVE, "Note": "note", "Age": "age_months", "Symptoms": "symptoms", "Red flags": "red_flags"}
 _SET = text("INSERT OR REPLACE INTO settings VALUES (:name, :value)")
 _REWRITE = text("""
@@ -61,7 +61,20 @@ def _completed(row: dict[str, Any]) -> dict[str, Any]:
 
 
 def _forget(connection: Connection, visit_id: str, rows: list[dict[str, Any]]) -> None:
-    forget_earlier_patients(rows)
+    last_move = max(at for at, row in enumerate(rows) if any(c["entry"] == MOVE for c in row["changes"]))
+    inherited = dict(_PERSONAL)
+    for at, row in enumerate(rows):
+        row["earlier"]["entries"] |= inherited
+        if at <= last_move:
+            row["reason"] = row["reason"] and "The reason is not kept, as it could name another patient."
+            for capture in row["earlier"]["captures"]:
+                capture.pop("reading", None)  # which was worded for an age
+        if at < last_move:
+            row["changes"] = [change for change in row["changes"] if change["entry"] not in _PERSONAL]
+        for change in row["changes"]:
+            if change["entry"] in inherited:
+                change["before"] = change["before"] and "another patient's"
+                del inherited[change["entry"]]
     ageless = "UPDATE captures SET reading = json_set(reading, '$.age_months', NULL)"
     connection.execute(text(f"{ageless} WHERE visit_id = :visit AND withdrawn"), {"visit": visit_id})
     connection.execute(_SET, {"name": "needs_scrub", "value": json.dumps(visit_id)})
