@@ -13,6 +13,7 @@ import typer
 from umbo import __version__
 from umbo.cli.clinic import backup, export, restore, serve
 from umbo.cli.ears import analyze, demo, tympanogram
+from umbo.cli.protocol import protocol
 from umbo.cli.research import adapt, audit, evaluate, study
 from umbo.cli.terminal import tell
 from umbo.cli.train import train
@@ -25,7 +26,7 @@ _CLOSED = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (demo, analyze, tympanogram, serve, audit, evaluate, train, adapt, export, backup, restore):
+for command in (demo, analyze, tympanogram, protocol, serve, audit, evaluate, train, adapt, export, backup, restore):
     # A tympanogram may start with a negative pressure, which is no option.
     app.command(context_settings={"ignore_unknown_options": command is tympanogram})(command)
 app.add_typer(study, name="study")

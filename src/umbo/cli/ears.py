@@ -12,20 +12,23 @@ from umbo.cli.terminal import (
     Age,
     CutoffsName,
     Json,
+    Language,
     ModelPath,
     OutFolder,
     console,
+    language_from,
     months_from,
+    option,
     plain,
     progress,
     side_note,
     tell,
 )
 from umbo.core.batch import TIMEOUT_S
-from umbo.core.batch.layout import CONTACT_SHEET
+from umbo.core.batch.layout import CONTACT_SHEET, REGISTER
 from umbo.errors import UmboError, UsageError
-from umbo.language import gettext
-from umbo.vocabulary import Side, side_of, title_of
+from umbo.language import gettext, speaking
+from umbo.vocabulary import RedFlag, Symptom, hearing_of, side_of, title_of
 
 if TYPE_CHECKING:
     from umbo.core.batch.tympanograms import Typed
@@ -67,6 +70,18 @@ def analyze(
     tympanogram: Annotated[
         str | None, typer.Option(metavar="TEXT|FILE", help='An entry such as "B, ECV 0.6", or a table with a curve.')
     ] = None,
+    symptom: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"Repeat it for each: {', '.join(Symptom)}.")
+    ] = None,
+    red_flag: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help=f"Repeat it for each: {', '.join(RedFlag)}.")
+    ] = None,
+    days: Annotated[str | None, typer.Option(metavar="N", help="How long the symptoms have lasted.")] = None,
+    hearing: Annotated[str | None, typer.Option(metavar="pass|refer", help="This ear's hearing screen.")] = None,
+    protocol: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Your clinic's rules for the next step: see umbo protocol.")
+    ] = None,
+    language: Language = "en",
     cutoffs: CutoffsName = "survey",
     rule: Annotated[
         str, typer.Option(metavar="safe|lu-2026", help="How to combine the two. lu-2026 is for research only.")
@@ -78,29 +93,46 @@ def analyze(
         float, typer.Option(metavar="SECONDS", help="In an archive, give up a file that gives no picture for so long.")
     ] = TIMEOUT_S,
 ) -> None:
-    """Read ears from photos and clips. Each file is one ear. With --out, a second run resumes the first."""
+    """Read ears from photos and clips, and say what to do next.
+
+    Each file is one ear. With --out, a second run resumes the first.
+    """
     from umbo.cli.readings import show
     from umbo.core.batch.ears import find_ears
     from umbo.core.batch.run import read_all
     from umbo.core.pipeline.decision import rule_named
+    from umbo.core.protocol import Screen, load_protocol
+    from umbo.core.protocol.history import history_of
     from umbo.core.tympanometry.tympanogram import cutoffs_named
     from umbo.io.media.frame import interruptible
 
-    ears = find_ears(
-        paths,
-        one_ear=one_ear,
-        side=_side_from(side),
-        age_months=months_from(age),
-        tympanogram=tympanogram,
-        cutoffs=cutoffs_named(cutoffs),
-        rule=rule_named(rule),
-        tell=tell,
-    )
-    readings = read_all(ears, model, out, scheduler=scheduler, timeout_s=timeout, progress=progress, tell=tell)
-    with interruptible(), closing(readings):
-        all_answered = show(readings, count=len(ears), as_json=as_json)
-    if out:
-        tell(gettext("Pictures and results: %(page)s", page=out / CONTACT_SHEET))
+    with speaking(language_from(language)):
+        rules = load_protocol(protocol)
+        try:
+            history = history_of(symptom or (), red_flag or (), days)
+        except UmboError as error:
+            raise UsageError(str(error)) from None
+        ears = find_ears(
+            paths,
+            one_ear=one_ear,
+            side=option("--side", side_of, side),
+            age_months=months_from(age),
+            tympanogram=tympanogram,
+            hearing=option("--hearing", lambda text: Screen(hearing_of(text)), hearing),
+            history=history,
+            cutoffs=cutoffs_named(cutoffs),
+            rule=rule_named(rule),
+            tell=tell,
+        )
+        readings = read_all(
+            ears, model, out, protocol=rules, scheduler=scheduler, timeout_s=timeout, progress=progress, tell=tell
+        )
+        with interruptible(), closing(readings):
+            all_answered = show(readings, count=len(ears), as_json=as_json)
+        if out:
+            tell(gettext("Pictures and results: %(page)s", page=out / CONTACT_SHEET))
+            if any(ear.patient for ear in ears):
+                tell(gettext("%(label)s: %(text)s", label=gettext("Register"), text=out / REGISTER))
     if not all_answered:
         raise typer.Exit(1)
 
@@ -124,8 +156,8 @@ def tympanogram(
     from umbo.core.batch.tympanograms import type_all
     from umbo.core.tympanometry.tympanogram import cutoffs_named
 
-    if option := next((given for given in inputs if re.fullmatch(r"--?[a-z][\w=-]*", given)), None):
-        raise UsageError(gettext("No such option: %(option)s. Try 'umbo tympanogram --help'.", option=option))
+    if unknown := next((given for given in inputs if re.fullmatch(r"--?[a-z][\w=-]*", given)), None):
+        raise UsageError(gettext("No such option: %(option)s. Try 'umbo tympanogram --help'.", option=unknown))
     chosen = cutoffs_named(cutoffs)
     any_error = any_curve = False
     with progress(gettext("Typing"), len(inputs)) as advance:
@@ -147,13 +179,6 @@ def tympanogram(
     if any_error:
         _hint_at_quotes(inputs)
         raise typer.Exit(1)
-
-
-def _side_from(side: str | None) -> Side | None:
-    try:
-        return None if side is None else side_of(side)
-    except UmboError as error:
-        raise UsageError(f"--side: {error}") from None
 
 
 def _hint_at_quotes(words: list[str]) -> None:

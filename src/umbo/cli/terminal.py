@@ -3,22 +3,25 @@
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 from functools import cache
 from pathlib import Path
 from threading import Timer
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, TypeVar
 
 import typer
 
 from umbo.errors import UmboError, UsageError
-from umbo.language import gettext
+from umbo.language import gettext, languages
 from umbo.progress import Advance
+from umbo.vocabulary import language_of
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+T = TypeVar("T")
 
 _PATIENCE_S = 0.7  # shorter work shows no bar
 _LOG_EVERY_S = 30
@@ -38,6 +41,10 @@ DataFolder = Annotated[
     Path | None, typer.Option("--data", metavar="DIR", file_okay=False, help="The data folder, if not the usual one.")
 ]
 Age = Annotated[str | None, typer.Option("--age", metavar="AGE", help="The patient's age with its unit: 18m, 4y.")]
+Language = Annotated[
+    str,
+    typer.Option("--language", metavar="|".join(languages()), help="It changes sentences, never keys."),
+]
 CutoffsName = Annotated[
     str, typer.Option("--cutoffs", metavar="survey|textbook", help="Whose limits separate the tympanogram types.")
 ]
@@ -121,10 +128,19 @@ def side_note(side: str | None) -> list[str]:
     return [gettext("(left ear)") if side == "left" else gettext("(right ear)")] if side else []
 
 
+def option(name: str, parse: Callable[[str], T], text: str | None) -> T | None:
+    """An option that is not understood is wrong usage."""
+    try:
+        return None if text is None else parse(text)
+    except UmboError as error:
+        raise UsageError(f"{name}: {error}") from None
+
+
 def months_from(age: str | None) -> float | None:
     from umbo.core.tympanometry.age import months_of
 
-    try:
-        return None if age is None else months_of(age)
-    except UmboError as error:
-        raise UsageError(f"--age: {error}") from None
+    return option("--age", months_of, age)
+
+
+def language_from(text: str) -> str:
+    return option("--language", language_of, text) or "en"

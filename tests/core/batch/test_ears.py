@@ -26,7 +26,7 @@ def test_folders_are_searched_in_depth_in_sorted_order(tmp_path):
     assert [ear.sources[0] for ear in find_ears([str(tmp_path)])] == sorted(tmp_path.rglob("*.jpg"))
 
 
-HEADER = "path,Patient ID,diagnosis,Status,prob_normal,Note,Note,\n"
+HEADER = "path,Study ID,diagnosis,Status,prob_normal,Note,Note,\n"
 
 
 def saved_rows(archive):
@@ -38,9 +38,9 @@ def test_they_are_named_and_carried_into_every_result(archive, cli):
     archive.add("a.jpg")
     Path("ears.csv").write_text(f"{HEADER}archive/a.jpg,007,wax,seen,1,=1+1,é,x\ngone.jpg,008\n", encoding="utf-8")
     done = cli("analyze", "ears.csv", "--out", "out", "--json")
-    assert '"Patient ID", "diagnosis", "Status"' in done.err
+    assert '"Study ID", "diagnosis", "Status"' in done.err
     assert done.json[0]["extra"] == {
-        "Patient ID": "007",
+        "Study ID": "007",
         "diagnosis": "wax",
         "Status": "seen",
         "prob_normal": "1",
@@ -51,7 +51,7 @@ def test_they_are_named_and_carried_into_every_result(archive, cli):
     first, second = saved_rows(archive)
     assert (first["status"], first["extra_Status"]) == (done.json[0]["status"], "seen")
     assert (first["extra_diagnosis"], first["extra_prob_normal"], first["Note"]) == ("wax", "1", "'=1+1")
-    assert (second["status"], second["Patient ID"], second["Note"]) == ("error", "008", "")
+    assert (second["status"], second["Study ID"], second["Note"]) == ("error", "008", "")
 
 
 def test_a_resumed_run_takes_them_from_the_table_without_reading_again(archive, cli):

@@ -172,7 +172,7 @@ def test_on_macos_case_and_accents_do_not_make_another_ear(monkeypatch):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
 def test_only_their_owner_can_read_the_results(archive, cli, monkeypatch):
-    monkeypatch.setattr("umbo.core.batch.report.EARS_A_PAGE", 1)
+    monkeypatch.setattr("umbo.core.batch.pages.CARDS_A_PAGE", 1)
     archive.add("a.jpg", "b.jpg")
     umask = os.umask(0o022)
     try:

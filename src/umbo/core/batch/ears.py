@@ -7,23 +7,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
+from umbo.core.batch.rows import COLUMNS, ears_in
 from umbo.core.pipeline.decision import Rule
 from umbo.core.pipeline.ear import Ear
-from umbo.core.tympanometry.age import age_columns, months_in
-from umbo.core.tympanometry.loading import may_hold_tympanograms, tympanogram_columns, tympanogram_in
+from umbo.core.protocol import History, Screen
+from umbo.core.protocol.history import joined
 from umbo.core.tympanometry.tympanogram import SURVEY, Cutoffs
-from umbo.errors import UmboError, UsageError
+from umbo.errors import UsageError
 from umbo.io.media import find_media
 from umbo.io.media.folders import CLOUD_PLACEHOLDER, holds_media
-from umbo.io.tables import Row, Table, TableError, is_table, read_table
-from umbo.io.tables.header import ALIASES
-from umbo.io.tables.table import unless_blank
+from umbo.io.tables import TableError, is_table, read_table
 from umbo.language import N_, gettext, ngettext
-from umbo.vocabulary import Side, side_of
+from umbo.vocabulary import Side
 
 T = TypeVar("T")
 
-_KNOWN_TO_BE_OTHER = ("label", "patient", "site", "split")
 _KINDS_NAMED = 12
 _ADVICE = {
     ".zip": N_("Unpack a .zip to read what it holds."),
@@ -38,15 +36,20 @@ def find_ears(
     side: Side | None = None,
     age_months: float | None = None,
     tympanogram: str | None = None,
+    hearing: Screen | None = None,
+    history: History | None = None,
     cutoffs: Cutoffs = SURVEY,
     rule: Rule = Rule.SAFE,
     tell: Callable[[str], None] = lambda message: None,
 ) -> list[Ear]:
-    """Each file, each file below a folder, and each row of a table, in order. `tell` hears of what is left unused."""
+    """Each file, each file below a folder, and each row of a table, in order. `history` is added to every ear's.
+
+    `tell` hears of what is left unused.
+    """
     ears = [replace(ear, rule=rule) for path in paths for ear in _ears_at(path, cutoffs, tell)]
     if one_ear and len(ears) > 1:
         ears = [replace(_joined(paths[0], ears), rule=rule)]
-    for option, value in {"side": side, "age": age_months, "tympanogram": tympanogram}.items():
+    for option, value in {"side": side, "age": age_months, "tympanogram": tympanogram, "hearing": hearing}.items():
         if value is not None and len(ears) > 1:
             raise UsageError(
                 gettext(
@@ -59,26 +62,13 @@ def find_ears(
             )
     if len(ears) == 1:
         ears = [_described(ears[0], side, age_months, tympanogram, cutoffs)]
+    if hearing:
+        if ears[0].hearing not in (None, hearing):
+            raise UsageError(gettext("--hearing and the table give different results. Keep one."))
+        ears = [replace(ears[0], hearing=hearing)]
+    if history and history != History():
+        ears = [replace(ear, history=joined([*filter(None, [ear.history]), history])) for ear in ears]
     return ears
-
-
-def unused_columns(table: Table, tell: Callable[[str], None], *also_used: str) -> dict[str, int]:
-    """Their places, by header. The user is told of them."""
-    used = ["side", *also_used, *age_columns(table), *(column.name for column in tympanogram_columns(table))]
-    if unused := table.other_columns(used):
-        names = ", ".join(f'"{title}"' for title in unused)
-        tell(
-            gettext(
-                "%(table)s: columns that Umbo does not use, and only copies to the results: %(names)s.",
-                table=table.path.name,
-                names=names,
-            )
-        )
-    return unused
-
-
-def problem_in(row: Row, error: UmboError) -> str:
-    return str(error if isinstance(error, TableError) else row.error(str(error)))
 
 
 def _described(ear: Ear, side: Side | None, age_months: float | None, tympanogram: str | None, cutoffs: Cutoffs) -> Ear:
@@ -112,42 +102,14 @@ def _ears_at(given: str, cutoffs: Cutoffs, tell: Callable[[str], None]) -> Itera
             yield Ear(given, (), problem=gettext("The folder holds no photo or clip."))
     elif is_table(path) and not holds_media(path):
         try:
-            table = read_table(path, required=["path"], aliases=ALIASES)
-            yield from _ears_in(table, cutoffs, tell)
+            table = read_table(path, required=["path"], aliases=COLUMNS)
+            yield from ears_in(table, cutoffs, tell)
             if not table.rows:
                 yield Ear(given, (), problem=gettext("The table has no rows."))
         except TableError as error:
             yield Ear(given, (), problem=str(error))
     else:
         yield Ear(given, (path,))
-
-
-def _ears_in(table: Table, cutoffs: Cutoffs, tell: Callable[[str], None]) -> Iterator[Ear]:
-    unused = unused_columns(table, tell, "path")
-    suspects = [
-        title
-        for title, place in table.other_columns(_KNOWN_TO_BE_OTHER).items()
-        if title in unused and may_hold_tympanograms(title, {row.text_at(place) for row in table.rows})
-    ]
-    for row in table.rows:
-        ear = replace(_ear_in(row, cutoffs), extra=row.cells_at(unused))
-        if ear.tympanogram is None and (title := next((t for t in suspects if unless_blank(ear.extra[t])), None)):
-            notice = gettext(
-                'The column "%(title)s" was not used. If it holds a tympanogram, name it "tympanogram".', title=title
-            )
-            ear = replace(ear, notice=notice)
-        yield ear
-
-
-def _ear_in(row: Row, cutoffs: Cutoffs) -> Ear:
-    """A faulty row is one ear's error, and the other rows go on."""
-    ear, side = Ear(row.text("path"), ()), row.given("side")
-    try:
-        ear = replace(ear, sources=(row.path("path"),))
-        ear = replace(ear, side=side_of(side) if side else None)
-        return replace(ear, age_months=months_in(row), tympanogram=tympanogram_in(row, cutoffs))
-    except UmboError as error:
-        return replace(ear, problem=problem_in(row, error))
 
 
 def _skipped_in_words(folder: str, kinds: Counter[str]) -> str:
@@ -181,6 +143,13 @@ def _joined(name: str, ears: list[Ear]) -> Ear:
             [ear.tympanogram for ear in ears],
             gettext("--one-ear joins the files of one ear, but the table has different tympanograms."),
         ),
+        patient=_shared(
+            [ear.patient for ear in ears],
+            gettext("--one-ear joins the files of one ear, but the table has different patients."),
+        ),
+        patient_key=next((ear.patient_key for ear in ears if ear.patient_key), None),
+        history=joined([ear.history or History() for ear in ears]),
+        hearing=next((result for result in reversed(Screen) if any(ear.hearing is result for ear in ears)), None),
         notice=next((ear.notice for ear in ears if ear.notice), None),
         extra={
             title: "; ".join(dict.fromkeys(text for ear in ears if (text := ear.extra.get(title))))

@@ -23,7 +23,7 @@ from umbo.errors import UmboError
 from umbo.io.files import private_file
 from umbo.io.media import Frame
 from umbo.io.media.encoding import as_jpeg
-from umbo.language import gettext
+from umbo.language import gettext, speaking
 from umbo.progress import Progress, silently
 
 _SIDE = 1280
@@ -31,7 +31,7 @@ _GAP = 8
 
 
 class WorkItem(NamedTuple):
-    """An ear as it is sent to a worker, whose working folder may be another. Its other columns stay here."""
+    """An ear as it is sent to a worker, whose working folder may be another. The rest of its row stays here."""
 
     ear: Ear
     folders: tuple[Path, ...]
@@ -40,7 +40,8 @@ class WorkItem(NamedTuple):
     @classmethod
     def of(cls, ear: Ear) -> Self:
         paths = tuple(Path(name_of(source)).absolute() for source in ear.sources)
-        return cls(replace(ear, sources=paths, extra={}), tuple(filter(os.path.isdir, {path.parent for path in paths})))
+        bare = replace(ear, sources=paths, patient=None, patient_key=None, history=None, hearing=None, extra={})
+        return cls(bare, tuple(filter(os.path.isdir, {path.parent for path in paths})))
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,8 +51,13 @@ class BatchJob:
     edition: str
     """Names the code and the weights, which decide a reading."""
     timeout_s: float
+    language: str = "en"
 
     def read(self, ear: Ear, progress: Progress = silently) -> Reading:
+        with speaking(self.language):  # a new thread or process starts in English
+            return self._read(ear, progress)
+
+    def _read(self, ear: Ear, progress: Progress) -> Reading:
         predictor = self._predictor()
         try:
             reading, best = read_ear(ear, predictor, progress)

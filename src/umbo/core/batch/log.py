@@ -7,21 +7,24 @@ import sqlite3
 import stat
 import sys
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from umbo.core.pipeline.ear import Ear
+from umbo.core.pipeline.next_step import with_next_steps
 from umbo.core.pipeline.predictor import name_of
 from umbo.core.pipeline.reading import Reading
+from umbo.core.protocol import EarFacts, Facts
 
 _SAMPLE_BYTES = 4096
 
 
 _INDEX = """
-CREATE TABLE latest (ear TEXT UNIQUE, start INTEGER, answer TEXT, name TEXT);
+CREATE TABLE latest (ear TEXT UNIQUE, start INTEGER, name TEXT, patient TEXT, visit TEXT);
 CREATE INDEX by_name ON latest (name);
-CREATE INDEX by_answer ON latest (answer);
 CREATE TABLE met (place TEXT PRIMARY KEY, times INTEGER) WITHOUT ROWID;
 """
 
@@ -31,12 +34,20 @@ class LoggedReading(Reading):
     """Stays when the ear is read again. The last line with an id is that ear's reading."""
     fingerprint: str
     """Of the files, the options and the model that gave this reading."""
+    visit_id: str | None = None
+    """The same for one patient's ears, as long as the table gives them the same files."""
     location: str | None = None
     """The file's whole path, only where `source` also names another file of the log. Folders may name patients."""
 
     @property
     def name(self) -> str:
         return self.location or self.source
+
+
+class LoggedVisit(NamedTuple):
+    readings: list[LoggedReading]
+    is_replaced: bool
+    """A later run has given the patient other files, as when a path was corrected."""
 
 
 class Log:
@@ -77,15 +88,24 @@ class Log:
         self._file.flush()
         self._note(reading, start)
 
-    def answers(self) -> dict[str, int]:
-        """How many ears have each answer, which is a status with its diagnosis, if any."""
-        return dict(self._index.execute("SELECT answer, count(*) FROM latest GROUP BY answer ORDER BY 2 DESC, 1"))
+    def __len__(self) -> int:
+        return self._index.execute("SELECT count(*) FROM latest").fetchone()[0]
 
-    def latest(self, answer: str | None = None) -> Iterator[LoggedReading]:
+    def latest(self) -> Iterator[LoggedReading]:
         """Each ear's last reading, in the order in which the ears were first read."""
-        where, values = ("", []) if answer is None else ("WHERE answer = ?", [answer])
-        for (start,) in self._index.execute(f"SELECT start FROM latest {where} ORDER BY rowid", values):
-            yield self._at(start)
+        for (start,) in self._index.execute("SELECT start FROM latest ORDER BY rowid"):
+            yield _with_a_step(self._at(start))
+
+    def visits(self) -> Iterator[LoggedVisit]:
+        """The same, with each patient's together."""
+        query = """
+            WITH own AS (SELECT rowid AS place, start, patient, visit FROM latest)
+            SELECT min(place) OVER same AS first, start,
+                patient IS NOT NULL AND max(start) OVER same < max(start) OVER (PARTITION BY patient)
+            FROM own WINDOW same AS (PARTITION BY coalesce(visit, place)) ORDER BY first, place
+        """
+        for (_, is_replaced), rows in groupby(self._index.execute(query), key=lambda row: (row[0], row[2])):
+            yield LoggedVisit([_with_a_step(self._at(start)) for _, start, _ in rows], bool(is_replaced))
 
     def close(self) -> None:
         self._index.close()
@@ -96,11 +116,16 @@ class Log:
         return _parsed(self._file.readline())
 
     def _note(self, reading: LoggedReading, start: int) -> None:
+        patient = reading.visit_id and reading.visit_id.partition("-")[0]
         self._index.execute(
-            "INSERT INTO latest VALUES (?, ?, ?, ?) ON CONFLICT(ear)"
-            " DO UPDATE SET start = excluded.start, answer = excluded.answer, name = excluded.name",
-            [reading.ear_id, start, f"{reading.status} {reading.diagnosis}", ascii(reading.name)],
+            "INSERT INTO latest VALUES (?, ?, ?, ?, ?) ON CONFLICT(ear) DO UPDATE"
+            " SET start = excluded.start, name = excluded.name, patient = excluded.patient, visit = excluded.visit",
+            [reading.ear_id, start, ascii(reading.name), patient, reading.visit_id],
         )
+
+
+def visit_id_of(ear: Ear, ear_ids: Sequence[str]) -> str | None:
+    return ear.patient_key and f"{_digest(ear.patient_key)}-{_digest(sorted(ear_ids))[:8]}"
 
 
 def place_of(ear: Ear) -> str:
@@ -108,8 +133,9 @@ def place_of(ear: Ear) -> str:
     return _digest([_real(name_of(source)) for source in ear.sources] or ear.name)
 
 
-def fingerprint_of(ear: Ear, edition: str) -> str:
-    """Changes with anything that could change the reading."""
+def fingerprint_of(ear: Ear, edition: str, language: str) -> str:
+    """Changes with anything that could change the reading or its words. The next step is worked out on every run."""
+    edition = edition if language == "en" else f"{edition}, in {language}"
     files = [_state(Path(name_of(source))) for source in ear.sources]
     tympanogram = ear.tympanogram and ear.tympanogram.model_dump()
     return _digest([edition, files, ear.side, ear.age_months, tympanogram, ear.rule, ear.refusal or ear.notice])
@@ -139,6 +165,13 @@ def _state(path: Path) -> object:
 
 def _digest(value: object) -> str:
     return hashlib.sha256(ascii(value).encode()).hexdigest()[:20]
+
+
+def _with_a_step(reading: LoggedReading) -> LoggedReading:
+    """Earlier releases logged none."""
+    if reading.next_step:
+        return reading
+    return with_next_steps([reading], Facts(ears=(EarFacts(side=reading.side),), age_months=reading.age_months))[0]
 
 
 def _parsed(line: bytes) -> LoggedReading:

@@ -9,13 +9,16 @@ from typing import NamedTuple
 from filelock import FileLock, Timeout
 
 from umbo.core.batch.job import BatchJob, has_its_pictures
-from umbo.core.batch.layout import CONTACT_SHEET, LOCK, LOG, PICTURES, TABLE
-from umbo.core.batch.log import Log, LoggedReading, fingerprint_of, place_of
-from umbo.core.batch.report import write_contact_sheet, write_readings_table
+from umbo.core.batch.layout import CONTACT_SHEET, LOCK, LOG, PICTURES, REGISTER, REGISTER_MARK, REGISTER_TABLE, TABLE
+from umbo.core.batch.log import Log, LoggedReading, fingerprint_of, place_of, visit_id_of
+from umbo.core.batch.pages import write_pages
+from umbo.core.batch.patients import by_patient
+from umbo.core.batch.readings_table import write_readings_table
 from umbo.core.pipeline.decision import Status
-from umbo.core.pipeline.ear import Ear
+from umbo.core.pipeline.ear import Ear, planned
 from umbo.core.pipeline.predictor import name_of
 from umbo.core.pipeline.reading import Reading
+from umbo.core.protocol import Protocol
 from umbo.errors import UmboError
 from umbo.io.files import FILE_MODE, claim_folder, private_file, private_folder, restrict
 from umbo.io.media.folders import OWN_PICTURES_MARK
@@ -23,7 +26,7 @@ from umbo.language import gettext
 from umbo.progress import Progress
 
 
-class _Step(NamedTuple):
+class _Task(NamedTuple):
     ear: Ear
     ear_id: str
     fingerprint: str
@@ -34,48 +37,42 @@ class _Step(NamedTuple):
         return [str(Path(name_of(source)).absolute()) for source in self.ear.sources]
 
 
+class _Outcome(NamedTuple):
+    reading: LoggedReading
+    line: LoggedReading | None
+    """For the log, unless it already says the same."""
+
+
 def read_into(
     folder: Path,
     ears: Sequence[Ear],
     job: BatchJob,
     read: Callable[[Sequence[Ear]], Generator[Reading, None, None]],
+    protocol: Protocol,
     progress: Progress,
     tell: Callable[[str], None],
 ) -> Generator[Reading, None, None]:
     """Every ear's reading, in order: from the log, or else from `read`, and then logged before it is passed on."""
-    with _opened(folder) as log:
-        steps = []
-        with progress(gettext("Checking"), len(ears)) as advance:
-            for ear in ears:
-                ear_id, fingerprint = log.new_id(place_of(ear)), fingerprint_of(ear, job.edition)
-                earlier = log.find(ear_id)
-                is_done = bool(
-                    earlier and earlier.fingerprint == fingerprint and _still_holds(earlier, ear, job, folder)
-                )
-                steps.append(_Step(ear, ear_id, fingerprint, is_done))
-                advance(1)
-        unread = [step.ear for step in steps if not step.is_done]
-        if len(unread) < len(ears):
-            tell(
-                gettext(
-                    "Resuming: %(done)s of %(total)s already read.",
-                    done=f"{len(ears) - len(unread):,}",
-                    total=f"{len(ears):,}",
-                )
-            )
-        with closing(read(unread)) as fresh:
-            for step in steps:
-                earlier = log.find(step.ear_id)
-                if earlier and step.is_done:
-                    reading = earlier.model_copy(update={"source": step.ear.name, "extra": step.ear.extra})
-                else:
-                    reading = _logged(next(fresh), step, log)
-                if earlier is None or (not step.is_done and _replaces(reading, earlier, step)):
-                    log.append(reading)
-                elif earlier.extra != step.ear.extra:
-                    log.append(earlier.model_copy(update={"extra": step.ear.extra}))
+    with _opened(folder, has_patients=any(ear.patient for ear in ears)) as log:
+        tasks = _tasks(ears, job, log, folder, progress)
+        if done := sum(task.is_done for task in tasks):
+            tell(gettext("Resuming: %(done)s of %(total)s already read.", done=f"{done:,}", total=f"{len(ears):,}"))
+
+        def logged_or_read(places: list[int]) -> Generator[Reading, None, None]:
+            own = [tasks[at] for at in places]
+            with closing(read([task.ear for task in own if not task.is_done])) as fresh:
+                for task in own:
+                    yield (task.is_done and log.find(task.ear_id)) or next(fresh)
+
+        def finished(places: list[int], readings: list[Reading]) -> list[_Outcome]:
+            return _outcomes([tasks[at] for at in places], readings, protocol, log)
+
+        with closing(by_patient(ears, logged_or_read, finished)) as outcomes:
+            for reading, line in outcomes:
+                if line:
+                    log.append(line)
                 yield reading
-        if others := sum(log.answers().values()) - len(ears):
+        if others := len(log) - len(ears):
             tell(
                 gettext(
                     "Ears of earlier runs that stay in the results: %(count)s. A new --out would hold only this run's.",
@@ -84,16 +81,44 @@ def read_into(
             )
 
 
-def _logged(reading: Reading, step: _Step, log: Log) -> LoggedReading:
-    location = step.files[0] if step.files and log.names_another_file(step.ear.name, step.ear_id) else None
-    return LoggedReading(**dict(reading), ear_id=step.ear_id, fingerprint=step.fingerprint, location=location)
+def _tasks(ears: Sequence[Ear], job: BatchJob, log: Log, folder: Path, progress: Progress) -> list[_Task]:
+    tasks = []
+    with progress(gettext("Checking"), len(ears)) as advance:
+        for ear in ears:
+            ear_id, fingerprint = log.new_id(place_of(ear)), fingerprint_of(ear, job.edition, job.language)
+            earlier = log.find(ear_id)
+            is_done = bool(earlier and earlier.fingerprint == fingerprint and _still_holds(earlier, ear, job, folder))
+            tasks.append(_Task(ear, ear_id, fingerprint, is_done))
+            advance(1)
+    return tasks
 
 
-def _replaces(reading: LoggedReading, earlier: LoggedReading, step: _Step) -> bool:
-    """A run while the archive's drive is unplugged must not turn its readings into errors."""
-    if reading.status is Status.ERROR and not all(map(os.path.exists, step.files)):
-        return earlier.status is Status.ERROR and earlier.reason != reading.reason
-    return earlier.model_copy(update={"source": step.ear.name}) != reading
+def _outcomes(tasks: Sequence[_Task], readings: Sequence[Reading], protocol: Protocol, log: Log) -> list[_Outcome]:
+    """For one patient. A run while the archive's drive is unplugged keeps their readings, under today's history."""
+    ears, visit_id = [task.ear for task in tasks], visit_id_of(tasks[0].ear, [task.ear_id for task in tasks])
+    earlier = [log.find(task.ear_id) for task in tasks]
+    now = [_logged(reading, task, visit_id, log) for reading, task in zip(readings, tasks, strict=True)]
+    kept = [
+        old.model_copy(update={"visit_id": visit_id}) if old and _is_away(old, new, task) else new
+        for old, new, task in zip(earlier, now, tasks, strict=True)
+    ]
+    shown = planned(ears, now, protocol)
+    lines = shown if kept == now else planned(ears, kept, protocol)
+    return [
+        _Outcome(reading, None if old and old.model_copy(update={"source": line.source}) == line else line)
+        for reading, line, old in zip(shown, lines, earlier, strict=True)
+    ]
+
+
+def _logged(reading: Reading, task: _Task, visit_id: str | None, log: Log) -> LoggedReading:
+    location = task.files[0] if task.files and log.names_another_file(task.ear.name, task.ear_id) else None
+    own = {"ear_id": task.ear_id, "fingerprint": task.fingerprint, "visit_id": visit_id, "location": location}
+    return LoggedReading.model_validate(dict(reading) | own)
+
+
+def _is_away(earlier: Reading, reading: Reading, task: _Task) -> bool:
+    was_read = earlier.status is not Status.ERROR
+    return was_read and reading.status is Status.ERROR and not all(map(os.path.exists, task.files))
 
 
 def _still_holds(earlier: Reading, ear: Ear, job: BatchJob, folder: Path) -> bool:
@@ -104,9 +129,9 @@ def _still_holds(earlier: Reading, ear: Ear, job: BatchJob, folder: Path) -> boo
 
 
 @contextmanager
-def _opened(folder: Path) -> Iterator[Log]:
+def _opened(folder: Path, *, has_patients: bool) -> Iterator[Log]:
     """On closing, even when interrupted, the whole log is summed up."""
-    _claim(folder)
+    _claim(folder, has_patients)
     file = FileLock(private_file(folder / LOCK), mode=FILE_MODE, thread_local=False)
     try:
         lock = file.acquire(blocking=False)  # the system frees it on a kill
@@ -118,17 +143,20 @@ def _opened(folder: Path) -> Iterator[Log]:
         try:
             yield log
         finally:
-            write_contact_sheet(folder, log)
+            write_pages(folder, log)
             write_readings_table(private_file(folder / TABLE), log.latest)
 
 
-def _claim(folder: Path) -> None:
+def _claim(folder: Path, has_patients: bool) -> None:
     mark = folder / PICTURES / OWN_PICTURES_MARK
     is_logged = (folder / LOG).exists()  # the pictures may have been deleted to save space
     names = (TABLE, CONTACT_SHEET, PICTURES)
     in_use = [name for name in names if (folder / name).is_file() or any((folder / name).glob("*"))]
     private_folder(folder)
     claim_folder(folder, in_use, mark=LOG if is_logged else mark.relative_to(folder))
+    if has_patients:  # earlier results need not have had a register
+        claim_folder(folder, (REGISTER, REGISTER_TABLE), mark=REGISTER_MARK)
+        private_file(folder / REGISTER_MARK)
     private_folder(mark.parent)
     restrict(mark.parent)
     private_file(mark)

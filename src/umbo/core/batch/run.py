@@ -9,16 +9,18 @@ from pathlib import Path
 from umbo.core.batch import TIMEOUT_S
 from umbo.core.batch.ears import find_ears
 from umbo.core.batch.job import BatchJob, WorkItem, edition_of
+from umbo.core.batch.patients import by_patient
 from umbo.core.batch.workers import cluster_workers, local_workers
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import BUNDLED, load_model
 from umbo.core.model.runtime import on_all_cores
 from umbo.core.pipeline.decision import Rule, rule_named
-from umbo.core.pipeline.ear import Ear
+from umbo.core.pipeline.ear import Ear, planned
 from umbo.core.pipeline.reading import Reading
+from umbo.core.protocol import Protocol, default_protocol, load_protocol
 from umbo.core.tympanometry.tympanogram import SURVEY, cutoffs_named
 from umbo.errors import UmboError, UsageError
-from umbo.language import gettext
+from umbo.language import current_language, gettext, speaking
 from umbo.progress import Progress, silently
 
 Pathlike = str | os.PathLike[str]
@@ -32,6 +34,8 @@ def analyze_many(
     *,
     model: Pathlike | None = None,
     out: Pathlike | None = None,
+    protocol: Pathlike | None = None,
+    language: str | None = None,
     rule: str = Rule.SAFE,
     cutoffs: str = SURVEY.name,
     scheduler: str | None = None,
@@ -42,12 +46,30 @@ def analyze_many(
     With `out`, a second call resumes the first. `scheduler` is the address of a Dask cluster.
 
         for reading in umbo.analyze_many("archive/", out="results/"):
-            print(reading.source, reading.status, reading.diagnosis)
+            print(reading.source, reading.status, reading.diagnosis, reading.next_step.action)
     """
     names = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
-    folder = Path(out) if out else None
-    ears = find_ears(names, rule=rule_named(rule), cutoffs=cutoffs_named(cutoffs), tell=_log.warning)
-    return read_all(ears, None if model is None else Path(model), folder, scheduler=scheduler, timeout_s=timeout_s)
+    folder, model = Path(out) if out else None, None if model is None else Path(model)
+    with speaking(language := language or current_language()):
+        rules = load_protocol(protocol)
+        ears = find_ears(names, rule=rule_named(rule), cutoffs=cutoffs_named(cutoffs), tell=_log.warning)
+        return _spoken(
+            read_all(ears, model, folder, protocol=rules, scheduler=scheduler, timeout_s=timeout_s), language
+        )
+
+
+def _spoken(readings: Generator[Reading, None, None], language: str) -> Iterator[Reading]:
+    """The caller's own language is in force between two readings."""
+    try:
+        while True:
+            with speaking(language):
+                reading = next(readings, None)
+            if reading is None:
+                return
+            yield reading
+    finally:
+        with speaking(language):
+            readings.close()
 
 
 def read_all(
@@ -55,6 +77,7 @@ def read_all(
     model: Path | None = None,
     out: Path | None = None,
     *,
+    protocol: Protocol | None = None,
     scheduler: str | None = None,
     timeout_s: float = TIMEOUT_S,
     progress: Progress = silently,
@@ -73,13 +96,18 @@ def read_all(
         raise UsageError(gettext("The scheduler's address is empty. Give one such as tcp://host:8786."))
     # A process takes longer to start than a photo takes to read, so workers are kept for archives.
     in_workers = scheduler is not None or (out is not None and len(ears) > 1)
-    job = BatchJob(model and model.absolute(), out and out.absolute(), _edition(model, in_workers), timeout_s)
+    edition, protocol = _edition(model, in_workers), protocol or default_protocol()
+    job = BatchJob(model and model.absolute(), out and out.absolute(), edition, timeout_s, current_language())
     read = partial(_read, job=job, in_workers=in_workers, scheduler=scheduler, progress=progress)
     if job.out is None:
-        return read(ears)
+        return by_patient(
+            ears,
+            lambda places: read([ears[at] for at in places]),
+            lambda places, readings: planned([ears[at] for at in places], readings, protocol),
+        )
     from umbo.core.batch.output import read_into  # Jinja is slow to import
 
-    return read_into(job.out, ears, job, read, progress, tell)
+    return read_into(job.out, ears, job, read, protocol, progress, tell)
 
 
 def _edition(model: Path | None, in_workers: bool) -> str:
@@ -93,13 +121,13 @@ def _read(
     ears: Sequence[Ear], job: BatchJob, in_workers: bool, scheduler: str | None, progress: Progress
 ) -> Generator[Reading, None, None]:
     if len(ears) == 1 and not in_workers:
-        yield from (ear.with_extra(job.read(ear, progress)) for ear in ears)
+        yield from (job.read(ear, progress) for ear in ears)
         return
     with progress(gettext("Reading"), len(ears)) as advance:
         readings = _read_in_workers(ears, job, scheduler) if in_workers else on_all_cores(job.read, ears)
-        for reading, ear in zip(readings, ears, strict=True):
+        for reading in readings:
             advance(1)
-            yield ear.with_extra(reading)
+            yield reading
 
 
 def _read_in_workers(ears: Iterable[Ear], job: BatchJob, scheduler: str | None) -> Iterator[Reading]:

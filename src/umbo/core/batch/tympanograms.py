@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from umbo.core.batch.ears import problem_in, unused_columns
 from umbo.core.batch.layout import picture_name
+from umbo.core.batch.rows import problem_in, unused_columns
 from umbo.core.pipeline.stated_side import curve_refusal
 from umbo.core.tympanometry.age import months_in
 from umbo.core.tympanometry.loading import load_one_or_table, tympanogram_in

@@ -1,7 +1,7 @@
 """Read one ear, from its files to the answer."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from io import IOBase
 from pathlib import Path
@@ -11,17 +11,20 @@ import numpy as np
 
 from umbo.core.model.model import load_model
 from umbo.core.pipeline.decision import Rule, Status, rule_named
+from umbo.core.pipeline.next_step import AnyReading, with_next_steps
 from umbo.core.pipeline.predictor import Predictor, Source, name_of
 from umbo.core.pipeline.reading import Reading, reading_of
 from umbo.core.pipeline.stated_side import curve_refusal, picture_doubt, side_in_picture
+from umbo.core.protocol import EarFacts, Facts, Hearing, History, Protocol, Screen, load_protocol
+from umbo.core.protocol.history import history_of, joined
 from umbo.core.tympanometry.age import months_of
 from umbo.core.tympanometry.loading import load_tympanogram
 from umbo.core.tympanometry.tympanogram import SURVEY, Cutoffs, Tympanogram, cutoffs_named
 from umbo.errors import UmboError, UsageError
 from umbo.io.media import Frame, MediaError
-from umbo.language import gettext
+from umbo.language import current_language, gettext, speaking
 from umbo.progress import Progress, silently
-from umbo.vocabulary import Side, side_of
+from umbo.vocabulary import Side, hearing_of, side_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,11 @@ class Ear:
     tympanogram: Tympanogram | None = None
     rule: Rule = Rule.SAFE
     notice: str | None = None
+    patient: str | None = None
+    patient_key: str | None = None
+    """The same for the ears of one patient in one table."""
+    history: History | None = None
+    hearing: Screen | None = None
     extra: dict[str, str] = field(default_factory=dict)
     """Its row's other columns, which have no part in the reading."""
 
@@ -54,9 +62,6 @@ class Ear:
         """Why it is an error without a look at its pictures."""
         trace = self.tympanogram
         return self.problem or (curve_refusal(f'"{trace.source}"', trace, self.side) if trace else None)
-
-    def with_extra(self, reading: Reading) -> Reading:
-        return reading.model_copy(update={"extra": self.extra}) if self.extra else reading
 
     def failed(self, reason: str) -> Reading:
         return Reading(source=self.name, status=Status.ERROR, reason=reason, side=self.side, age_months=self.age_months)
@@ -93,6 +98,22 @@ def read_ear(ear: Ear, predictor: Predictor, progress: Progress = silently) -> t
     return reading, selection.best.frame
 
 
+def planned(ears: Sequence[Ear], readings: Sequence[AnyReading], protocol: Protocol) -> list[AnyReading]:
+    """One patient's readings, with all that has no part in reading a picture, and the steps that follow."""
+    stated = Facts(
+        **dict(joined([ear.history or History() for ear in ears])),
+        age_months=ears[0].age_months,
+        ears=tuple(
+            EarFacts(side=ear.side, tympanogram=ear.tympanogram, hearing=Hearing(screen=ear.hearing)) for ear in ears
+        ),
+    )
+    named = [
+        reading.model_copy(update={"source": ear.name, "patient": ear.patient, "extra": ear.extra})
+        for ear, reading in zip(ears, readings, strict=True)
+    ]
+    return with_next_steps(named, stated, protocol)
+
+
 def _stated_sides(ear: Ear) -> dict[Side, str]:
     """Each side that the ear's files state, with a file that does."""
     paths = [Path(source) for source in ear.sources if not isinstance(source, np.ndarray)]
@@ -109,6 +130,12 @@ def analyze(
     side: str | None = None,
     age: str | None = None,
     tympanogram: str | os.PathLike[str] | Tympanogram | None = None,
+    symptoms: str | Iterable[str] | None = None,
+    red_flags: str | Iterable[str] | None = None,
+    days: float | str | None = None,
+    hearing: str | None = None,
+    protocol: str | os.PathLike[str] | None = None,
+    language: str | None = None,
     rule: str = Rule.SAFE,
     cutoffs: str = SURVEY.name,
 ) -> Reading:
@@ -116,25 +143,34 @@ def analyze(
 
     A file that cannot be opened, or a tympanogram that cannot be understood, gives a reading with the status `error`.
 
-        reading = umbo.analyze("left.mp4", side="left", age="4y", tympanogram="B, ECV 0.6")
-        if reading.status == "read":
-            print(reading.diagnosis, reading.probabilities[reading.diagnosis])
+        reading = umbo.analyze("left.mp4", side="left", age="4y", symptoms=["ear_pain"], days=3)
+        print(reading.status, reading.diagnosis, reading.next_step.action, reading.next_step.reason)
     """
     sources = _sources_in(source)
-    for name, given in {"side": side, "tympanogram": tympanogram}.items():
+    for name, given in {"side": side, "tympanogram": tympanogram, "hearing": hearing}.items():
         if not isinstance(given, str | os.PathLike | Tympanogram | None):
             raise UsageError(f"{name} is {given!r}. Give text, or None when it is not known.")
-    school = cutoffs_named(cutoffs)
-    ear = Ear(
-        name_of(sources[0]),
-        sources,
-        side_of(side) if side else None,
-        age_months=None if age is None else months_of(age),
-        rule=rule_named(rule),
-    )
-    if tympanogram is not None:
-        ear = ear.with_tympanogram(tympanogram, school)
-    return read_ear(ear, Predictor(load_model(model)))[0]
+    with speaking(language or current_language()):
+        school, rules = cutoffs_named(cutoffs), load_protocol(protocol)
+        ear = Ear(
+            name_of(sources[0]),
+            sources,
+            side_of(side) if side else None,
+            age_months=None if age is None else months_of(age),
+            rule=rule_named(rule),
+            history=history_of(_texts_in(symptoms), _texts_in(red_flags), None if days is None else str(days)),
+            hearing=Screen(hearing_of(hearing)) if hearing else None,
+        )
+        if tympanogram is not None:
+            ear = ear.with_tympanogram(tympanogram, school)
+        reading, _ = read_ear(ear, Predictor(load_model(model)))
+        return planned([ear], [reading], rules)[0]
+
+
+def _texts_in(given: str | Iterable[str] | None) -> list[str]:
+    if given is None:
+        return []
+    return list(map(str, given)) if isinstance(given, Iterable) and not isinstance(given, str) else [str(given)]
 
 
 def _sources_in(given: Source | Iterable[Source]) -> tuple[Source, ...]:

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pydantic import Field
 
 from umbo.core.pipeline.decision import (
-    Decision,
     Fusion,
     FusionStep,
     Rule,
@@ -17,14 +16,27 @@ from umbo.core.pipeline.decision import (
 )
 from umbo.core.pipeline.prediction import FrameScores, Obstacle, Outline, Prediction, SegmentPrediction
 from umbo.core.pipeline.reasons import Code, Reason
-from umbo.core.protocol import Suggestion, View
+from umbo.core.protocol import NextStep, Screen, Suggestion, View
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.agreement import Agreement
 from umbo.core.tympanometry.meaning import Meaning, interpret
 from umbo.core.tympanometry.tympanogram import Tympanogram
-from umbo.language import N_, gettext
+from umbo.language import N_, current_language, gettext, retold
+from umbo.language.catalogue import ENGLISH
 from umbo.values import Value
-from umbo.vocabulary import DIAGNOSES, DRUM_FEATURES, YES, Condition, Side, as_known_to, condition_of, percent, title_of
+from umbo.vocabulary import (
+    DIAGNOSES,
+    DRUM_FEATURES,
+    YES,
+    Condition,
+    RedFlag,
+    Side,
+    Symptom,
+    as_known_to,
+    condition_of,
+    percent,
+    title_of,
+)
 
 DISCLAIMER = N_("Umbo supports a clinician's decision. It is not a certified medical device.")
 
@@ -78,11 +90,21 @@ class Reading(Value):
     """As it was worded when the reading was made. A record keeps these words."""
     reasons: tuple[Reason, ...] = ()
     """The same as codes, for programs."""
+    next_step: NextStep | None = None
+    """From this ear and the history. `analyze` always gives it; a record keeps its steps with the visit."""
     width: int | None = None
     height: int | None = None
     frames_used: int = 0
     side: Side | None = None
     age_months: float | None = None
+    patient: str | None = None
+    """As a table names them."""
+    patient_step: NextStep | None = None
+    """From all that patient's ears and the history."""
+    symptoms: tuple[Symptom, ...] = ()
+    days: int | None = None
+    red_flags: tuple[RedFlag, ...] = ()
+    hearing: Screen | None = None
     tympanogram: Meaning | None = None
     fusion: Fusion | None = None
     findings: dict[str, Finding] | None = None
@@ -148,13 +170,13 @@ class Reading(Value):
         present = [condition_of(name) for name, one in (self.findings or {}).items() if one.answer == YES]
         found = [name for name in present if name in DIAGNOSES and name != Condition.NORMAL]
         return Suggestion(
-            view=self._view,
+            view=self.view,
             conditions=tuple(dict.fromkeys([self.diagnosis, *found] if self.diagnosis else found)),
             possible=self.candidates or (),
         )
 
     @property
-    def _view(self) -> View:
+    def view(self) -> View:
         if self.status is Status.READ:
             # A trace that names the disease of an uncertain picture must not make its step less urgent.
             by_trace = self.fusion and self.fusion.step is FusionStep.TRACE_DECIDES
@@ -190,7 +212,7 @@ def reading_of(
         diagnosis=decision.diagnosis,
         candidates=decision.candidates or None,
         abnormal=decision.abnormal,
-        reason=_reasons_in_words(decision, prediction, trace),
+        reason=_reasons_in_words(decision.reasons, decision.segments, prediction, trace),
         reasons=decision.reasons,
         width=prediction.width,
         height=prediction.height,
@@ -218,6 +240,23 @@ def reading_of(
     )
 
 
+def reworded(reading: Reading, prediction: Prediction) -> Reading:
+    """A record's reading, whose words are English, in the current language. Nothing is decided anew."""
+    if current_language() == ENGLISH.code:
+        return reading
+    trace = reading.tympanogram and reading.tympanogram.model_copy(
+        update={"reason": retold(reading.tympanogram.reason)}
+    )
+    from_codes = _reasons_in_words(reading.reasons, reading.stays, prediction, trace)
+    return reading.model_copy(
+        update={
+            "reason": from_codes or retold(reading.reason),  # the first records hold no codes
+            "not_assessed": reading.not_assessed and retold(reading.not_assessed),
+            "tympanogram": trace,
+        }
+    )
+
+
 def advice_on(obstacle: Obstacle) -> str:
     return " ".join(reason.in_words() for reason in obstacle_reasons(obstacle))
 
@@ -228,16 +267,18 @@ def fusion_in_words(fusion: Fusion) -> str:
     return f"{gettext(_AGREEMENTS[fusion.agreement])}; {step}" if fusion.agreement else step
 
 
-def _reasons_in_words(decision: Decision, prediction: Prediction, trace: Meaning | None) -> str:
+def _reasons_in_words(
+    reasons: Sequence[Reason], segments: Sequence[SegmentSummary] | None, prediction: Prediction, trace: Meaning | None
+) -> str:
     details: dict[str, object] = {
         "count": len(prediction.segments) + prediction.segments_dropped,
-        "segments": "; ".join(map(_segment_in_words, decision.segments or ())),
+        "segments": "; ".join(map(_segment_in_words, segments or ())),
     }
     if trace:
         details |= {"type": trace.name, "meaning": trace.reason, "measures": trace.phrase}
     for clearest in prediction.segments[:1]:
         details["confidence"] = percent(clearest.probabilities[clearest.likeliest])
-    return " ".join(reason.in_words(**details).strip() for reason in decision.reasons)
+    return " ".join(reason.in_words(**details).strip() for reason in reasons)
 
 
 def _segment_in_words(segment: SegmentSummary) -> str:

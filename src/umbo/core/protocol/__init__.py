@@ -1,12 +1,12 @@
 """From findings to a next step: who should see the patient, and how soon."""
 
-from umbo.core.protocol.facts import EarFacts, EarlierEar, EarlierVisit, Facts, Question, Suggestion, View
+from umbo.core.protocol.facts import EarFacts, EarlierEar, EarlierVisit, Facts, History, Question, Suggestion, View
 from umbo.core.protocol.file import ProtocolError, default_protocol, default_text, load_protocol, parse_protocol
 from umbo.core.protocol.hearing import Hearing, Screen
 from umbo.core.protocol.planning import open_questions, plan_for
 from umbo.core.protocol.register import Register, RegisterRow
 from umbo.core.protocol.rules import Protocol
-from umbo.core.protocol.steps import Action, Plan, Step
+from umbo.core.protocol.steps import Action, NextStep, Plan, Step
 
 __all__ = [
     "Action",
@@ -15,6 +15,8 @@ __all__ = [
     "EarlierVisit",
     "Facts",
     "Hearing",
+    "History",
+    "NextStep",
     "Plan",
     "Protocol",
     "ProtocolError",

@@ -119,15 +119,22 @@ class EarlierVisit(Value):
     ears: tuple[EarlierEar, ...]
 
 
-class Facts(Value):
-    ears: tuple[EarFacts, ...] = ()
-    age_months: float | None = None
+class History(Value):
+    """What the patient or the examiner tells."""
+
     symptoms: tuple[Symptom, ...] = ()
-    days: float | None = None
+    days: int | None = None
     """How long the symptoms have lasted."""
     red_flags: tuple[RedFlag, ...] = ()
+    has_unclear_flag: bool = False
+    """Someone wrote down a red flag that Umbo does not understand."""
     answers: dict[Question, bool] = Field(default_factory=dict)
     """To the questions of yes or no, as far as they were answered."""
+
+
+class Facts(History):
+    ears: tuple[EarFacts, ...] = ()
+    age_months: float | None = None
     earlier: tuple[EarlierVisit, ...] = ()
     """In any order."""
 

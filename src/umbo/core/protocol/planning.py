@@ -75,6 +75,9 @@ def _red_flag_steps(facts: Facts) -> Iterator[Step]:
     )
     if today.red_flags:
         yield today
+    elif facts.has_unclear_flag:
+        reason = N_("An entry under red flags was not understood, so it counts as one until it is corrected.")
+        yield Step(action=Action.SAME_DAY, within_days=0, rule=FixedRule.UNCLEAR_RED_FLAG.value, reason=reason)
     elif Symptom.FEVER in facts.symptoms and facts.age_months is None:
         yield today.model_copy(
             update={

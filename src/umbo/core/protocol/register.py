@@ -1,5 +1,6 @@
 """A register: one row for each patient, both ears together, most urgent first, with its totals and its spreadsheet."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ _UNSETTLED = {
     View.UNCERTAIN: N_("Uncertain"),
     View.NOT_SEEN: N_("drum not seen"),
 }
+_SENTENCE_END = re.compile(r"(?<=[.\N{DEVANAGARI DANDA}]) ")
 _CODES = ("action", "within_days", "rule", "provisional")
 
 
@@ -52,7 +54,8 @@ class RegisterRow:
 
     @property
     def reason_words(self) -> str:
-        return " ".join(dict.fromkeys(step.explanation for step in self.steps))
+        """Two steps of one rule give their reason once."""
+        return " ".join(dict.fromkeys(part for step in self.steps for part in _SENTENCE_END.split(step.explanation)))
 
     def ear_words(self, side: Side | None) -> str:
         """With None, of the ears whose side nobody gave."""

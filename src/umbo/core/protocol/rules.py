@@ -20,6 +20,7 @@ class FixedRule(StrEnum):
     """The rules that no protocol can change."""
 
     RED_FLAG = "red_flag"
+    UNCLEAR_RED_FLAG = "unclear_red_flag"
     FEVER_AGE_UNKNOWN = "fever_age_unknown"
     NOT_SETTLED = "not_settled"
     NO_RULE = "no_rule"

@@ -1,7 +1,8 @@
 """A step, and a patient's plan of them: plain data that a record keeps, worded in the reader's language."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from typing import Self
 
 from umbo.core.protocol.facts import Question
 from umbo.language import N_, gettext, ngettext
@@ -175,6 +176,25 @@ class Step(Instruction):
         return Instruction(**{**dict(self), "reason": self.explanation})
 
 
+class NextStep(Instruction):
+    """The most urgent step and the others that apply, in words: the `next_step` of a reading."""
+
+    protocol: str
+    also: tuple[Instruction, ...] = ()
+
+    @classmethod
+    def of(cls, steps: Sequence[Step], protocol: str) -> Self:
+        """Its reason names what comes sooner, so that a referral cannot hide a treatment."""
+        first, *others = (step.worded() for step in steps)
+        sooner = [step for step in others if step.within_days and step.within_days < (first.within_days or 0)]
+        reason = " ".join([first.reason, *(gettext("Before that: %(step)s.", step=step.heading) for step in sooner)])
+        return cls(**{**dict(first), "reason": reason}, protocol=protocol, also=tuple(others))
+
+    @property
+    def steps(self) -> tuple[Instruction, ...]:
+        return (self, *self.also)
+
+
 class Plan(Value):
     protocol: str
     """The version that made it."""
@@ -199,21 +219,21 @@ class Plan(Value):
 
 
 def merged(steps: Iterable[Step]) -> tuple[Step, ...]:
-    """The soonest step of each action, with the cautions of all of them. `none` stands only alone.
+    """The soonest step of each action, with the cautions of those that it stands for. `none` stands only alone.
 
     Of two that are as soon, the surer one stands, and then the one whose rule comes first.
     """
     kept: dict[Action, Step] = {}
     for step in sorted(steps, key=lambda step: (step.urgency, len(step.would_settle), step.provisional)):
-        first = kept.setdefault(step.action, step)
+        is_done_today = Action.SAME_DAY in kept and step.action in (Action.CLINICIAN, Action.REPEAT)
+        first = kept.setdefault(Action.SAME_DAY if is_done_today else step.action, step)
         if first is not step:
-            is_same_rule = step.rule == first.rule
-            kept[step.action] = first.model_copy(
+            is_joint = step.rule == first.rule or step.action is Action.NONE
+            kept[first.action] = first.model_copy(
                 update={
                     "cautions": tuple(dict.fromkeys(first.cautions + step.cautions)),
-                    "sides": tuple(dict.fromkeys(first.sides + step.sides)) if is_same_rule else first.sides,
-                    "provisional": first.provisional
-                    or (step.provisional and (is_same_rule or step.action is Action.NONE)),
+                    "sides": tuple(dict.fromkeys(first.sides + step.sides)) if is_joint else first.sides,
+                    "provisional": first.provisional or (is_joint and step.provisional),
                 }
             )
     if len(kept) > 1:

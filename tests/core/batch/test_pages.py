@@ -2,7 +2,7 @@ import re
 from contextlib import closing
 
 from umbo.core.batch.log import Log, LoggedReading
-from umbo.core.batch.report import write_contact_sheet
+from umbo.core.batch.pages import write_pages
 
 
 def reading(number, status):
@@ -10,25 +10,26 @@ def reading(number, status):
     return LoggedReading(source=f"ear{number}.jpg", status=status, reason="Why.", **known)
 
 
-def test_every_ear_is_on_two_short_pages_and_every_link_leads_somewhere(tmp_path):
+def test_every_ear_is_on_a_short_page_of_each_series_and_every_link_leads_somewhere(tmp_path):
     (tmp_path / "best-frames").mkdir()
     for name in ("best-frames/a.jpg", "readings.csv"):
         (tmp_path / name).touch()
     with closing(Log(tmp_path / "readings.jsonl")) as log:
         for number in range(650):
             log.append(reading(number, "error" if number % 100 == 0 else "retake"))
-        write_contact_sheet(tmp_path, log)
+        write_pages(tmp_path, log)
         pages = crawl(tmp_path / "index.html")
         assert pages.keys() == set(tmp_path.rglob("*.html"))
-        assert sorted(number for ears in pages.values() for number in ears) == sorted([*range(650)] * 2)
+        assert sorted(number for ears in pages.values() for number in ears) == sorted([*range(650)] * 4)
         assert max(map(len, pages.values())) == 200
         assert pages[tmp_path / "index.html"] == list(range(200))
         assert list(range(0, 650, 100)) in pages.values()
 
         for number in range(0, 650, 100):
             log.append(reading(number, "retake"))
-        write_contact_sheet(tmp_path, log)
-        assert crawl(tmp_path / "index.html").keys() == set(tmp_path.rglob("*.html")) < pages.keys()
+        write_pages(tmp_path, log)
+        assert crawl(tmp_path / "index.html").keys() == set(tmp_path.rglob("*.html"))
+        assert len(set(tmp_path.rglob("*.html"))) == len(pages) - 1
 
 
 def crawl(first):
