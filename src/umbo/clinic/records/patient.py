@@ -79,14 +79,17 @@ class Person(Value):
         return self.language if self.language in languages() else current_language()
 
     def months_old(self, day: date) -> float | None:
-        """Whole on each monthly birthday. None when the birth date is unknown or after that day."""
-        born = self.birth_date
-        if born is None or born > day:
-            return None
-        return round(max(0, (day.year - born.year) * 12 + day.month - born.month + (day.day - born.day) / 31), 3)
+        return months_between(self.birth_date, day)
 
 
 class Patient(Person):
     id: str
     version: int
     created_at: datetime
+
+
+def months_between(born: date | None, day: date) -> float | None:
+    """An age, which is whole on each monthly birthday. None when the birth date is unknown or after that day."""
+    if born is None or born > day:
+        return None
+    return round(max(0, (day.year - born.year) * 12 + day.month - born.month + (day.day - born.day) / 31), 3)

@@ -27,7 +27,7 @@ class Patients:
 
     def add(self, person: Person) -> Patient:
         with self._database.writing() as connection:
-            return _add(connection, person)
+            return add_patient(connection, person)
 
     def get(self, patient_id: str) -> Patient:
         with self._database.reading() as connection:
@@ -51,19 +51,7 @@ class Patients:
                 raise ConflictError(
                     gettext("This patient was changed in another window. Reload and make the change again.")
                 )
-            if not (changes := person_changes(before, person)):
-                return before
-            visits = self._visits(connection, patient_id) if person.birth_date != before.birth_date else []
-            after, by = replaced(before, **_details(person), version=version + 1), as_line(by)
-            write_patient(connection, after)
-            amendment = Amendment(made_at=now(), by=by, reason=as_line(reason), changes=changes)
-            rows.write_amendment(connection, amendment, before)
-            for visit in visits:
-                corrected = replaced(visit, patient=after)
-                commit(
-                    connection, self._media, visit, corrected, by=by or "Umbo", reason=gettext("Birth date corrected")
-                )
-            return after
+            return correct_patient(connection, self._media, before, person, by=by, reason=reason)
 
     def amendments(self, patient_id: str) -> list[Amendment]:
         """Of the patient's details, of visits moved away and of merges undone, oldest first."""
@@ -77,7 +65,7 @@ class Patients:
         """
         with self._database.writing() as connection:
             rows.load_patient(connection, patient_id)
-            theirs = self._visits(connection, patient_id)
+            theirs = _visits(connection, self._media, patient_id)
             if visits not in (None, len(theirs)):
                 raise ConflictError(gettext("This patient's visits have changed. Reload and check them first."))
             for visit in theirs:
@@ -94,9 +82,25 @@ class Patients:
                 )
             ) from error
 
-    def _visits(self, connection: Connection, patient_id: str) -> list[Visit]:
-        ids = connection.scalars(select(schema.visits.c.id).where(schema.visits.c.patient_id == patient_id)).all()
-        return [rows.load_visit(connection, self._media, visit_id) for visit_id in ids]
+
+def correct_patient(
+    connection: Connection, media: MediaFiles, before: Patient, person: Person, *, by: str, reason: str
+) -> Patient:
+    if not (changes := person_changes(before, person)):
+        return before
+    visits = _visits(connection, media, before.id) if person.birth_date != before.birth_date else []
+    after, by = replaced(before, **_details(person), version=before.version + 1), as_line(by)
+    write_patient(connection, after)
+    rows.write_amendment(connection, Amendment(made_at=now(), by=by, reason=as_line(reason), changes=changes), before)
+    for visit in visits:
+        corrected = replaced(visit, patient=after)
+        commit(connection, media, visit, corrected, by=by or "Umbo", reason=gettext("Birth date corrected"))
+    return after
+
+
+def _visits(connection: Connection, media: MediaFiles, patient_id: str) -> list[Visit]:
+    ids = connection.scalars(select(schema.visits.c.id).where(schema.visits.c.patient_id == patient_id)).all()
+    return [rows.load_visit(connection, media, visit_id) for visit_id in ids]
 
 
 def add_unless_known(connection: Connection, person: Person) -> Patient:
@@ -111,10 +115,10 @@ def add_unless_known(connection: Connection, person: Person) -> Patient:
                         "Choose them under the name, or give this one another birth date or a patient number."
                     )
                 )
-    return _add(connection, person)
+    return add_patient(connection, person)
 
 
-def _add(connection: Connection, person: Person) -> Patient:
+def add_patient(connection: Connection, person: Person) -> Patient:
     patient = Patient(**_details(person), id=new_id(), version=1, created_at=now())
     write_patient(connection, patient)
     return patient

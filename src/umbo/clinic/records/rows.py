@@ -122,6 +122,7 @@ def put(connection: Connection, table: Table, row: dict[str, Any]) -> None:
 def write_visit(connection: Connection, visit: Visit, before: Sequence[Capture] = ()) -> None:
     """Captures that were there before and are gone are deleted, with their files."""
     put(connection, schema.visits, visit_row(visit))
+    connection.execute(update(schema.screening_visits).filter_by(visit_id=visit.id).values(outcome=None))
     for position, capture in enumerate(visit.captures):
         if capture not in before[position : position + 1]:
             put(connection, schema.captures, capture_row(capture, visit.id, position))

@@ -296,3 +296,35 @@ deck_cases = Table(
     Column("pair", Integer),
     Column("note", Text, nullable=False),
 )
+
+
+screening_days = Table(
+    "screening_days",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("held_on", Date, nullable=False),
+)
+
+listed_children = Table(
+    # A day's class list, in the order of the ids. A merged record stays listed, and stands for the one that was kept.
+    "listed_children",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("day_id", Text, ForeignKey("screening_days.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("patient_id", Text, ForeignKey("patients.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("group", Text, nullable=False),
+    Column("number", Text, nullable=False),
+    Column("age_months", Float),
+    Column("is_new", Boolean, nullable=False),  # the list made this patient
+    Column("is_absent", Boolean, nullable=False),
+)
+
+screening_visits = Table(
+    # The visits that were begun from a day's list. Whose they are is the visit's own to say.
+    "screening_visits",
+    metadata,
+    Column("visit_id", Text, ForeignKey("visits.id", ondelete="CASCADE"), primary_key=True),
+    Column("day_id", Text, ForeignKey("screening_days.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("outcome", JSON(none_as_null=True)),  # what the register shows; null again after each change to the visit
+)

@@ -55,13 +55,13 @@ class Store:
         self.media = MediaFiles(self.folder, self.database)
         self.visits = Visits(self.database, self.media)
         self.drafts = Drafts(self.database, self.media)
-        self.patients = Patients(self.database, self.media, self._clean_up)
+        self.patients = Patients(self.database, self.media, self.clean_up)
         self.merges = Merges(self.database, self.media)
         self.follow_ups = FollowUps(self.database, self.media)
         self.protocols = Protocols(self.database)
         self.models = Models(self.database, self.media)
         with suppress(StorageError):  # records can be read on a full disk
-            self._clean_up()
+            self.clean_up()
 
     def close(self) -> None:
         self.database.close()
@@ -94,7 +94,7 @@ class Store:
         """For `adapt`: the latest saved ears with one condition, diagnosed blind or confirmed by a second person."""
         return list(islice(self.visits.independent_cases(), limit))
 
-    def _clean_up(self) -> None:
+    def clean_up(self) -> None:
         """Finish any deletion, also one that a crash interrupted."""
         with self.database.reading() as connection:
             request = rows.load_setting(connection, NEEDS_SCRUB, None)
