@@ -13,6 +13,7 @@ from sqlalchemy import Integer, Select, String, cast, desc, false, func, select
 
 from umbo.clinic.records.patient import Person
 from umbo.clinic.records.schema import patients
+from umbo.language.typed import WORD, month_number
 
 # Letters whose stroke or form Unicode does not count as an accent. Keys are stored: a change needs a migration.
 _PLAIN = str.maketrans(
@@ -20,16 +21,10 @@ _PLAIN = str.maketrans(
 )
 _DATE = re.compile(r"(\d{1,4})[-./](\d{1,2})[-./](\d{1,4})")
 _BARE_DATES = [re.compile(r"(\d{4})(\d\d)(\d\d)"), re.compile(r"(\d\d)(\d\d)(\d{4})")]
-_MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_MONTH_NUMBERS = {name[:letters]: number for number, name in enumerate(_MONTHS, 1) for letters in (3, None)} | {
-    "sept": 9
-}
-_DAY, _MONTH = r"(?P<day>\d{1,2})(?:st|nd|rd|th)?", rf"(?P<month>{'|'.join(_MONTH_NUMBERS)})"
+_DAY, _MONTH = r"(?P<day>\d{1,2})(?:st|nd|rd|th|er)?", rf"(?P<month>{WORD})"
+_GAP = r"[-./, \u0970]+(?:del? )?"  # as in "4 de mar. de 2019", and with Hindi's sign for a short form
 _NAMED_DATES = [
-    re.compile(rf"\b{first}[-./ ]+{second}[-./, ]+(?P<year>\d{{4}})\b", re.IGNORECASE | re.ASCII)
+    re.compile(rf"\b{first}{_GAP}{second}{_GAP}(?P<year>\d{{4}})\b", re.IGNORECASE)
     for first, second in ((_DAY, _MONTH), (_MONTH, _DAY))
 ]
 _SPACED_DATE = re.compile(r"\b(\d{1,2})\.? (\d{1,2})\.? (\d{4})\b|(\d{4})[年년] ?(\d{1,2})[月월] ?(\d{1,2})[日일]?")
@@ -38,7 +33,7 @@ _NUMBERED_MONTHS = [
     re.compile(r"(?P<year>\d{4})[-./年년](?P<month>\d\d?)[-./月월]?"),
     re.compile(r"(?P<month>\d\d?)[-./](?P<year>\d{4})"),
 ]
-_JOINED_MONTH = re.compile(rf"\b{_MONTH}[-./](?=\d{{4}}\b)", re.IGNORECASE | re.ASCII)
+_JOINED_MONTH = re.compile(rf"\b{_MONTH}{_GAP}(?=\d{{4}}\b)", re.IGNORECASE)
 _MOST_WORDS = 12
 
 
@@ -80,17 +75,22 @@ def fold(word: str) -> str:
 def _dates_joined(query: str) -> str:
     """Each date as one word, such as 2019-3-4 for "4 Mar 2019". A month's name stands alone."""
     for named in _NAMED_DATES:
-        query = named.sub(lambda d: f"{d['year']}-{_MONTH_NUMBERS[d['month'].lower()]}-{d['day']}", query)
-    query = _JOINED_MONTH.sub(r"\g<month> ", query)
+        query = named.sub(_in_numbers, query)
+    query = _JOINED_MONTH.sub(lambda found: f"{found['month']} " if month_number(found["month"]) else found[0], query)
     return _SPACED_DATE.sub(lambda spaced: f" {'-'.join(filter(None, spaced.groups()))} ", query)
+
+
+def _in_numbers(named: re.Match[str]) -> str:
+    month = month_number(named["month"])
+    return f"{named['year']}-{month}-{named['day']}" if month else named[0]
 
 
 def _period(word: str, years: list[str]) -> str | None:
     """The year or month that the word can mean, as 2019 or 2019-03. "April" is a month only beside a year."""
     if (folded := fold(word)) in years:
         return folded
-    if years and folded in _MONTH_NUMBERS:
-        return f"{years[0]}-{_MONTH_NUMBERS[folded]:02}"
+    if years and (month := month_number(word)):
+        return f"{years[0]}-{month:02}"
     written = next(filter(None, (form.fullmatch(word) for form in _NUMBERED_MONTHS)), None)
     return f"{int(written['year']):04}-{int(written['month']):02}" if written else None
 
