@@ -1,0 +1,6 @@
+// A screening day's register.
+
+import { find } from "../dom.js";
+import "../page.js";
+
+find("#print").onclick = () => print();

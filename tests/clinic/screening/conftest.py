@@ -1,0 +1,3 @@
+from tests.clinic.records.conftest import store
+
+__all__ = ["store"]
