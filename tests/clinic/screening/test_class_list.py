@@ -77,6 +77,11 @@ def test_a_date_that_the_column_does_not_settle_waits_for_a_person(others):
     assert [*map(chosen.of, ["04/03/2019", *others])] == [date(2019, 4, 3), *[date(2018, 11, 25)] * len(others)]
 
 
+def test_dates_that_a_spreadsheet_half_converted_are_pointed_out(read):
+    assert "swapped" in read("Name,DOB\nAna,2019-04-03\nBea,25/03/2019\n").remarks[0]
+    assert read("Name,DOB\nAna,2019-04-23\nBea,25/03/2019\n").remarks == []
+
+
 def test_nothing_is_ignored_in_silence(read):
     found = read(
         "Name,Age,DOB,Sex,Language,Phone\nAna,7,,F,,555\nClass 2C,,,,,\n,6,,M,,\n"

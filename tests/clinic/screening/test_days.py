@@ -31,6 +31,14 @@ def test_the_register_is_most_urgent_first_and_survives_a_backup(store, tmp_path
         assert shown(restored, day) == expected
 
 
+def test_the_register_marks_a_diagnosis_until_it_is_confirmed(store):
+    day, (ana, *_) = new_day(store, *CHILDREN)
+    visit = answer(store, answer(store, screen(store, day, ana), "left", "wax", by="D"), "right", "normal", by="D")
+    assert places_of(store, day)[0].row.ear_words("left") == "Wax (unconfirmed)"
+    store.visits.confirm(visit.id, version=visit.version, by="D")
+    assert places_of(store, day)[0].row.ear_words("left") == "Wax"
+
+
 def test_two_phones_get_one_visit_and_an_absence_never_hides_one(store):
     day, (ana, bea, *_) = new_day(store, *CHILDREN)
     days = Days(store)

@@ -1,6 +1,7 @@
 """A slip for the patient or parent: one page, in their language. It names a condition only once that is confirmed."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from umbo.clinic.export import wording
@@ -23,7 +24,7 @@ _SIGNS = {
     RedFlag.PAIN_WITH_WEAK_IMMUNITY: N_("Bad ear pain in someone with diabetes or weak immunity"),
     RedFlag.INFANT_FEVER: N_("Fever in a baby under three months"),
 }
-_SCALES = (1, 0.85, 0.7, 0.55, 0.4)
+_SCALES = (1.15, 1, 0.85, 0.7, 0.55, 0.4)
 _SMALLEST_PICTURE, _LARGEST_PICTURE, _PIXELS = 36, 66, 600
 _SPACING = 34  # the margins and padding between the parts, in millimetres
 
@@ -34,7 +35,7 @@ def slips_pdf(visits: Iterable[tuple[Visit, str]], clinic_name: str = "") -> byt
     for visit, group in visits:
         if visit.stage is Stage.DRAFT or visit.patient is None:
             raise RecordError(gettext("Save the visit before you print its slip."))
-        with speaking(visit.patient.spoken_language):
+        with speaking(visit.patient.spoken_language) if visit.patient.language else nullcontext():
             slips.add(visit, _words(visit, group, clinic_name))
     return bytes(slips.output())
 
@@ -93,11 +94,11 @@ class _Slips(Document):
         top = self.y + 5
         for x, ear in zip(COLUMNS, visit.ears, strict=True):
             if ear.capture:
-                self.picture(ear.capture.pictures[0], ear.side, (x, top, height, height), _PIXELS)
+                self.picture(ear.capture.pictures[0], ear.side, (x, top, COLUMN, height), _PIXELS)
             else:
-                self.panel(x, top, height, height, PALE)
+                self.panel(x, top, COLUMN, height, PALE)
                 self.set_y(top + height / 2 - 2)
-                self.put([Text(gettext("No picture"), 9, MUTED)], x, height, "C")
+                self.put([Text(gettext("No picture"), 9, MUTED)], x, COLUMN, "C")
         self.set_y(top + height)
 
 
@@ -111,7 +112,13 @@ def _words(visit: Visit, group: str, clinic_name: str) -> _Words:
         Text(format_date(visit.started_at, long=True), 10),
         Text(clinic_name, 10, MUTED),
     ]
-    steps = [text for step in visit.steps for text in _step(visit, step)]
+    soonest_first = sorted(visit.steps, key=lambda step: step.within_days or 0)
+    reasons = {_reason(visit, step): step for step in soonest_first[::-1]}  # two steps may share one
+    steps = [
+        text
+        for step in soonest_first
+        for text in (*_step(visit, step), *(Text(said, 10) for said, first in reasons.items() if first is step))
+    ]
     unplanned = Text(gettext("Ask your clinician what to do next, and seek help if things get worse."), 12)
     return _Words(
         heading=[patient, examination],
@@ -122,16 +129,18 @@ def _words(visit: Visit, group: str, clinic_name: str) -> _Words:
 
 
 def _step(visit: Visit, step: Step) -> list[Text]:
-    """A reason may name a condition, so it waits for the confirmation too. A red flag does not."""
-    is_sure = step.red_flags or (visit.confirmed_by and not step.provisional)
     heading = gettext("Have the ear checked again") if step.action is Action.REPEAT else step.heading
     due = None if step.action is Action.REPEAT and not step.within_days else visit.due_on(step)
-    said = [step.reason_words if is_sure else "", step.caution_words]
     return [
         Text(heading, 15, ALERT if step.action is Action.SAME_DAY else INK, bold=True, above_mm=1),
         Text(gettext("By %(date)s", date=format_date(due, long=True)) if due else "", 12, bold=True),
-        Text(" ".join(filter(None, said)), 10),
     ]
+
+
+def _reason(visit: Visit, step: Step) -> str:
+    """It may name a condition, so it waits for the confirmation too. A red flag does not."""
+    is_sure = step.red_flags or (visit.confirmed_by and not step.provisional)
+    return f"{step.reason_words if is_sure else ''} {step.caution_words}".strip()
 
 
 def _ear(visit: Visit, ear: EarRecord) -> list[Text]:
@@ -159,8 +168,8 @@ def _signs(visit: Visit) -> list[Text]:
     is_older = visit.age_months is not None and visit.age_months >= YOUNG_INFANT_MONTHS
     signs = [gettext(words) for flag, words in _SIGNS.items() if not (flag is RedFlag.INFANT_FEVER and is_older)]
     return [
-        Text(gettext("Get medical help the same day if you notice any of these"), 12, ALERT, bold=True),
-        *(Text(f"• {sign}", 10.5) for sign in signs),
+        Text(gettext("Get medical help the same day if you notice any of these"), 13, ALERT, bold=True),
+        *(Text(f"• {sign}", 11.5) for sign in signs),
     ]
 
 

@@ -11,6 +11,7 @@ from umbo.language import gettext
 from umbo.language.typed import WORD, month_number, plain_characters
 
 _TIME = re.compile(r"[T,\s]+\d\d?:\d\d.*$|(?<=^\d{5})[.,]\d+$|(?<=^\d{8})[.,]0$")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 _OLDEST_YEARS = 125
 
@@ -28,6 +29,13 @@ class BirthDates:
         self._order = order
         self.ambiguous = next((cell for cell in self._meanings if len(set(self.choices(cell).values())) > 1), None)
         """The first cell that the rest of the column does not settle."""
+
+    @property
+    def looks_swapped(self) -> bool:
+        """Excel in another locale takes 04/03/2019 for a date in April, and leaves 25/03/2019 as text."""
+        converted = [meant[DateOrder.DAY_FIRST] for cell, meant in self._meanings.items() if meant and _ISO.match(cell)]
+        left = [meant for cell, meant in self._meanings.items() if meant and not _ISO.match(cell)]
+        return bool(converted and left) and all(born.day <= 12 for born in converted) and all(len(m) == 1 for m in left)
 
     def choices(self, cell: str) -> dict[DateOrder, date]:
         return {order: day for order, day in self._meanings[cell].items() if order in self._orders}

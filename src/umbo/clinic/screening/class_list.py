@@ -103,6 +103,8 @@ def read_class_list(path: Path, today: date, order: DateOrder | None = None) -> 
     remarks = [
         gettext('The sheet "%(sheet)s" has no names, and is not used.', sheet=s) for s in sheets if s not in named
     ]
+    if dates.looks_swapped:
+        remarks.append(gettext("A spreadsheet may have swapped the day and month of some birth dates. Check them."))
     for sheet, table in named.items():
         reader = _Sheet(table, sheet if len(named) > 1 else "", dates)
         rows += reader.rows()

@@ -1,6 +1,5 @@
 """Screening days, and the way down a day's list. Each method can be repeated, by one phone or by two."""
 
-from dataclasses import dataclass
 from datetime import date
 
 from sqlalchemy import ColumnElement, Connection, delete, exists, func, insert, select, update
@@ -22,27 +21,18 @@ class Day(Value, defer_build=False):  # FastAPI cannot wait for a body's schema
     held_on: date
 
 
-@dataclass(frozen=True, slots=True)
-class DaySummary:
-    day: Day
-    listed: int
-    seen: int
-
-
 class Days:
     def __init__(self, store: Store) -> None:
         self._store, self._database = store, store.database
 
-    def all(self) -> list[DaySummary]:
-        """Latest first."""
-        own = screening_days.c.id
-        listed = select(func.count()).where(listed_children.c.day_id == own)
-        seen = select(func.count(visits.c.patient_id.distinct())).join(screening_visits)
-        seen = seen.where(screening_visits.c.day_id == own, visits.c.saved_at.is_not(None))
-        found = select(screening_days, listed.scalar_subquery().label("listed"), seen.scalar_subquery().label("seen"))
+    def all(self) -> list[tuple[Day, int]]:
+        """Latest first, each with the number of children who were examined."""
+        seen = select(func.count(visits.c.patient_id.distinct())).join_from(visits, screening_visits)
+        seen = seen.where(screening_visits.c.day_id == screening_days.c.id, visits.c.saved_at.is_not(None))
+        found = select(screening_days, seen.scalar_subquery().label("seen"))
         with self._database.reading() as connection:
             days = connection.execute(found.order_by(screening_days.c.held_on.desc(), "name")).mappings()
-            return [DaySummary(Day.model_validate(dict(row)), row["listed"], row["seen"]) for row in days]
+            return [(Day.model_validate(dict(row)), row["seen"]) for row in days]
 
     def get(self, day_id: str) -> Day:
         with self._database.reading() as connection:

@@ -11,13 +11,13 @@ from typing import Any, Self
 
 from sqlalchemy import Connection, Row, Text, exists, select, type_coerce, update
 
-from umbo.clinic.records import StorageError, Store, Visit, rows
+from umbo.clinic.records import EarRecord, Stage, StorageError, Store, Visit, rows
 from umbo.clinic.records.patient import months_between
 from umbo.clinic.records.planning import ear_facts
 from umbo.clinic.records.schema import listed_children, patients, screening_visits, visits
 from umbo.clinic.screening.days import Day
 from umbo.clinic.screening.matching import kept_ids
-from umbo.core.protocol import EarFacts, Register, RegisterRow, Step
+from umbo.core.protocol import EarFacts, Register, RegisterRow, Step, Suggestion
 from umbo.values import Value
 
 
@@ -34,12 +34,21 @@ class Outcome(Value):
     def of(cls, visit: Visit) -> Self:
         taken = [capture for ear in visit.ears for capture in ear.captures if not capture.cut_from]
         return cls(
-            ears=tuple(ear_facts(ear).model_copy(update={"tympanogram": None}) for ear in visit.ears if ear.examined),
+            ears=tuple(_shown(ear) for ear in visit.ears if ear.examined),
             steps=visit.steps,
             age_months=visit.age_months,
             pictures=len(taken),
             retakes=sum(not capture.shows_ear for capture in taken),
         )
+
+
+def _shown(ear: EarRecord) -> EarFacts:
+    """An examiner's diagnosis is marked as a suggestion is, until a clinician has confirmed it."""
+    facts = ear_facts(ear)
+    if ear.stage is Stage.CONFIRMED:
+        return facts.model_copy(update={"tympanogram": None})
+    suggestion = Suggestion(view=facts.view, conditions=facts.findings)
+    return EarFacts(side=ear.side, suggestion=suggestion, hearing=ear.hearing)
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,15 +2,15 @@
 
 import hashlib
 from collections.abc import Sequence
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
 from umbo.clinic.records import NotFoundError
 from umbo.clinic.records.patient import new_id, now
 from umbo.clinic.screening.days import Day, Days
 from umbo.clinic.screening.places import Place, places_of, register_of
-from umbo.core.protocol import Register
 from umbo.io.tables import write_table
 from umbo.language import gettext
 from umbo.web.clinic import Clinic, TheClinic
@@ -21,6 +21,17 @@ router = APIRouter(prefix="/screening")
 
 class Absence(BaseModel):
     is_absent: bool
+
+
+class Part(BaseModel):
+    """Of the register. By default, all of it."""
+
+    group: str = ""
+    referrals: bool = False
+
+    def has(self, place: Place) -> bool:
+        is_referred = place.row.action is not None and place.row.action.is_referral
+        return self.group in ("", place.row.group) and (is_referred or not self.referrals)
 
 
 @router.get("")
@@ -66,31 +77,31 @@ def mark_absent(clinic: TheClinic, day_id: str, patient_id: str, absence: Absenc
 
 
 @router.get("/{day_id}/register")
-def register(clinic: TheClinic, day_id: str, referrals: bool = False) -> Response:
+def register(clinic: TheClinic, day_id: str, part: Annotated[Part, Query()]) -> Response:
     day = Days(clinic.store).get(day_id)
-    found = register_of(places_of(clinic.store, day))
-    return page(clinic, "screening/register.html", day=day, register=found, referrals=referrals)
+    places = places_of(clinic.store, day)
+    groups = dict.fromkeys(place.row.group for place in places if place.row.group)
+    found = register_of(place for place in places if part.group in ("", place.row.group))
+    return page(clinic, "screening/register.html", day=day, register=found, groups=groups, part=part)
 
 
 @router.get("/{day_id}/register.csv")
-def spreadsheet(clinic: TheClinic, day_id: str, referrals: bool = False) -> Response:
+def spreadsheet(clinic: TheClinic, day_id: str, part: Annotated[Part, Query()]) -> Response:
     day = Days(clinic.store).get(day_id)
-    found = register_of(places_of(clinic.store, day))
-    found = Register(found.referrals) if referrals else found
-    name = f"{'referrals' if referrals else 'register'}-{day.held_on}.csv"
+    found = register_of(filter(part.has, places_of(clinic.store, day)))
+    name = f"{'referrals' if part.referrals else 'register'}-{day.held_on}.csv"
     return table_download(clinic, name, lambda path: write_table(path, *found.spreadsheet()))
 
 
 @router.get("/{day_id}/slips.pdf")
-def slips(clinic: TheClinic, day_id: str, referrals: bool = False) -> Response:
+def slips(clinic: TheClinic, day_id: str, part: Annotated[Part, Query()]) -> Response:
     """In the order of the list, as they are handed out."""
     from umbo.clinic.export.slip import slips_pdf
 
     day = Days(clinic.store).get(day_id)
-    seen = [p for p in places_of(clinic.store, day) if p.row.action and (p.row.action.is_referral or not referrals)]
-    if not seen:
+    if not (seen := [place.row for place in places_of(clinic.store, day) if place.row.steps and part.has(place)]):
         raise NotFoundError(gettext("There are no slips to print yet."))
-    visits = ((clinic.store.visits.get(place.row.key), place.row.group) for place in seen)
+    visits = ((clinic.store.visits.get(row.key), row.group) for row in seen)
     content = slips_pdf(visits, clinic.store.settings().clinic_name)
     return download(content, "application/pdf", f"slips-{day.held_on}.pdf", "inline")
 

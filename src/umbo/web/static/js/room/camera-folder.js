@@ -19,6 +19,7 @@ export function watchFolder(draft, steps, offer) {
 
   function turn(on) {
     [isOn, begin, steps.usesCamera, button.hidden] = [on, on, !on, on];
+    find('[data-do="record"]').disabled = on;
     if (on) sayWatching();
     else dismiss("folder");
     steps.show();

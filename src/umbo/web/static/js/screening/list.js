@@ -13,16 +13,17 @@ const [list, query] = [find("#children"), find('[name="query"]')];
 const showLatest = updateFromLatest();
 const address = new URLSearchParams(location.search);
 let [from, isPassed] = [address.get("after") ?? address.get("child"), address.has("after")];
-let isBusy = false;
+let [isBusy, isCutOff] = [false, false];
 
 const plain = (text) => text.normalize("NFD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+const isWaiting = ({ child, state }) => state === "waiting" || (state === "begun" && child === from); // another's may be in another room
 
 /** Hide those whom the search does not find, and mark the next who waits. */
 function arrange() {
   const [rows, words] = [findAll("[data-child]", list), plain(query.value).split(/\s+/)];
   for (const row of rows) row.hidden = !words.every((word) => plain(find(".who", row).textContent).includes(word));
   const start = Math.max(0, rows.findIndex((row) => row.dataset.child === from) + isPassed);
-  const next = [...rows.slice(start), ...rows.slice(0, start)].find((row) => row.dataset.state === "waiting" && !row.hidden);
+  const next = [...rows.slice(start), ...rows.slice(0, start)].find((row) => isWaiting(row.dataset) && !row.hidden);
   for (const row of rows) row.ariaCurrent = row === next ? "true" : null;
   return next;
 }
@@ -44,8 +45,10 @@ list.onclick = async ({ target, detail: clicks }) => {
     const url = `${location.pathname}/children/${child}/${button.dataset.do}`;
     await showLatest(request(url, { is_absent: state !== "absent" }, { patience_s: PATIENCE_S }));
     dismiss("list");
-    if (wasNext || state === "absent") [from, isPassed] = [child, false];
-    history.replaceState(null, "", `?child=${from ?? child}`);
+    if (wasNext || state === "absent" || button.dataset.do === "start") {
+      [from, isPassed] = [child, false];
+      history.replaceState(null, "", `?child=${child}`);
+    }
     arrange();
   } catch ({ message }) {
     notify("list", message, { tone: "alert" });
@@ -53,19 +56,24 @@ list.onclick = async ({ target, detail: clicks }) => {
   isBusy = false;
 };
 
-query.oninput = arrange;
-history.scrollRestoration = "manual";
-goToNext();
-
-// Another phone may work the same list.
-for (;;) {
-  await sleep(POLL_MS);
-  if (document.hidden || isBusy) continue;
-  try {
-    await showLatest(request(`${location.pathname}/changes?shown=${list.dataset.digest}`, undefined, { patience_s: PATIENCE_S }));
-    dismiss("connection");
-    arrange();
-  } catch ({ message }) {
-    notify("connection", message, { lasting: true });
+/** Another phone may work the same list. */
+async function followChanges() {
+  for (;;) {
+    await sleep(POLL_MS);
+    if (document.hidden || isBusy) continue;
+    try {
+      await showLatest(request(`${location.pathname}/changes?shown=${list.dataset.digest}`, undefined, { patience_s: PATIENCE_S }));
+      if (isCutOff) dismiss("list");
+      isCutOff = false;
+      arrange();
+    } catch ({ message }) {
+      isCutOff = true;
+      notify("list", message, { tone: "alert" });
+    }
   }
 }
+
+query.oninput = arrange;
+arrange();
+addEventListener("pageshow", () => requestAnimationFrame(goToNext));
+followChanges();

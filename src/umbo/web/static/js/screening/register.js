@@ -1,6 +1,13 @@
 // A screening day's register.
 
-import { find } from "../dom.js";
+import { find, findAll } from "../dom.js";
 import "../page.js";
 
 find("#print").onclick = () => print();
+for (const menu of findAll("#group")) {
+  menu.onchange = () => {
+    const address = new URL(location);
+    address.searchParams.set("group", menu.value);
+    location.replace(address);
+  };
+}
