@@ -38,7 +38,7 @@ class Tab:
         self.visit = self.reference["visit"]
         self.draft = self.reference | {"edit": 0}
         if visit:
-            self.draft |= visit.entries.model_dump(mode="json", exclude={"left", "right"})
+            self.draft |= visit.entries.model_dump(mode="json", exclude={"left", "right", "answers", "overrule"})
             self.draft |= {ear.side: {"findings": ear.findings.model_dump(mode="json")} for ear in visit.ears}
 
     def upload(self, content, side="left", **more):

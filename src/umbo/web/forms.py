@@ -1,24 +1,30 @@
 """The room's forms, to and from what a record keeps."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from typing import Literal, Self
 
-from pydantic import Base64Bytes, BaseModel, Field, Json
+from pydantic import Base64Bytes, BaseModel, Field, Json, ValidationError
 
 from umbo.clinic.records import Entries, Findings, Person
 from umbo.clinic.records.drafts import Draft, Reference
 from umbo.clinic.records.media_files import suffix_of
+from umbo.clinic.records.overrule import LONGEST_DAYS, Overrule
 from umbo.clinic.records.patient import as_line
 from umbo.clinic.records.rules import OTHER
 from umbo.core.pipeline.stated_side import curve_refusal
-from umbo.core.tympanometry.age import months_of
+from umbo.core.protocol import Action, Hearing, Question, Screen
+from umbo.core.protocol.hearing import FREQUENCIES_HZ
+from umbo.core.tympanometry.age import days_of, months_of
 from umbo.core.tympanometry.curve_file import read_curve
 from umbo.core.tympanometry.entry import parse_entry
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ, SURVEY, Tympanogram
 from umbo.errors import UmboError
 from umbo.language import N_, gettext
-from umbo.vocabulary import Condition, RedFlag, Side, Symptom
+from umbo.language.typed import plain_characters
+from umbo.vocabulary import YES, Condition, RedFlag, Side, Symptom
 from umbo.web.clinic import Clinic
 
 COMMON_CONDITIONS = (
@@ -134,7 +140,7 @@ class TympanometryForm(TraceForm):
             )
         with clinic.on_disk(BytesIO(file.content), suffix_of(name)) as path:
             try:
-                curve = read_curve(path, gettext("curve file"), SURVEY)  # a file's name may be a patient's
+                curve = read_curve(path, N_("curve file"), SURVEY)  # a file's name may be a patient's
             except UmboError as error:
                 raise UmboError(str(error).replace(path.name, name)) from None
         if refusal := curve_refusal(name, curve, side):
@@ -142,9 +148,57 @@ class TympanometryForm(TraceForm):
         return curve
 
 
+class HearingForm(BaseModel, extra="allow"):
+    """Its other fields are the thresholds as typed, each named by its frequency."""
+
+    screen: Screen | Literal[""] | None = None
+
+    def hearing(self) -> Hearing | None:
+        levels = {}
+        for hz in FREQUENCIES_HZ:
+            if typed := str(getattr(self, str(hz), "")).strip():
+                if (level := _whole_number(typed, -10, 120)) is None:
+                    raise UmboError(
+                        gettext("Write the threshold at %(hz)d Hz as a whole number from -10 to 120.", hz=hz)
+                    )
+                levels[hz] = level
+        return Hearing(screen=self.screen or None, thresholds_db=levels) if self.screen or levels else None
+
+
+class DurationForm(BaseModel):
+    days: str = ""
+
+    def symptom_days(self) -> int | None:
+        return days_of(self.days) if self.days.strip() else None
+
+
+class OverruleForm(BaseModel):
+    action: Action | None = None
+    within_days: str = ""
+    reason: str = ""
+    by: str = ""
+    replaces: str = ""
+
+    def overrule(self) -> Overrule | None:
+        if self.action is None:
+            return None
+        said = self.model_dump() | {"replaces": self.replaces.split()}
+        said["within_days"] = _whole_number(self.within_days, 0, LONGEST_DAYS)
+        try:
+            return Overrule.model_validate(said)
+        except ValidationError as error:
+            raise UmboError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+
+
+def _whole_number(typed: str, least: int, most: int) -> int | None:
+    found = re.fullmatch(r"[-+]?\d{1,4}", plain_characters(typed).strip())
+    return int(found[0]) if found and least <= int(found[0]) <= most else None
+
+
 class EarForms(BaseModel):
     findings: Findings = Findings()
     tympanogram: TympanometryForm = TympanometryForm()
+    hearing: HearingForm = HearingForm()
 
 
 class DraftForms(Reference):
@@ -159,6 +213,9 @@ class DraftForms(Reference):
     examiner: str = ""
     symptoms: tuple[Symptom, ...] = ()
     red_flags: tuple[RedFlag, ...] = ()
+    duration: DurationForm = DurationForm()
+    answers: dict[Question, Literal["yes", "no", ""] | None] = Field(default_factory=dict)
+    overrule: OverruleForm = OverruleForm()
     note: str = ""
     research_consent: bool = False
     chosen: dict[Side, str | None] = Field(default_factory=dict)
@@ -178,19 +235,33 @@ class DraftForms(Reference):
     def read(self, stored: Entries, clinic: Clinic) -> tuple[Draft, dict[str, str]]:
         """The draft, and the problem of each form at fault. Such a form holds up no other: its stored value stays."""
         problems = {}
-        entries = stored.changed(patient_id=self.patient_id or None, **{name: getattr(self, name) for name in _AS_SENT})
-        try:
+
+        @contextmanager
+        def form(name: str) -> Iterator[None]:
+            try:
+                yield
+            except UmboError as error:
+                problems[name] = str(error)
+
+        entries = stored.changed(
+            patient_id=self.patient_id or None,
+            answers={question: answer == YES for question, answer in self.answers.items() if answer},
+            **{name: getattr(self, name) for name in _AS_SENT},
+        )
+        with form("age"):
             if self.age != AgeForm.of(stored.age_months):
                 entries = entries.changed(age_months=self.age.months())
-        except UmboError as error:
-            problems["age"] = str(error)
+        with form("duration"):
+            entries = entries.changed(symptom_days=self.duration.symptom_days())
+        with form("overrule"):
+            entries = entries.changed(overrule=self.overrule.overrule())
         for side, forms in {Side.RIGHT: self.right, Side.LEFT: self.left}.items():
             if side not in self.held:
                 entries = entries.with_ear(side, findings=forms.findings)
             if side in self.chosen:
                 entries = entries.with_ear(side, chosen_capture=self.chosen[side])
-            try:
+            with form(f"{side}.tympanogram"):
                 entries = entries.with_ear(side, tympanogram=forms.tympanogram.tympanogram_of(side, stored, clinic))
-            except UmboError as error:
-                problems[f"{side}.tympanogram"] = str(error)
+            with form(f"{side}.hearing"):
+                entries = entries.with_ear(side, hearing=forms.hearing.hearing())
         return Draft(self, entries, self.sides, self.removed), problems

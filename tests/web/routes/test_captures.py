@@ -24,7 +24,7 @@ def test_an_upload_keeps_its_original_and_is_shown_unmirrored(room, records):
 
 def test_a_capture_sent_twice_is_stored_once(room, records):
     assert after(upload(room, EAR, id="same-capture")) == after(upload(room, EAR, id="same-capture"))
-    assert [draft.captures for draft in records.visits.find(Stage.DRAFT)] == [1]
+    assert [len(draft.capture_sides) for draft in records.visits.find(Stage.DRAFT)] == [1]
 
 
 def test_a_capture_from_a_stale_tab_never_reaches_the_other_patient(room, records):

@@ -3,6 +3,7 @@
 import json
 from base64 import b64encode
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 from uuid import UUID, uuid5
 
@@ -11,6 +12,7 @@ from umbo.clinic.export.note import paste_note
 from umbo.clinic.export.pictures import stored_jpeg
 from umbo.clinic.records import EarRecord, Patient, Stage, Visit
 from umbo.clinic.records.patient import now
+from umbo.core.protocol import Hearing, Step
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.language import gettext
 from umbo.vocabulary import SAME_DAY, Condition, Side, diagnosis_title
@@ -19,6 +21,7 @@ Json = dict[str, Any]
 
 _SNOMED = "http://snomed.info/sct"
 _ICD_10 = "http://hl7.org/fhir/sid/icd-10"
+_LOINC = "http://loinc.org"
 _UCUM = "http://unitsofmeasure.org"
 _HL7 = "http://terminology.hl7.org/CodeSystem"
 _IN_ERROR = "entered-in-error"
@@ -26,6 +29,11 @@ _IN_ERROR = "entered-in-error"
 # Checked against published lists. What has no exact code is exported as text.
 _EAR_CODES = {Side.LEFT: "89644007", Side.RIGHT: "25577004"}
 _TYMPANOMETRY_CODE = "91573000"
+
+_THRESHOLD_CODES = {
+    Side.LEFT: {500: "89024-4", 1000: "89016-0", 2000: "89018-6", 4000: "89022-8"},
+    Side.RIGHT: {500: "89025-1", 1000: "89017-8", 2000: "89019-4", 4000: "89023-6"},
+}
 
 _SNOMED_CODES = {
     Condition.WAX: "18070006",
@@ -74,6 +82,9 @@ def fhir_bundle(visit: Visit, identifier_system: str = "") -> Json:
         for condition in ear.findings.conditions:
             _condition(bundle, ear, condition)
     diagnoses = (f"{wording.labelled(wording.ear_title(ear.side), wording.diagnosis(ear))}." for ear in visit.ears)
+    steps = [wording.labelled(gettext("Next step"), f"{wording.step_line(visit, step)}.") for step in visit.steps]
+    if visit.plan:
+        _care_plan(bundle)
     bundle.add(
         "DiagnosticReport",
         status=bundle.status,
@@ -85,7 +96,7 @@ def fhir_bundle(visit: Visit, identifier_system: str = "") -> Json:
         resultsInterpreter=bundle.confirmer and [bundle.confirmer],
         result=results,
         media=pictures,
-        conclusion=" ".join(filter(None, [wording.red_flags(visit), wording.confirmation(visit), *diagnoses])),
+        conclusion=" ".join(filter(None, [wording.red_flags(visit), wording.confirmation(visit), *diagnoses, *steps])),
         presentedForm=[_attachment("text/plain; charset=utf-8", paste_note(visit).encode())],
     )
     if flags := wording.red_flags(visit):
@@ -161,6 +172,13 @@ def _observations(bundle: _Bundle, ear: EarRecord) -> Iterator[Json]:
             valueString=wording.tympanogram(ear, bundle.visit.age_months),
             component=_measures(ear.tympanogram),
         )
+    if ear.hearing:
+        yield bundle.observe(
+            f"{ear.side}/hearing",
+            bodySite=site,
+            valueString=wording.hearing(ear),
+            component=_thresholds(ear.hearing, ear.side),
+        )
     if ear.capture and (suggestion := wording.suggestion(ear)):
         names = [{"name": gettext("Umbo, model %(model)s", model=ear.capture.prediction.model), "type": "model-name"}]
         yield bundle.observe(
@@ -182,8 +200,8 @@ def _retractions(bundle: _Bundle) -> None:
     if "symptoms" in retracted:
         bundle.observe("symptoms", status=_IN_ERROR)
     for ear in bundle.visit.ears:
-        for part, statement in {"findings": "findings", "tympanogram": "tympanogram", "suggestion": "picture"}.items():
-            if f"{ear.side}/{statement}" in retracted:
+        for part in ("findings", "tympanogram", "hearing", "suggestion"):
+            if f"{ear.side}/{'picture' if part == 'suggestion' else part}" in retracted:
                 bundle.observe(f"{ear.side}/{part}", status=_IN_ERROR, performer=None, bodySite=_site(ear))
         if f"{ear.side}/picture" in retracted:
             bundle.add(
@@ -199,6 +217,7 @@ def _observed(part: str) -> Json:
         "symptoms": {"text": gettext("Symptoms")},
         "findings": {"text": gettext("Otoscopy, clinician's findings")},
         "tympanogram": _concept(gettext("Tympanometry"), {_SNOMED: _TYMPANOMETRY_CODE}),
+        "hearing": {"text": gettext("Hearing")},
         "suggestion": {"text": gettext(wording.SUGGESTION)},
     }[part]
 
@@ -216,6 +235,43 @@ def _measures(trace: Tympanogram) -> list[Json]:
         for name, (value, unit) in measures.items()
         if value is not None
     ]
+
+
+def _thresholds(hearing: Hearing, side: Side) -> list[Json]:
+    return [
+        {
+            "code": _concept(gettext("%(hz)d Hz", hz=hz), {_LOINC: _THRESHOLD_CODES[side].get(hz)}),
+            "valueQuantity": {"value": db, "unit": "dB HL", "system": _UCUM, "code": "dB"},
+        }
+        for hz, db in sorted(hearing.thresholds_db.items())
+    ]
+
+
+def _care_plan(bundle: _Bundle) -> None:
+    """One for the visit, so that a later export replaces all its steps. No reason is coded as a diagnosis."""
+    visit = bundle.visit
+    is_settled = bundle.confirmer and not any(step.provisional for step in visit.steps)
+    bundle.add(
+        "CarePlan",
+        status="active",
+        intent="plan" if is_settled else "proposal",
+        title=gettext("Next step"),
+        description=wording.protocol_used(visit),
+        **bundle.about,
+        created=bundle.when,
+        activity=[{"detail": _activity(visit, step)} for step in visit.steps],
+        note=[{"text": line} for line in wording.overrule_lines(visit)],
+    )
+
+
+def _activity(visit: Visit, step: Step) -> Json:
+    first_day, due_on = visit.started_at.date() + timedelta(step.after_days or 0), visit.due_on(step)
+    return _filled(
+        code={"text": step.heading},
+        status="unknown",
+        scheduledPeriod=due_on and {"start": first_day.isoformat(), "end": due_on.isoformat()},
+        description=f"{wording.step_reason(step)} {wording.step_basis(visit, step)}",
+    )
 
 
 def _condition(bundle: _Bundle, ear: EarRecord, condition: Condition) -> None:

@@ -1,5 +1,10 @@
 """What every export says about a visit, so that they all say the same."""
 
+from collections.abc import Iterable
+
+from markupsafe import Markup
+
+from umbo.clinic.export.audiogram import audiogram_svg
 from umbo.clinic.records import (
     Amendment,
     Confirmation,
@@ -11,7 +16,11 @@ from umbo.clinic.records import (
     Visit,
     VisitSummary,
 )
-from umbo.clinic.records.entries import trace_in_words
+from umbo.clinic.records.entries import answers_in_words, days_in_words, hearing_in_words, trace_in_words
+from umbo.clinic.records.overrule import OVERRULE, OWN_STEP
+from umbo.core.protocol import Screen, Step
+from umbo.core.protocol.hearing import Grade, who_grade
+from umbo.core.protocol.rules import Rule
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ
@@ -155,11 +164,126 @@ def tympanogram(ear: EarRecord, age_months: float | None) -> str:
     return f"{measured} {meaning.reason}"
 
 
+def hearing(ear: EarRecord) -> str:
+    return sentence(hearing_in_words(ear.hearing)) if ear.hearing else ""
+
+
+def hearing_result(ear: EarRecord) -> str:
+    """To go with the audiogram, which shows the thresholds."""
+    if ear.hearing is None:
+        return ""
+    result, average = ear.hearing.result, ear.hearing.average_db
+    said = [sentence(result.words) if result else gettext("Too few frequencies to pass")]
+    if average is not None:
+        said.append(gettext("average of 0.5 to 4 kHz: %(db).0f dB HL", db=average))
+    return "; ".join(said)
+
+
+def hearing_grade(visit: Visit) -> str:
+    """Empty without a loss in both ears, since "normal" would hide a loss in one."""
+    if (grade := who_grade(ear.hearing for ear in visit.ears)) in (None, Grade.NORMAL):
+        return ""
+    return gettext("WHO grade, by the better ear: %(grade)s.", grade=grade and grade.words)
+
+
+def hearing_for_patient(ear: EarRecord) -> str:
+    match ear.hearing and ear.hearing.result:
+        case Screen.PASS:
+            return gettext("This ear passed the hearing test.")
+        case Screen.REFER:
+            return gettext("This ear did not pass the hearing test.")
+    return ""
+
+
+def audiogram(ear: EarRecord) -> Markup:
+    assert ear.hearing
+    return audiogram_svg(ear.hearing, ear.side, labelled(ear_title(ear.side), hearing(ear)))
+
+
+def history_facts(visit: Visit) -> dict[str, str]:
+    """The symptoms, and what was asked for the protocol."""
+    days = visit.entries.symptom_days
+    facts = {
+        gettext("Symptoms"): symptoms(visit),
+        gettext("Duration of the symptoms"): "" if days is None else days_in_words(days),
+        gettext("Answers"): answers_in_words(visit.entries.answers),
+    }
+    return {title: words for title, words in facts.items() if words}
+
+
+def step_line(visit: Visit, step: Step) -> str:
+    """What to do, with its date, since a printout is read on later days too."""
+    if step.within_days and (due_on := visit.due_on(step)):
+        return gettext("%(step)s (by %(date)s)", step=step.heading, date=format_date(due_on))
+    return step.heading
+
+
+def by_reason(steps: Iterable[Step]) -> list[list[Step]]:
+    """Steps that share their reason, such as a treatment and its check, are shown together."""
+    groups: dict[tuple[str, str], list[Step]] = {}
+    for step in steps:
+        groups.setdefault((step.rule, step_reason(step)), []).append(step)
+    return list(groups.values())
+
+
+def step_ears(step: Step) -> str:
+    """Empty for a step that comes from the history."""
+    return gettext("Both ears") if len(step.sides) > 1 else "".join(map(ear_title, step.sides))
+
+
+def step_reason(step: Step) -> str:
+    return labelled(ears, step.explanation) if (ears := step_ears(step)) else step.explanation
+
+
+def step_basis(visit: Visit, step: Step) -> str:
+    """The rule and its source, or who overruled and why."""
+    if step.rule == OVERRULE and (overrule := visit.entries.overrule):
+        return gettext("Decided by %(name)s: %(reason)s", name=overrule.by, reason=overrule.reason)
+    return gettext("Rule %(rule)s. Source: %(source)s.", rule=step.rule, source=step.source_words)
+
+
+def overrule_lines(visit: Visit) -> list[str]:
+    """What the protocol had said, and the overrule itself if a sooner step of its kind stands in front of it."""
+    if (overrule := visit.entries.overrule) is None:
+        return []
+    lines = [
+        gettext("Overruled: %(step)s. %(reason)s", step=step.heading, reason=step_reason(step))
+        for step in visit.overruled
+    ]
+    if all(step.rule != OVERRULE for step in visit.steps):
+        lines.append(f"{labelled(gettext(OWN_STEP), overrule.step.heading)}. {step_basis(visit, overrule.step)}")
+    return lines
+
+
+def ear_steps(ear: EarRecord) -> str:
+    return labelled(gettext("Next step"), "; ".join(step.heading for step in ear.steps)) if ear.steps else ""
+
+
+def protocol_used(visit: Visit) -> str:
+    return labelled(gettext("Protocol"), visit.plan.protocol) if visit.plan else ""
+
+
+def no_step(visit: Visit) -> str:
+    if visit.stage is Stage.DRAFT:
+        return gettext("A visit gets its next step when it is saved.")
+    return gettext("This visit was saved before Umbo gave next steps, so it has none.")
+
+
+def rule_reason(rule: Rule) -> str:
+    return " ".join(gettext(text) for text in (rule.reason, rule.caution) if text)
+
+
+def rule_source(rule: Rule) -> str:
+    return Step(
+        action=rule.then[0].action, rule=rule.id, reason=rule.reason, source=rule.source, status=rule.status
+    ).source_words
+
+
 def suggestion(ear: EarRecord) -> list[str]:
     """The reading's headline, then its details. Empty when there is none, or it is still hidden."""
     if ear.capture is None or ear.reading_hidden:
         return []
-    reading = ear.capture.reading
+    reading = ear.capture.reading_in_words
     shares = ", ".join(f"{title_of(name)} {percent(share)}" for name, share in reading.leading_probabilities.items())
     details = [
         reading.reason,

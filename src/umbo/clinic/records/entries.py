@@ -95,12 +95,13 @@ def hearing_in_words(hearing: Hearing) -> str:
     return "; ".join([hearing.result.words, *levels] if hearing.result else levels)
 
 
-def days_in_words(days: float) -> str:
-    return ngettext("%(num)s day", "%(num)s days", int(days)) if days >= 1 else gettext("less than a day")
+def days_in_words(days: int) -> str:
+    return ngettext("%(num)s day", "%(num)s days", days)
 
 
-def answers_in_words(answers: Mapping[Question, bool]) -> dict[str, str]:
-    return {question.words: title_of(YES if answers[question] else NO) for question in Question if question in answers}
+def answers_in_words(answers: Mapping[Question, bool]) -> str:
+    said = {question: title_of(YES if answers[question] else NO) for question in Question if question in answers}
+    return " ".join(f"{question.words} {answer.capitalize()}." for question, answer in said.items())
 
 
 class EarEntries(Editable):
@@ -123,7 +124,7 @@ class Entries(Editable):
     left: EarEntries = EarEntries()
     right: EarEntries = EarEntries()
     symptoms: Ticked[Symptom] = ()
-    symptom_days: Annotated[float, Field(ge=0)] | None = None
+    symptom_days: Annotated[int, Field(ge=0)] | None = None
     answers: dict[Question, bool] = Field(default_factory=dict)
     red_flags: Ticked[RedFlag] = ()
     """As ticked. Pages and exports show `Visit.red_flags`."""

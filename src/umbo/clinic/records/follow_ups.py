@@ -46,6 +46,11 @@ _OUTCOMES = {
 }
 _OPEN = dict.fromkeys(("outcome", "closed_at", "closed_by", "note", "later_visit_id"))
 _IS_OPEN = follow_ups.c.outcome.is_(None)
+_SOONEST_FIRST = (
+    follow_ups.c.action != Action.SAME_DAY,
+    follow_ups.c.due_on,
+    case({action.value: action.rank for action in Action}, value=follow_ups.c.action),
+)
 _HIDES_THE_DRUM = {Condition.WAX, Condition.FOREIGN_BODY}
 _NEEDS_NO_LOOK = {Condition.NORMAL, Condition.TYMPANOSCLEROSIS}
 
@@ -78,9 +83,9 @@ class FollowUps:
 
     def waiting(self, action: Action | None = None, *, limit: int = 50, offset: int = 0) -> list[FollowUp]:
         """The longest overdue first, but a same-day step before all."""
-        rank = case({action.value: action.rank for action in Action}, value=follow_ups.c.action)
-        order = (follow_ups.c.action != Action.SAME_DAY, follow_ups.c.due_on, rank)
-        return self._find(_IS_OPEN & (follow_ups.c.action == action if action else true()), order, limit, offset)
+        return self._find(
+            _IS_OPEN & (follow_ups.c.action == action if action else true()), _SOONEST_FIRST, limit, offset
+        )
 
     def closed(self, *, limit: int = 50, offset: int = 0) -> list[FollowUp]:
         """The latest first."""
@@ -89,7 +94,7 @@ class FollowUps:
     def of_patient(self, patient_id: str) -> list[FollowUp]:
         """Those that are open first."""
         theirs = follow_ups.c.visit_id.in_(select(visits.c.id).filter_by(patient_id=patient_id))
-        return self._find(theirs, (~_IS_OPEN, follow_ups.c.closed_at.desc(), follow_ups.c.due_on), None, 0)
+        return self._find(theirs, (~_IS_OPEN, follow_ups.c.closed_at.desc(), *_SOONEST_FIRST), None, 0)
 
     def count(self) -> Waiting:
         overdue = func.count().filter(follow_ups.c.due_on < now().date())
@@ -99,9 +104,9 @@ class FollowUps:
         totals = {action: total for action, total, _ in found}
         return Waiting({one: totals[one] for one in Action if one in totals}, sum(late for *_, late in found))
 
-    def close(self, follow_up_id: str, outcome: Outcome, *, by: str, note: str = "") -> None:
+    def close(self, follow_up_id: str, outcome: Outcome | None, *, by: str, note: str = "") -> None:
         """Closing it twice in the same way does no harm."""
-        if outcome is Outcome.LATER_VISIT:
+        if outcome in (None, Outcome.LATER_VISIT):
             raise RecordError(gettext("Choose an outcome."))
         said = {"outcome": outcome, "closed_by": signed(by), "note": as_line(note)}
         with self._database.writing() as connection:
@@ -111,12 +116,13 @@ class FollowUps:
             elif any(getattr(entry, name) != value for name, value in said.items()):
                 raise ConflictError(gettext("This entry is already closed. Reload the page."))
 
-    def reopen(self, follow_up_id: str) -> None:
-        """It stays closed only if a later visit has settled it meanwhile."""
+    def reopen(self, follow_up_id: str) -> bool:
+        """False if a later visit has settled it meanwhile, or an amendment has taken its step away."""
         with self._database.writing() as connection:
             entry = _one(connection, follow_up_id)
             connection.execute(update(follow_ups).filter_by(id=entry.id).values(_OPEN))
             renew_follow_ups(connection, rows.load_saved_visits(connection, self._media, entry.patient.id))
+            return any(again.outcome is None for again in _load(connection, [entry.id]))
 
     def _find(
         self, which: ColumnElement[bool], order: Sequence[ColumnElement[object]], limit: int | None, offset: int

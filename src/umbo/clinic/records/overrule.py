@@ -11,6 +11,7 @@ from umbo.language import N_, gettext
 from umbo.values import Value
 
 OVERRULE = "overrule"
+OWN_STEP = N_("Clinician's own step")
 LONGEST_DAYS = 3650
 
 
@@ -25,10 +26,10 @@ class Overrule(Value):
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
+        if self.within_days is None and self.action not in (Action.SAME_DAY, Action.NONE):
+            raise ValueError(gettext("Write the days as a whole number from 0 to %(most)d.", most=LONGEST_DAYS))
         if not (self.by and self.reason):
             raise ValueError(gettext("Say who changes the step, and why."))
-        if self.within_days is None and self.action not in (Action.SAME_DAY, Action.NONE):
-            raise ValueError(gettext("Say within how many days."))
         return self
 
     @property

@@ -6,14 +6,15 @@ from typing import Any, TypeVar
 from umbo.clinic.records.entries import answers_in_words, days_in_words, hearing_in_words, trace_in_words
 from umbo.clinic.records.errors import NotFoundError, RecordError
 from umbo.clinic.records.moved_visits import MOVE, PLAN
-from umbo.clinic.records.overrule import Overrule
+from umbo.clinic.records.overrule import OWN_STEP, Overrule
 from umbo.clinic.records.patient import Person, as_line, now, signed
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading, reading_of
 from umbo.core.protocol import Plan
 from umbo.core.tympanometry.age import age_in_words
-from umbo.language import N_, format_date, gettext, language_name
+from umbo.language import N_, format_date, gettext, language_name, speaking
+from umbo.language.catalogue import ENGLISH
 from umbo.values import Value
 from umbo.vocabulary import Side, spelling_key
 
@@ -63,8 +64,10 @@ def same_person(one: str, other: str) -> bool:
 
 
 def reading_in(visit: Visit, prediction: Prediction, side: Side, source: str) -> Reading:
+    """Records keep English: see `Capture.reading_in_words`."""
     tympanogram = visit.entries.ear(side).tympanogram
-    return reading_of(prediction, source=source, side=side, age_months=visit.age_months, tympanogram=tympanogram)
+    with speaking(ENGLISH.code):
+        return reading_of(prediction, source=source, side=side, age_months=visit.age_months, tympanogram=tympanogram)
 
 
 def capture_in(visit: Visit, capture_id: str) -> Capture:
@@ -241,15 +244,15 @@ def _person_in_words(person: Person) -> dict[str, str]:
 
 def _personal_in_words(visit: Visit) -> dict[str, tuple[str, str]]:
     """The title and the value of each entry that tells of the patient."""
-    days, answers = visit.entries.symptom_days, answers_in_words(visit.entries.answers)
+    days = visit.entries.symptom_days
     return {
         "red_flags": (gettext("Red flags"), ", ".join(flag.words for flag in visit.red_flags)),
         "age_months": (gettext("Age"), "" if visit.age_months is None else age_in_words(visit.age_months)),
         "symptoms": (gettext("Symptoms"), ", ".join(symptom.words for symptom in visit.entries.symptoms)),
         "symptom_days": (gettext("Duration of the symptoms"), "" if days is None else days_in_words(days)),
-        "answers": (gettext("Answers"), " ".join(f"{asked} {said}." for asked, said in answers.items())),
+        "answers": (gettext("Answers"), answers_in_words(visit.entries.answers)),
         "note": (gettext("Note"), visit.entries.note),
-        "overrule": (gettext("Clinician's own step"), _overrule_in_words(visit.entries.overrule)),
+        "overrule": (gettext(OWN_STEP), _overrule_in_words(visit.entries.overrule)),
         PLAN: (gettext("Next step"), "; ".join(step.heading for step in visit.steps)),
     }
 

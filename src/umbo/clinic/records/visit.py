@@ -12,7 +12,7 @@ from umbo.clinic.records.overrule import replaced_steps, standing
 from umbo.clinic.records.patient import Id, Patient
 from umbo.core.pipeline.excerpt import Excerpt
 from umbo.core.pipeline.prediction import Prediction
-from umbo.core.pipeline.reading import Reading
+from umbo.core.pipeline.reading import Reading, reworded
 from umbo.core.pipeline.segments import Selection
 from umbo.core.protocol import Facts, Hearing, Plan, Step
 from umbo.core.protocol.steps import merged
@@ -63,6 +63,15 @@ class Capture(Value):
     def whole(self) -> str:
         """The id that a capture shares with its parts."""
         return self.cut_from or self.id
+
+    @property
+    def edit_in_words(self) -> str:
+        return self.excerpt.words if self.excerpt else self.edit
+
+    @property
+    def reading_in_words(self) -> Reading:
+        """In the reader's language."""
+        return reworded(self.reading, self.prediction)
 
     @property
     def gist(self) -> str:
@@ -264,7 +273,7 @@ class Visit(Value):
             capture=max(reversed(captures), key=lambda c: (c.id == entered.chosen_capture, c.shows_ear), default=None),
             reading_hidden=self.hides_reading and not entered.findings.answered and side not in self.shown_sides,
             blind=side in self.blind_sides,
-            steps=tuple(step for step in standing(self.plan, self.entries.overrule) if side in step.sides),
+            steps=merged(step for step in standing(self.plan, self.entries.overrule) if side in step.sides),
         )
 
 

@@ -75,6 +75,11 @@ class Visits:
                 if (label := label_of(ear)) and ear.capture and (ear.blind or second_person):
                     yield LabelledPicture(ear.capture.pictures[0], label.value, patient=visit.entries.patient_id)
 
+    def earlier(self, visit: Visit) -> list[VisitSummary]:
+        """The patient's saved visits before this one, newest first."""
+        with self._database.reading() as connection:
+            return rows.load_earlier(connection, visit)
+
     def last_pictured(self, visit: Visit) -> dict[Side, EarRecord]:
         """Each ear at the patient's latest earlier visit that has a good picture of it."""
         found: dict[Side, EarRecord] = {}

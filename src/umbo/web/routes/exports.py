@@ -67,6 +67,15 @@ def report(clinic: TheClinic, visit_id: str) -> Response:
     return download(content, "application/pdf", f"{visit.id[:8]}-report.pdf", "inline")
 
 
+@router.get("/visits/{visit_id}/letter.pdf")
+def letter(clinic: TheClinic, visit_id: str) -> Response:
+    from umbo.clinic.export.letter import letter_pdf
+
+    visit = clinic.store.visits.get(visit_id)
+    content = letter_pdf(visit, clinic.store.visits.earlier(visit), clinic.store.settings().clinic_name)
+    return download(content, "application/pdf", f"{visit.id[:8]}-letter.pdf", "inline")
+
+
 @router.get("/visits/{visit_id}/note.txt")
 def note(clinic: TheClinic, visit_id: str) -> Response:
     from umbo.clinic.export.note import paste_note

@@ -12,6 +12,7 @@ from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.language import N_, gettext
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, page, parts
+from umbo.web.routes.due import listed
 
 router = APIRouter()
 
@@ -72,7 +73,9 @@ def visit(clinic: TheClinic, visit_id: str) -> Response:
     if found.stage is Stage.DRAFT:
         return RedirectResponse(f"/visits/{found.id}/examine")
     withdrawn = [(one, patient_doubt(rules.put_back(found, one.id))) for one in found.captures if one.withdrawn]
-    return page(clinic, "visit.html", visit=found, withdrawn=withdrawn)
+    theirs = clinic.store.follow_ups.of_patient(found.entries.patient_id or "")
+    its_own = [entry for entry in theirs if entry.visit_id == found.id or entry.outcome is None]
+    return page(clinic, "visit.html", visit=found, withdrawn=withdrawn, **listed(its_own))
 
 
 @router.post("/visits/{visit_id}/confirm")
@@ -112,6 +115,7 @@ def patient(clinic: TheClinic, patient_id: str) -> Response:
         draft_count=store.visits.count(Stage.DRAFT, patient_id=patient_id),
         amendments=store.patients.amendments(patient_id),
         merges=store.merges.into(patient_id),
+        **listed(store.follow_ups.of_patient(patient_id)),
     )
 
 

@@ -10,11 +10,14 @@ from pydantic import ValidationError
 
 from umbo.clinic.records import Entries, NotFoundError, Person, Visit
 from umbo.clinic.records.drafts import Reference, Signature
+from umbo.clinic.records.overrule import key_of, replaceable
 from umbo.clinic.records.patient import now
 from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.core.model.runtime import on_one_core
 from umbo.core.pipeline.guidance import WORDS, Guide
 from umbo.core.pipeline.selection import frame_at
+from umbo.core.protocol import Action, Question
+from umbo.core.protocol.hearing import FREQUENCIES_HZ
 from umbo.errors import UmboError
 from umbo.io.media.errors import MediaError, OwnFaultError
 from umbo.language import gettext
@@ -112,8 +115,16 @@ def discard(clinic: TheClinic, reference: Reference) -> dict[str, str]:
 
 def _shown(clinic: Clinic, visit: Visit, new_patient: Person | None = None) -> dict[str, object]:
     person = visit.patient or new_patient
+    follow_ups = clinic.store.follow_ups.of_patient(visit.patient.id) if visit.patient else []
+    visit, questions = clinic.store.drafts.foresee(visit, new_patient)
     return {
         "visit": visit,
+        "questions": questions,
+        "due": [entry for entry in follow_ups if entry.outcome is None and entry.examined_at < visit.started_at],
+        "replaceable": [key_of(step) for step in replaceable(visit.plan)] if visit.plan else [],
+        "Action": Action,
+        "Question": Question,
+        "FREQUENCIES_HZ": FREQUENCIES_HZ,
         "person": person,
         "doubt": patient_doubt(visit, person),
         "earlier": clinic.store.visits.last_pictured(visit),

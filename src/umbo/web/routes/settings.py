@@ -24,7 +24,8 @@ class ModelChoice(BaseModel):
 
 @router.get("/settings")
 def settings(clinic: TheClinic) -> Response:
-    chosen = {"settings": clinic.store.settings(), "camera_folder": clinic.camera_folder.path}
+    chosen: dict[str, object] = {"settings": clinic.store.settings(), "camera_folder": clinic.camera_folder.path}
+    chosen |= {"protocol": clinic.store.protocols.in_use(), "protocol_versions": clinic.store.protocols.versions()}
     return page(clinic, "settings.html", **chosen, **_learning_state(clinic))
 
 

@@ -14,7 +14,8 @@ import { update } from "./update.js";
 
 async function submit(form) {
   const name = form.dataset.download;
-  const answer = await request(form.action, valuesOf(form), { read: name ? "blob" : "json" });
+  const body = form.enctype === "multipart/form-data" ? new FormData(form) : valuesOf(form);
+  const answer = await request(form.action, body, { read: name ? "blob" : "json" });
   if (name) download(answer, name);
   else update(answer);
 }

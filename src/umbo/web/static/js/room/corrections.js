@@ -1,4 +1,4 @@
-// What can be done to an ear's captures, diagnosis and tympanogram.
+// What can be done to an ear's captures, diagnosis and tests.
 
 import { request } from "../api.js";
 import { openEditor } from "../components/editor.js";
@@ -40,6 +40,7 @@ export function corrections(draft, steps) {
       if (choice !== "move") exchange("findings");
       if (choice === "swap") {
         exchange("tympanogram");
+        exchange("hearing");
         for (const [from, to] of Object.entries(OTHER)) {
           for (const whole of stateOf(from).wholes.split(" ").filter(Boolean)) draft.sides[whole] = to;
           draft.chosen[to] = captureOf(from) || null;

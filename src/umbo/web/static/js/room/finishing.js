@@ -1,4 +1,4 @@
-// The last step: name the patient and the examiner, and save.
+// The last step: name the patient and the examiner, settle the next step, and save.
 
 import { request } from "../api.js";
 import { ask, find } from "../dom.js";
@@ -66,6 +66,11 @@ export function finishing(draft, steps) {
     event.preventDefault();
     (examiner.value.trim() ? find(".primary", saving) : examiner).focus();
   };
+  // Before the draft is kept. An overrule replaces the steps that are on the screen as it is entered, and no later ones.
+  find("#overrule")?.addEventListener("input", ({ currentTarget: { elements }, target }) => {
+    elements.replaces.value = find("#plan").dataset.replaceable;
+    if (target.name === "action") elements.by.value ||= find("#author [name=by]")?.value ?? examiner.value;
+  }, { capture: true });
   saving.onsubmit = (event) => {
     event.preventDefault();
     attempt(saving, save);
@@ -83,6 +88,12 @@ export function finishing(draft, steps) {
         throw problem;
       });
       find("#patient button")?.focus();
+    },
+
+    "show-step"() {
+      const asked = find(".question:has([data-asked])");
+      (asked ?? find("#next-step")).scrollIntoView({ block: "start", behavior: "smooth" });
+      find("#next-step").focus({ preventScroll: true });
     },
 
     "other-patient"() {

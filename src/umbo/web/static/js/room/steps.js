@@ -95,7 +95,7 @@ export class Steps {
     }
     this.at = step;
     history.replaceState(null, "", step === "none" ? location.pathname + location.search : `#${step}`);
-    const slot = find(`.ear[data-step="${step}"] [data-age-slot]`);
+    const slot = find(`[data-step="${step}"] [data-age-slot]`);
     if (slot && !slot.firstElementChild) slot.append(find("#age"));
     this.show();
     if (step === "finish") this.onFinish();
