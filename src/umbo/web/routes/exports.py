@@ -76,6 +76,15 @@ def letter(clinic: TheClinic, visit_id: str) -> Response:
     return download(content, "application/pdf", f"{visit.id[:8]}-letter.pdf", "inline")
 
 
+@router.get("/visits/{visit_id}/slip.pdf")
+def slip(clinic: TheClinic, visit_id: str) -> Response:
+    from umbo.clinic.export.slip import slips_pdf
+
+    visit = clinic.store.visits.get(visit_id)
+    content = slips_pdf([(visit, "")], clinic.store.settings().clinic_name)
+    return download(content, "application/pdf", f"{visit.id[:8]}-slip.pdf", "inline")
+
+
 @router.get("/visits/{visit_id}/note.txt")
 def note(clinic: TheClinic, visit_id: str) -> Response:
     from umbo.clinic.export.note import paste_note

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from umbo.clinic.records import Person, Stage, Store, rules
 from umbo.clinic.records.merges import fuller, merge_refusal
 from umbo.clinic.records.stated_patient import patient_doubt
+from umbo.clinic.screening.days import Days
 from umbo.language import N_, gettext
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, page, parts
@@ -75,7 +76,8 @@ def visit(clinic: TheClinic, visit_id: str) -> Response:
     withdrawn = [(one, patient_doubt(rules.put_back(found, one.id))) for one in found.captures if one.withdrawn]
     theirs = clinic.store.follow_ups.of_patient(found.entries.patient_id or "")
     its_own = [entry for entry in theirs if entry.visit_id == found.id or entry.outcome is None]
-    return page(clinic, "visit.html", visit=found, withdrawn=withdrawn, **listed(its_own))
+    day = Days(clinic.store).of_visit(found.id)
+    return page(clinic, "visit.html", visit=found, withdrawn=withdrawn, screening_day=day, **listed(its_own))
 
 
 @router.post("/visits/{visit_id}/confirm")

@@ -13,6 +13,7 @@ from umbo.clinic.records.drafts import Reference, Signature
 from umbo.clinic.records.overrule import key_of, replaceable
 from umbo.clinic.records.patient import now
 from umbo.clinic.records.stated_patient import patient_doubt
+from umbo.clinic.screening.days import Days
 from umbo.core.model.runtime import on_one_core
 from umbo.core.pipeline.guidance import WORDS, Guide
 from umbo.core.pipeline.selection import frame_at
@@ -82,7 +83,7 @@ def keep(clinic: TheClinic, forms: DraftForms) -> dict[str, object]:
     """`is_whole` says that the server has all of the draft, so the browser need not keep it."""
     stored = clinic.store.drafts.visit(forms)
     if stored.saved_at and stored.sender and stored.sender.key == forms.key:  # the answer to Save was lost
-        return {**go(f"/visits/{stored.id}"), "is_whole": True}
+        return {**_after_saving(clinic, stored), "is_whole": True}
     draft, problems = forms.read(stored.entries, clinic)
     visit = clinic.store.drafts.keep(draft)
     person = None
@@ -104,13 +105,20 @@ def save(clinic: TheClinic, saving: Saving) -> dict[str, str]:
     if problems:
         raise UmboError(" ".join(problems.values()))
     said = saving.model_dump(include=Saving.model_fields.keys() - DraftForms.model_fields.keys())
-    return go(f"/visits/{clinic.store.drafts.save(draft, Signature(new_patient=saving.person, **said)).id}")
+    return _after_saving(clinic, clinic.store.drafts.save(draft, Signature(new_patient=saving.person, **said)))
 
 
 @router.post("/room/discard")
 def discard(clinic: TheClinic, reference: Reference) -> dict[str, str]:
+    day = Days(clinic.store).of_visit(reference.visit)
     clinic.store.drafts.discard(reference)
-    return {}
+    return go(f"/screening/{day.id}" if day else "/")
+
+
+def _after_saving(clinic: Clinic, visit: Visit) -> dict[str, str]:
+    """A screening day goes on with the next child."""
+    day = None if visit.amendments else Days(clinic.store).of_visit(visit.id)
+    return go(f"/screening/{day.id}?after={visit.entries.patient_id}" if day else f"/visits/{visit.id}")
 
 
 def _shown(clinic: Clinic, visit: Visit, new_patient: Person | None = None) -> dict[str, object]:
@@ -129,6 +137,7 @@ def _shown(clinic: Clinic, visit: Visit, new_patient: Person | None = None) -> d
         "doubt": patient_doubt(visit, person),
         "earlier": clinic.store.visits.last_pictured(visit),
         "today": now().date(),
+        "screening_day": Days(clinic.store).of_visit(visit.id),
         "has_camera_folder": clinic.camera_folder.path is not None,
     }
 

@@ -130,8 +130,8 @@ class Draft extends EventTarget {
 
   discard() {
     return this.#inTurn(async () => {
-      await request("/room/discard", this.reference, { patience_s: PATIENCE_S });
-      this.#end({ go: this.isAmendment ? `/visits/${this.visit}` : "/" });
+      const answer = await request("/room/discard", this.reference, { patience_s: PATIENCE_S });
+      this.#end(this.isAmendment ? { go: `/visits/${this.visit}` } : answer);
     });
   }
 
