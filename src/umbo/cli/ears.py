@@ -1,5 +1,7 @@
 """`umbo demo`, `analyze` and `tympanogram`"""
 
+import atexit
+import gc
 import re
 import tempfile
 from contextlib import chdir, closing, suppress
@@ -106,6 +108,7 @@ def analyze(
     from umbo.core.tympanometry.tympanogram import cutoffs_named
     from umbo.io.media.frame import interruptible
 
+    atexit.register(gc.freeze)  # the last collection of garbage would take a tenth of one photo's time
     with speaking(language_from(language)):
         rules = load_protocol(protocol)
         try:

@@ -1,12 +1,14 @@
 """Give one patient's readings their next steps, which rest on both ears and on the history."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from umbo.core.pipeline.decision import Status
 from umbo.core.pipeline.reading import Reading
-from umbo.core.protocol import EarFacts, Facts, NextStep, Protocol, View, plan_for
+from umbo.core.protocol import EarFacts, Facts, NextStep, Plan, Protocol, View, plan_for
 from umbo.core.protocol.steps import merged
+from umbo.vocabulary import Side
 
 AnyReading = TypeVar("AnyReading", bound=Reading)
 
@@ -16,17 +18,12 @@ def with_next_steps(
 ) -> list[AnyReading]:
     """`stated` is what people have said, with an ear for each reading. Readings of one side are tries at one ear."""
     ears = [_seen(ear, reading, readings) for ear, reading in zip(stated.ears, readings, strict=True)]
-    plan = plan_for(stated.model_copy(update={"ears": tuple(ears)}), protocol)
-    standing = [
-        ear.model_copy(update={"suggestion": standing_for(reading, readings).suggestion})
-        for ear, reading in zip(ears, readings, strict=True)
-    ]
-    overall = plan if standing == ears else plan_for(stated.model_copy(update={"ears": tuple(standing)}), protocol)
+    plan = _plan(stated.model_copy(update={"ears": tuple(ears)}).model_dump_json(), protocol)
     shared = {
         "symptoms": stated.symptoms,
         "days": stated.days,
         "red_flags": stated.all_red_flags,
-        "patient_step": NextStep.of(overall.steps, plan.protocol) if readings[0].patient else None,
+        "patient_step": _patient_step(ears, readings, stated, protocol) if readings[0].patient else None,
     }
     return [
         reading.model_copy(
@@ -35,6 +32,26 @@ def with_next_steps(
         )
         for reading, ear, own in zip(readings, ears, plan.ears, strict=True)
     ]
+
+
+@lru_cache(maxsize=1024)
+def _plan(facts: str, protocol: Protocol | None) -> Plan:
+    """In an archive, most ears have the same facts as another."""
+    return plan_for(Facts.model_validate_json(facts), protocol)
+
+
+def _patient_step(
+    ears: Sequence[EarFacts], readings: Sequence[Reading], stated: Facts, protocol: Protocol | None
+) -> NextStep:
+    """A patient with a picture of one side alone has an ear that was not seen."""
+    standing = [
+        ear.model_copy(update={"suggestion": standing_for(reading, readings).suggestion})
+        for ear, reading in zip(ears, readings, strict=True)
+    ]
+    if None not in (sides := {ear.side for ear in ears}):
+        standing += [EarFacts(side=side) for side in Side if side not in sides]
+    plan = _plan(stated.model_copy(update={"ears": tuple(standing)}).model_dump_json(), protocol)
+    return NextStep.of(plan.steps, plan.protocol)
 
 
 def standing_for(reading: Reading, readings: Sequence[Reading]) -> Reading:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from umbo.core.protocol.facts import History, Question
 from umbo.core.tympanometry.age import days_of
 from umbo.errors import UmboError
-from umbo.language.typed import meaning, meanings
+from umbo.language.typed import meanings
 from umbo.vocabulary import NO, RedFlag, Sign, Symptom, choice_of, yes_or_no
 
 if TYPE_CHECKING:
@@ -38,8 +38,8 @@ def history_in(row: "Row", on_error: Callable[[str, UmboError], None]) -> Histor
             if column == "days":
                 days = days_of(text)
             elif column in ("symptoms", "red_flags"):
-                for sign in _listed(Symptom if column == "symptoms" else RedFlag, text):
-                    signs.append(sign)  # those before an error are kept
+                for sign in _listed(Symptom, text) if column == "symptoms" else _listed(RedFlag, text):
+                    signs.append(sign)  # one by one, so that an error loses none
             elif column in _ASKED_IN_TABLES:
                 answers[Question(column)] = yes_or_no(text)
             elif yes_or_no(text):
@@ -69,8 +69,8 @@ def joined(histories: Sequence[History]) -> History:
 def _history(signs: Sequence[Symptom | RedFlag], **more: object) -> History:
     return History.model_validate(
         {
-            "symptoms": [sign for sign in dict.fromkeys(signs) if isinstance(sign, Symptom)],
-            "red_flags": [sign for sign in dict.fromkeys(signs) if isinstance(sign, RedFlag)],
+            "symptoms": [symptom for symptom in Symptom if symptom in signs],
+            "red_flags": [flag for flag in RedFlag if flag in signs],
             **more,
         }
     )
@@ -92,7 +92,7 @@ def _listed(kind: type[Sign], text: str) -> Iterator[Sign | RedFlag]:
                     yield sign
                     break
             else:
-                if meaning("word between parts", words[0]) != "and":
+                if "and" not in meanings("word between parts", words[0]):
                     unknown.append(item.strip())
             del words[:count]
     if unknown:
@@ -100,6 +100,7 @@ def _listed(kind: type[Sign], text: str) -> Iterator[Sign | RedFlag]:
 
 
 def _sign_named(kind: type[Sign], text: str) -> Sign | RedFlag | None:
-    if flag := meaning("red flag", text):
-        return RedFlag(flag)
-    return kind(symptom) if kind is Symptom and (symptom := meaning("symptom", text)) else None
+    if flags := meanings("red flag", text):
+        return RedFlag(min(flags))
+    symptoms = meanings("symptom", text) if kind is Symptom else ()
+    return kind(min(symptoms)) if len(symptoms) == 1 else None

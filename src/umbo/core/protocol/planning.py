@@ -137,6 +137,7 @@ def _steps(rule: Rule, facts: Facts, unaided: Facts, at: int | None) -> list[Ste
             status=rule.status,
             sides=(side,) if side else (),
             provisional=is_provisional,
+            of_hearing=then.action is Action.RECHECK and all(clause.hearing for clause, _ in holding),
             would_settle=tuple(dict.fromkeys(chain(*assumed))) if all(assumed) else (),
         )
         for then in rule.then

@@ -49,7 +49,7 @@ class RegisterRow:
     @property
     def step_words(self) -> str:
         if self.steps:
-            return "; ".join(step.heading for step in self.steps)
+            return "; ".join(dict.fromkeys(step.heading for step in self.steps))
         return pgettext("a child on a screening day", "Absent") if self.absent else gettext("Not examined")
 
     @property

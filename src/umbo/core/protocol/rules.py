@@ -205,7 +205,7 @@ class Then(_Written):
 
 
 class Rule(_Written):
-    id: Annotated[str, StringConstraints(pattern=r"^\w{1,60}$")]
+    id: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=60)]
     when: Annotated[tuple[Clause, ...], Field(min_length=1)]
     """Any of them."""
     then: Annotated[tuple[Then, ...], Field(min_length=1)]
@@ -237,6 +237,9 @@ class Protocol(_Written):
         if twice := [name for name in ids if ids.count(name) > 1]:
             raise ValueError(f'two rules have the id "{twice[0]}"')
         return self
+
+    def __hash__(self) -> int:
+        return hash(self.version)
 
     @cached_property
     def version(self) -> str:

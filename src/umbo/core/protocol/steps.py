@@ -147,6 +147,8 @@ class Step(Instruction):
 
     cautions: tuple[str, ...] = ()
     red_flags: tuple[RedFlag, ...] = ()
+    of_hearing: bool = False
+    """A recheck of the hearing, which a look at the ear does not replace."""
 
     @property
     def reason_words(self) -> str:
@@ -187,7 +189,9 @@ class NextStep(Instruction):
         """Its reason names what comes sooner, so that a referral cannot hide a treatment."""
         first, *others = (step.worded() for step in steps)
         sooner = [step for step in others if step.within_days and step.within_days < (first.within_days or 0)]
-        reason = " ".join([first.reason, *(gettext("Before that: %(step)s.", step=step.heading) for step in sooner)])
+        reason = first.reason
+        if soonest := min(sooner, key=lambda step: step.within_days or 0, default=None):
+            reason += " " + gettext("Before that: %(step)s.", step=soonest.heading)
         return cls(**{**dict(first), "reason": reason}, protocol=protocol, also=tuple(others))
 
     @property
@@ -205,7 +209,7 @@ class Plan(Value):
 
     @property
     def steps(self) -> tuple[Step, ...]:
-        """The patient's: one for each action that applies, most urgent first. Show them all."""
+        """The patient's: one for each action and ear, most urgent first. Show them all."""
         return merged([*self.history, *(step for steps in self.ears for step in steps)])
 
     @property
@@ -219,23 +223,34 @@ class Plan(Value):
 
 
 def merged(steps: Iterable[Step]) -> tuple[Step, ...]:
-    """The soonest step of each action, with the cautions of those that it stands for. `none` stands only alone.
+    """Most urgent first, without those that another stands for, which takes over their cautions.
 
     Of two that are as soon, the surer one stands, and then the one whose rule comes first.
     """
-    kept: dict[Action, Step] = {}
+    kept: list[Step] = []
     for step in sorted(steps, key=lambda step: (step.urgency, len(step.would_settle), step.provisional)):
-        is_done_today = Action.SAME_DAY in kept and step.action in (Action.CLINICIAN, Action.REPEAT)
-        first = kept.setdefault(Action.SAME_DAY if is_done_today else step.action, step)
-        if first is not step:
-            is_joint = step.rule == first.rule or step.action is Action.NONE
-            kept[first.action] = first.model_copy(
-                update={
-                    "cautions": tuple(dict.fromkeys(first.cautions + step.cautions)),
-                    "sides": tuple(dict.fromkeys(first.sides + step.sides)) if is_joint else first.sides,
-                    "provisional": first.provisional or (is_joint and step.provisional),
-                }
-            )
-    if len(kept) > 1:
-        kept.pop(Action.NONE, None)
-    return tuple(kept.values())
+        at = next((at for at, first in enumerate(kept) if _stands_for(first, step)), None)
+        if at is None:
+            kept.append(step)
+            continue
+        first = kept[at]
+        is_joint = step.action is first.action and (step.rule == first.rule or step.action is Action.NONE)
+        kept[at] = first.model_copy(
+            update={
+                "cautions": tuple(dict.fromkeys(first.cautions + step.cautions)),
+                "sides": tuple(dict.fromkeys(first.sides + step.sides)) if is_joint else first.sides,
+                "provisional": first.provisional or (is_joint and step.provisional),
+            }
+        )
+    return tuple(kept)
+
+
+def _stands_for(first: Step, later: Step) -> bool:
+    """Never for another rule in the other ear, whose cautions would then name the wrong side."""
+    if later.action is Action.NONE:
+        return True
+    if first.of_hearing != later.of_hearing:
+        return False
+    is_done_today = first.action is Action.SAME_DAY and later.action in (Action.CLINICIAN, Action.REPEAT)
+    is_of_other_ear = first.sides and not set(later.sides) <= set(first.sides)
+    return (is_done_today or first.action is later.action) and (first.rule == later.rule or not is_of_other_ear)
