@@ -57,6 +57,14 @@ def thumbnails(folder, count):
     return folder
 
 
+def visits(folder):
+    """A table of those files, two to a patient."""
+    files = enumerate(sorted(folder.rglob("*.jpg")))
+    rows = (f"{file},{at // 2},{'RL'[at % 2]},{3 + at // 2 % 10}y,{'itch' * (at % 7 == 0)}" for at, file in files)
+    (table := folder.with_suffix(".csv")).write_text("\n".join(["path,patient,side,age,symptoms", *rows]), "utf-8")
+    return table
+
+
 def clips(folder, count):
     folder.mkdir()
     for at in range(count):
@@ -86,6 +94,7 @@ def main():
             arguments = thumbnails(scratch / f"{count}", count), "--out", fresh()
             report("thumbnails", count, analyze(*arguments))
             report("thumbnails, all resumed", count, analyze(*arguments))
+        report("thumbnails, in a table of patients", count, analyze(visits(arguments[0]), "--out", fresh()))
         photos, videos = (1_000, 40) if LARGE else (100, 6)
         real = [
             ("photos", photos, inputs.photos(photos)),

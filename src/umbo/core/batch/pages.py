@@ -149,13 +149,12 @@ def _step_of(visit: LoggedVisit) -> NextStep:
 
 
 def _register_row(readings: Sequence[LoggedReading], step: NextStep) -> RegisterRow:
-    standing = [standing_for(one, readings) for one in readings]
     return RegisterRow(
         name=readings[0].patient or readings[0].name,
         age_months=readings[0].age_months,
         ears=tuple(
             EarFacts(side=one.side, suggestion=stands.suggestion, hearing=one.hearing and Hearing(screen=one.hearing))
-            for one, stands in zip(readings, standing, strict=True)
+            for one, stands in zip(readings, standing_for(readings), strict=True)
         ),
         steps=step.steps,
         pictures=sum(one.status is not Status.ERROR for one in readings),

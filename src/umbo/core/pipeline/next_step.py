@@ -1,5 +1,6 @@
 """Give one patient's readings their next steps, which rest on both ears and on the history."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import TypeVar
@@ -12,18 +13,25 @@ from umbo.vocabulary import Side
 
 AnyReading = TypeVar("AnyReading", bound=Reading)
 
+_UNSETTLED = (View.UNCERTAIN, View.NOT_SEEN)
+
 
 def with_next_steps(
     readings: Sequence[AnyReading], stated: Facts, protocol: Protocol | None = None
 ) -> list[AnyReading]:
     """`stated` is what people have said, with an ear for each reading. Readings of one side are tries at one ear."""
-    ears = [_seen(ear, reading, readings) for ear, reading in zip(stated.ears, readings, strict=True)]
+    standing = standing_for(readings)
+    failed = Counter[Side | None](one.side for one in standing if one.side and _is_failed_try(one))
+    ears = [
+        ear.model_copy(update={"suggestion": one.suggestion, "failed_tries": failed[one.side]})
+        for ear, one in zip(stated.ears, readings, strict=True)
+    ]
     plan = _plan(stated.model_copy(update={"ears": tuple(ears)}).model_dump_json(), protocol)
     shared = {
         "symptoms": stated.symptoms,
         "days": stated.days,
         "red_flags": stated.all_red_flags,
-        "patient_step": _patient_step(ears, readings, stated, protocol) if readings[0].patient else None,
+        "patient_step": _patient_step(ears, standing, stated, protocol) if readings[0].patient else None,
     }
     return [
         reading.model_copy(
@@ -41,36 +49,21 @@ def _plan(facts: str, protocol: Protocol | None) -> Plan:
 
 
 def _patient_step(
-    ears: Sequence[EarFacts], readings: Sequence[Reading], stated: Facts, protocol: Protocol | None
+    ears: Sequence[EarFacts], standing: Sequence[Reading], stated: Facts, protocol: Protocol | None
 ) -> NextStep:
     """A patient with a picture of one side alone has an ear that was not seen."""
-    standing = [
-        ear.model_copy(update={"suggestion": standing_for(reading, readings).suggestion})
-        for ear, reading in zip(ears, readings, strict=True)
-    ]
+    ears = [ear.model_copy(update={"suggestion": one.suggestion}) for ear, one in zip(ears, standing, strict=True)]
     if None not in (sides := {ear.side for ear in ears}):
-        standing += [EarFacts(side=side) for side in Side if side not in sides]
-    plan = _plan(stated.model_copy(update={"ears": tuple(standing)}).model_dump_json(), protocol)
+        ears += [EarFacts(side=side) for side in Side if side not in sides]
+    plan = _plan(stated.model_copy(update={"ears": tuple(ears)}).model_dump_json(), protocol)
     return NextStep.of(plan.steps, plan.protocol)
 
 
-def standing_for(reading: Reading, readings: Sequence[Reading]) -> Reading:
+def standing_for(readings: Sequence[Reading]) -> list[Reading]:
     """A picture that settled nothing gives way to one of the same ear that did. One that looks abnormal never does."""
-    if reading.status is Status.ERROR or not _is_failed(reading):
-        return reading
-    return next((other for other in _tries(reading, readings) if not _is_failed(other)), reading)
+    settled = {one.side: one for one in readings if one.side and one.view not in _UNSETTLED}
+    return [settled.get(one.side, one) if one.side and _is_failed_try(one) else one for one in readings]
 
 
-def _seen(ear: EarFacts, reading: Reading, readings: Sequence[Reading]) -> EarFacts:
-    tries = _tries(reading, readings)
-    failed = len(tries) if all(map(_is_failed, tries)) else 0
-    return ear.model_copy(update={"suggestion": reading.suggestion, "failed_tries": failed})
-
-
-def _tries(reading: Reading, readings: Sequence[Reading]) -> list[Reading]:
-    same_ear = [other for other in readings if other.side == reading.side] if reading.side else [reading]
-    return [other for other in same_ear if other.status is not Status.ERROR]
-
-
-def _is_failed(reading: Reading) -> bool:
-    return reading.view in (View.UNCERTAIN, View.NOT_SEEN)
+def _is_failed_try(reading: Reading) -> bool:
+    return reading.view in _UNSETTLED and reading.status is not Status.ERROR
