@@ -7,7 +7,9 @@ from umbo.vocabulary import (
     DRUM_FEATURES,
     Choice,
     Condition,
+    agrees,
     as_known_to,
+    classes_under,
     condition_of,
     finding_class,
     identifier_key,
@@ -68,3 +70,18 @@ def test_every_condition_and_choice_has_a_title_in_the_catalogue():
     names = [*Condition, *DRUM_FEATURES, *(choice for kind in Choice.__subclasses__() for choice in kind)]
     with translated_by(Marked("en")):
         assert [name for name in names if not title_of(name).startswith("[")] == []
+
+
+@pytest.mark.parametrize("spelling", ["Wax or normal", "normal_or_wax", "cerumen | Healthy", "NORMAL OR EARWAX"])
+def test_a_label_may_stand_for_a_set_of_conditions(spelling):
+    label = condition_of(spelling)
+    assert label == "normal_or_wax"
+    assert [agrees(answer, label) for answer in ("normal", "wax", "tube", "no_aom")] == [True, True, False, True]
+    assert classes_under(label, ["wax", "tube", "normal"]) == ("normal", "wax")
+    assert classes_under(label, ["wax", "tube"]) == ()
+
+
+def test_a_users_own_class_is_no_set_for_having_an_or_in_it():
+    assert condition_of("Polyp or wax") == "polyp_or_wax"
+    assert not agrees("wax", "polyp_or_wax")
+    assert condition_of("perforation or chronic otitis media") == "chronic_otitis_media"

@@ -137,6 +137,14 @@ DIAGNOSES = frozenset({*(condition.value for condition in Condition), NO_AOM, MI
 
 _HOLES = (Condition.PERFORATION, Condition.CHRONIC_OTITIS_MEDIA)
 _FLUIDS = (Condition.EFFUSION, Condition.ACUTE_OTITIS_MEDIA)
+_OR = "_or_"
+
+GROUPS: dict[str, tuple[str, ...]] = {
+    MIDDLE_EAR_FLUID: _FLUIDS,
+    "drum_opening": (*_HOLES, Condition.TUBE),
+    "canal_problem": (Condition.WAX, Condition.OTITIS_EXTERNA, Condition.OTOMYCOSIS, Condition.FOREIGN_BODY),
+}
+"""What can be said firmly of an ear that has one of these conditions, when the picture cannot tell which."""
 
 _TITLES = {
     "normal": N_("normal"),
@@ -194,6 +202,8 @@ _TITLES = {
     "pain_with_weak_immunity": N_("severe pain with diabetes or weak immunity"),
     "no_aom": N_("no acute otitis media"),
     "middle_ear_fluid": N_("middle-ear fluid"),
+    "drum_opening": N_("an opening in the drum"),
+    "canal_problem": N_("a problem in the ear canal"),
     "position": N_("position"),
     "colour": N_("colour"),
     "translucency": N_("translucency"),
@@ -249,10 +259,19 @@ _CONDITIONS = {
 def condition_of(label: str) -> str:
     """The identifier for a label as people write it. An unknown label is the user's own class.
 
-    >>> condition_of("Earwax plug"), condition_of("No AOM")
-    ('wax', 'no_aom')
+    >>> condition_of("Earwax plug"), condition_of("No AOM"), condition_of("Wax or normal"), condition_of("AOM | OME")
+    ('wax', 'no_aom', 'normal_or_wax', 'middle_ear_fluid')
     """
-    return _CONDITIONS.get(spelling_key(label)) or _class_name(label)
+    named = {_CONDITIONS.get(spelling_key(part), "") for part in re.split(r"(?i)[\s_-]or[\s_-]|\|", label)}
+    if named == set(_FLUIDS):
+        return MIDDLE_EAR_FLUID
+    return _CONDITIONS.get(spelling_key(label)) or (_class_name(label) if "" in named else _OR.join(sorted(named)))
+
+
+def members_of(label: str) -> tuple[str, ...]:
+    """The conditions of which one is meant, if the label stands for a set."""
+    parts = _FLUIDS if label == MIDDLE_EAR_FLUID else tuple(label.split(_OR))
+    return parts if len(parts) > 1 and DIAGNOSES.issuperset(parts) else ()
 
 
 def _class_name(text: str) -> str:
@@ -271,10 +290,12 @@ def diagnosis_title(condition: str) -> str:
 
 def includes(broad: str, label: str) -> bool:
     """Whether every ear with the label belongs under `broad`. A picture cannot show how old a hole is."""
+    if members := members_of(label):
+        return all(includes(broad, member) for member in members)
+    if members := members_of(broad):
+        return any(includes(member, label) for member in members)
     if broad == NO_AOM:
-        return label not in (Condition.ACUTE_OTITIS_MEDIA, MIDDLE_EAR_FLUID)
-    if broad == MIDDLE_EAR_FLUID and label in _FLUIDS:
-        return True
+        return label != Condition.ACUTE_OTITIS_MEDIA
     return broad == label or (broad in _HOLES and label in _HOLES)
 
 
@@ -287,6 +308,12 @@ def agrees(answer: str, label: str) -> bool:
     (True, True, False)
     """
     return includes(answer, label) or (answer in DIAGNOSES and includes(label, answer))
+
+
+def classes_under(label: str, classes: Collection[str]) -> tuple[str, ...]:
+    """Those of which one is meant, if the label stands for several of them. Otherwise it is a class of its own."""
+    known = {as_known_to(member, classes) for member in members_of(label)}.intersection(classes)
+    return tuple(sorted(map(str, known))) if len(known) > 1 else ()
 
 
 def as_known_to(condition: str, classes: Collection[str]) -> str:
