@@ -82,6 +82,12 @@ def test_dates_that_a_spreadsheet_half_converted_are_pointed_out(read):
     assert read("Name,DOB\nAna,2019-04-23\nBea,25/03/2019\n").remarks == []
 
 
+def test_a_number_that_a_spreadsheet_changed(read):
+    whole, shortened = read("Name,Student ID\nAna,20417.0\nBea,1.23457E+11\n").rows
+    assert (whole.child.number, shortened.child.number) == ("20417", "")
+    assert "shortened" in shortened.remarks[0]
+
+
 def test_nothing_is_ignored_in_silence(read):
     found = read(
         "Name,Age,DOB,Sex,Language,Phone\nAna,7,,F,,555\nClass 2C,,,,,\n,6,,M,,\n"

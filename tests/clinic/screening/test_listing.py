@@ -20,7 +20,9 @@ def verdict(match):
         (child("Ana Silva", "2019-03-04", number="3"), child("SILVA, Ana", "2019-03-04", number="9"), "known"),
         (child("Ana Silva", number="20417"), child("Ana Silva", number="020417", group="3B"), "known"),
         (child("Ana Silva", identifier="7"), child("Ana Silva", identifier="7"), "known"),
+        (child("Sam O'Neil", "2019-03-04"), child("Sam O\u2019Neil", "2019-03-04"), "known"),
         (child("Ana Silva"), child("Ana Silva"), "ask"),
+        (child("Ana Silva", number="pending"), child("Ana Silva", number="pending"), "ask"),
         (
             child("Ana Silva", group="1A", number="3", years=6),
             child("Ana Silva", group="1A", number="3", years=6),

@@ -105,7 +105,7 @@ class _Slips(Document):
 def _words(visit: Visit, group: str, clinic_name: str) -> _Words:
     assert visit.patient
     born = visit.patient.birth_date
-    facts = [group, born and gettext("Born %(date)s", date=format_date(born))]
+    facts = [group, gettext("Born %(date)s", date=format_date(born)) if born else ""]
     patient = [Text(visit.patient.label, 17, bold=True), Text(" · ".join(filter(None, facts)), 10, MUTED)]
     examination = [
         Text(gettext("Ear check"), 17, ACCENT, bold=True),

@@ -144,7 +144,7 @@ class _Sheet:
 
         person = Person(
             name=name,
-            identifier=as_line(row.given("patient_number") or ""),
+            identifier=understood("patient_number", _number) or "",
             birth_date=understood("birth_date", self._dates.of),
             sex=understood("sex", self._sex),
             language=understood("language", language_of),
@@ -155,8 +155,8 @@ class _Sheet:
             understood("age_months", lambda text: months_old(text, "m")),
         ]
         group = " ".join(filter(None, map(row.given, ("grade", "class", "section")))) or self._name
-        number = row.given("student_number") or row.given("roll_number") or ""
-        child = Child(person, as_line(group), as_line(number), _age_from(*ages))
+        number = understood("student_number", _number) or understood("roll_number", _number) or ""
+        child = Child(person, as_line(group), number, _age_from(*ages))
         is_heading = self._has_details and self._filled(row) == 1 and bool(re.search(r"[\d:]", name))
         if is_heading:
             remarks.append(gettext("This does not look like a child."))
@@ -172,6 +172,14 @@ class _Sheet:
         if _BARE_NUMBER.fullmatch(text):
             self.remarks.append(gettext("An age without a unit is taken as years."))
         return months_old(text)
+
+
+def _number(text: str) -> str:
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", text, re.IGNORECASE):  # which many children would share
+        raise UmboError(
+            gettext('A spreadsheet has shortened the number "%(text)s". Format its column as text.', text=text)
+        )
+    return as_line(re.sub(r"^(\d+)[.,]0$", r"\1", text))
 
 
 def months_old(text: str, unit: str = "y") -> float:

@@ -33,7 +33,7 @@ def put_on_list(store: Store, day: Day, children: Sequence[Child], answers: Mapp
     """`answers` has a patient's id or `NEW` for each child, by index, with candidates."""
     with store.database.writing() as connection:
         load_day(connection, day.id)
-        kept, own = kept_ids(connection), select(listed_children.c["patient_id", "id"]).filter_by(day_id=day.id)
+        kept, own = kept_ids(connection), select(*listed_children.c["patient_id", "id"]).filter_by(day_id=day.id)
         lines = {kept.get(patient_id, patient_id): line for patient_id, line in connection.execute(own)}
         found = matches(connection, children, day.id, day.held_on)
         chosen: dict[str, Patient] = {}

@@ -1,7 +1,6 @@
 """Which children of a list are patients already. A name alone never decides that: a person does."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -16,10 +15,12 @@ from umbo.clinic.records.patient import months_between
 from umbo.clinic.records.schema import listed_children, patients, screening_days
 from umbo.clinic.records.search import fold
 from umbo.clinic.screening.class_list import Child
+from umbo.language.typed import spelling_key
 from umbo.vocabulary import identifier_key
 
 _SHORTEST_LASTING_NUMBER = 4  # a shorter one is a place in the class, which changes
 _AGE_SLACK_MONTHS = 24
+_BETWEEN_NAMES = re.compile(r"[\s,.-]+")
 _DAYS_A_MONTH = 365.25 / 12
 
 _fold = lru_cache(maxsize=65_536)(fold)
@@ -99,18 +100,20 @@ def kept_ids(connection: Connection) -> dict[str, str]:
     merged = select(patients.c.id, patients.c.merged_into).where(patients.c.merged_into > "")
     into = {row.id: row.merged_into for row in connection.execute(merged)}
     for duplicate in into:
-        while into[duplicate] in into:
-            into[duplicate] = into[into[duplicate]]
+        passed = {duplicate}  # a damaged database must not make this endless
+        while (kept := into[duplicate]) in into and kept not in passed:
+            passed.add(kept)
+            into[duplicate] = into[kept]
     return into
 
 
 def _records(connection: Connection) -> list[_Record]:
     kept, details = kept_ids(connection), patients.c["id", "name", "identifier", "birth_date", "sex"]
-    records = {row.id: _Record(kept.get(row.id, row.id), *row[1:]) for row in connection.execute(select(details))}
+    records = {row.id: _Record(kept.get(row.id, row.id), *row[1:]) for row in connection.execute(select(*details))}
     listed = select(
         listed_children.c.patient_id,
-        screening_days.c["id", "name", "held_on"],
-        listed_children.c["group", "number", "age_months"],
+        *screening_days.c["id", "name", "held_on"],
+        *listed_children.c["group", "number", "age_months"],
     )
     for row in connection.execute(listed.join(screening_days).order_by(screening_days.c.held_on, listed_children.c.id)):
         records[row.patient_id].listings.append(Listing(*row[1:]))
@@ -203,7 +206,7 @@ def _shares_number(child: Child, record: _Record) -> bool:
 
 
 def _lasts(number: str) -> bool:
-    return len(identifier_key(number)) >= _SHORTEST_LASTING_NUMBER
+    return len(identifier_key(number)) >= _SHORTEST_LASTING_NUMBER and any(map(str.isdigit, number))
 
 
 def _names_overlap(person: Person, record: _Record) -> bool:
@@ -214,11 +217,11 @@ def _names_overlap(person: Person, record: _Record) -> bool:
 
 def _exact_name(name: str) -> list[str]:
     """In any order. Marks count: without its vowels, Rina in Hindi is her twin Rani."""
-    return sorted(re.findall(r"[^\s,.-]+", unicodedata.normalize("NFKC", name).casefold()))
+    return sorted(filter(None, map(spelling_key, _BETWEEN_NAMES.split(name))))
 
 
 def _rough_name(name: str) -> frozenset[str]:
-    return frozenset(filter(None, map(_fold, re.split(r"[\s,.-]+", name))))
+    return frozenset(filter(None, map(_fold, _BETWEEN_NAMES.split(name))))
 
 
 def _aged(listing: Listing, day: date) -> float | None:

@@ -89,10 +89,10 @@ def register_of(places: Iterable[Place]) -> Register:
     return Register(place.row for place in places)
 
 
-_PEOPLE = select(patients.c["id", "name", "identifier", "birth_date"])
+_PEOPLE = select(*patients.c["id", "name", "identifier", "birth_date"])
 _VISITS = (
     select(
-        visits.c["id", "version", "patient_id"],
+        *visits.c["id", "version", "patient_id"],
         visits.c.saved_at.is_not(None).label("is_saved"),
         type_coerce(screening_visits.c.outcome, Text).label("outcome"),
     )
