@@ -44,8 +44,9 @@ class BirthDates:
         """None while the cell is ambiguous."""
         if not (choices := self.choices(cell)):
             raise UmboError(gettext('"%(text)s" is not a possible birth date.', text=cell[:60]))
-        days = set(choices.values())
-        return days.pop() if len(days) == 1 else self._order and choices.get(self._order)
+        if len(days := set(choices.values())) == 1:
+            return days.pop()
+        return choices.get(self._order) if self._order else None
 
 
 def _orders_of(column: list[dict[DateOrder, date]]) -> set[DateOrder]:

@@ -20,6 +20,8 @@ from umbo.clinic.screening.matching import kept_ids
 from umbo.core.protocol import EarFacts, Register, RegisterRow, Step, Suggestion
 from umbo.values import Value
 
+_Row = Row[*tuple[Any, ...]]
+
 
 class Outcome(Value):
     """What the register shows of a saved visit. It is kept beside the visit, which is too slow to load by hundreds."""
@@ -65,9 +67,9 @@ class Place:
 def places_of(store: Store, day: Day) -> list[Place]:
     """One for each child, in the order of the list."""
     outcomes = defaultdict[str, dict[str, Outcome]](dict)
-    begun, renewed = set[str](), list[tuple[Row[Any], Outcome]]()
+    begun, renewed = set[str](), list[tuple[_Row, Outcome]]()
     with store.database.reading() as connection:
-        lines: dict[str, Row[Any] | None] = dict(_lines(connection, day))
+        lines: dict[str, _Row | None] = dict(_lines(connection, day))
         for visit in connection.execute(_VISITS.where(screening_visits.c.day_id == day.id)).all():
             lines.setdefault(visit.patient_id, None)
             if not visit.is_saved:
@@ -102,15 +104,15 @@ _VISITS = (
 )
 
 
-def _lines(connection: Connection, day: Day) -> dict[str, Row[Any]]:
+def _lines(connection: Connection, day: Day) -> dict[str, _Row]:
     """Of two records that have been merged, the earlier line stands."""
-    kept, lines = kept_ids(connection), dict[str, Row[Any]]()
+    kept, lines = kept_ids(connection), dict[str, _Row]()
     for line in connection.execute(select(listed_children).filter_by(day_id=day.id).order_by("id")):
         lines.setdefault(kept.get(line.patient_id, line.patient_id), line)
     return lines
 
 
-def _row(patient: Row[Any], line: Row[Any] | None, outcomes: dict[str, Outcome], day: Day) -> RegisterRow:
+def _row(patient: _Row, line: _Row | None, outcomes: dict[str, Outcome], day: Day) -> RegisterRow:
     """A child has two visits only if one was moved or merged. Then the more urgent stands."""
     visit_id = min(outcomes, key=lambda one: outcomes[one].steps[0].urgency, default="")
     seen = outcomes.get(visit_id)
@@ -129,7 +131,7 @@ def _row(patient: Row[Any], line: Row[Any] | None, outcomes: dict[str, Outcome],
     )
 
 
-def _keep(store: Store, renewed: list[tuple[Row[Any], Outcome]]) -> None:
+def _keep(store: Store, renewed: list[tuple[_Row, Outcome]]) -> None:
     if not renewed:
         return
     with suppress(StorageError), store.database.writing() as connection:  # a register can be read on a full disk
