@@ -31,6 +31,7 @@ SECTIONS = {
         ("research_speed.at_scale",),
     ),
     "room": Section("The examination room", ("room.main", "voice_speed.listening"), ("records.main",)),
+    "screening": Section("A screening day", ("screening.main",)),
     "exports": Section("Exports and backups", ("export_speed.exports",)),
     "studies": Section(
         "Studies, labelling and practice",

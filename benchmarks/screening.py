@@ -1,6 +1,6 @@
 """A synthetic screening day of 500 children and one of 5,000: importing it, opening it, and printing its slips.
 
-python -m benchmarks.screening [--small]     --small leaves out the larger day, and prints 50 slips
+python -m benchmarks.screening [--large]     --large adds the larger day, and prints 500 slips in place of 50
 
 Pages are timed from the request to the whole answer, without a network or a browser.
 """
@@ -9,7 +9,6 @@ import json
 import random
 import sqlite3
 import statistics
-import sys
 import tempfile
 from contextlib import closing
 from datetime import date, timedelta
@@ -18,7 +17,7 @@ from time import perf_counter, process_time
 
 from starlette.testclient import TestClient
 
-from benchmarks.measure import duration, header, row
+from benchmarks.measure import LARGE, duration, header, row
 from benchmarks.records import SYLLABLES
 from tests.clinic.screening.school import new_day, screen
 from umbo.clinic.export.slip import slips_pdf
@@ -29,7 +28,6 @@ from umbo.io.media.encoding import as_jpeg
 from umbo.language import speaking
 from umbo.web.app import create_app
 
-SMALL = "--small" in sys.argv
 LEFT_EARS = ("normal",) * 7 + ("wax", "effusion", "acute_otitis_media")
 
 
@@ -108,12 +106,12 @@ def run(children, folder):
     for name, page in {"Class list": "", "Register": "/register", "Spreadsheet": "/register.csv"}.items():
         timed(name, lambda page=page: client.get(url + page).raise_for_status(), 7)
     if children == 500:
-        slips(store, day, 50 if SMALL else children)
+        slips(store, day, children if LARGE else 50)
     store.close()
 
 
 def main():
-    for children in (500,) if SMALL else (500, 5000):
+    for children in (500, 5000) if LARGE else (500,):
         with tempfile.TemporaryDirectory() as folder:
             run(children, Path(folder))
 
