@@ -218,6 +218,7 @@ class DraftForms(Reference):
     overrule: OverruleForm = OverruleForm()
     note: str = ""
     research_consent: bool = False
+    confirm: bool = False
     chosen: dict[Side, str | None] = Field(default_factory=dict)
     sides: dict[str, Side] = Field(default_factory=dict)
     removed: frozenset[str] = frozenset()

@@ -1,11 +1,12 @@
 import json
 import re
 from base64 import b64decode
+from datetime import timedelta
 
 import pytest
 from fhir.resources.R4B.bundle import Bundle
 
-from tests.clinic.records.clinic import answer, enter, enter_ear, rearrange, saved_visit, start
+from tests.clinic.records.clinic import answer, dated, enter, enter_ear, overruled, rearrange, saved_visit, start
 from umbo.clinic.export.fhir import fhir_bundle, fhir_json
 from umbo.clinic.records import Person, RecordError
 from umbo.vocabulary import Condition
@@ -26,6 +27,34 @@ def test_the_bundle_validates_resolves_and_has_no_empty_field(store, visit):
         assert len(set(urls)) == len(urls)
         assert set(re.findall(r'"reference": "(.*)"', text)) <= set(urls)
         assert not re.search(r': (""|null|\[\]|\{\})', text)
+
+
+def test_hearing_has_the_verified_codes_for_its_side_and_is_taken_back(store, visit):
+    levels = {"thresholds_db": {250: 5, 500: 0, 1000: 35, 2000: 10, 4000: 15}}
+    visit = enter_ear(store, enter_ear(store, visit, "left", by="N", hearing=levels), "right", by="N", hearing=levels)
+    Bundle.model_validate_json(fhir_json(visit))
+    right, left = (one for one in _all(fhir_bundle(visit), "Observation") if one["code"] == {"text": "Hearing"})
+    measured = [
+        [(*_codes(part["code"]), part["valueQuantity"]["value"]) for part in ear["component"]] for ear in (right, left)
+    ]
+    assert measured == [
+        [(5,), ("89025-1", 0), ("89017-8", 35), ("89019-4", 10), ("89023-6", 15)],
+        [(5,), ("89024-4", 0), ("89016-0", 35), ("89018-6", 10), ("89022-8", 15)],
+    ]
+    later = fhir_bundle(enter_ear(store, visit, "left", by="N", hearing=None))
+    assert [one["status"] for one in _all(later, "Observation") if one["id"] == left["id"]] == ["entered-in-error"]
+
+
+def test_the_steps_are_one_care_plan_which_is_a_proposal_until_it_is_confirmed(store):
+    visit = dated(store, 0, left=["cholesteatoma"], confirm=False)
+    (proposed,) = _all(fhir_bundle(visit), "CarePlan")
+    (activity,) = proposed["activity"]
+    assert activity["detail"]["scheduledPeriod"]["end"] == str(visit.started_at.date() + timedelta(14))
+    visit = overruled(store, visit, "none", reason="Operated on")
+    (planned,) = _all(fhir_bundle(store.visits.confirm(visit.id, version=visit.version, by="D")), "CarePlan")
+    assert (proposed["intent"], planned["intent"], planned["id"]) == ("proposal", "plan", proposed["id"])
+    assert "Operated on" in planned["activity"][0]["detail"]["description"]
+    assert planned["note"][0]["text"].startswith("Overruled: See an ear specialist")
 
 
 def test_the_red_flag_comes_first(visit):

@@ -1,4 +1,4 @@
-from tests.clinic.records.clinic import capture, saved_visit, start
+from tests.clinic.records.clinic import capture, dated, saved_visit, start
 from tests.predictions import prediction, segment
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.export.wording import explanation
@@ -19,6 +19,19 @@ def test_a_confirmed_visit_names_its_confirmer_and_an_unexamined_ear(store):
     assert note.startswith("Otoscopy")
     assert "Confirmed by Dr Example" in note
     assert "RIGHT EAR\nNot examined" in note
+
+
+def test_the_note_gives_hearing_and_the_step_with_its_source_or_says_that_there_is_none(store):
+    visit = dated(store, 0, left=["normal"], hearing={"thresholds_db": {1000: 35}})
+    note = paste_note(visit)
+    for words in (
+        "not passed; 1000 Hz: 35 dB HL",
+        "NEXT STEP\nCheck again in 14 to 21 days",
+        "Minnesota",
+        visit.plan.protocol,
+    ):
+        assert words in note
+    assert "saved before Umbo gave next steps" in paste_note(visit.model_copy(update={"plan": None}))
 
 
 def test_a_hidden_reading_stays_hidden(store):

@@ -1,20 +1,25 @@
 import shutil
 import subprocess
 import unicodedata
+from datetime import timedelta
+from functools import partial
 
 import numpy as np
 import pytest
 from PIL import Image
 
-from tests.clinic.records.clinic import enter, saved_visit, start
+from tests.clinic.records.clinic import capture, dated, enter, enter_ear, marked, saved_visit, start
+from umbo.clinic.export.letter import letter_pdf
 from umbo.clinic.export.pdf import report_pdf
 from umbo.clinic.records import Person
+from umbo.core.tympanometry.entry import parse_entry
+from umbo.language import format_date, gettext, speaking, translation_notice
 
 pytestmark = pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext and pdftoppm, from Poppler")
 
 
-def _pages(visit):
-    done = subprocess.run(["pdftotext", "-raw", "-", "-"], input=report_pdf(visit), capture_output=True, check=True)
+def _pages(visit, printed=report_pdf):
+    done = subprocess.run(["pdftotext", "-raw", "-", "-"], input=printed(visit), capture_output=True, check=True)
     assert done.stderr == b""
     return [" ".join(page.split()) for page in done.stdout.decode().split("\f")[:-1]]
 
@@ -39,6 +44,39 @@ def test_every_page_of_a_long_report_has_the_flag_the_name_and_the_standing(stor
     pages = _pages(enter(store, visit, by="N", note="word " * 1500 + "x" * 300 + " end"))
     assert len(pages) > 2
     assert all(page.startswith("Needs same-day") and "Zoë Example" in page and "unconfirmed" in page for page in pages)
+
+
+def test_the_plain_words_are_in_the_patient_s_language_and_name_no_suggestion(store):
+    visit = saved_visit(store, Person(name="Ada", language="fr"), diagnosis=[])
+    text, due_on = " ".join(_pages(visit)), visit.started_at.date() + timedelta(30)
+    with speaking("fr"):
+        title, french_date = gettext("In plain words, for the patient or parent").upper(), format_date(due_on)
+        plain_words = text[text.index(title) : text.index(translation_notice())]
+        assert (french_date in plain_words, gettext("wax") in plain_words.lower()) == (True, False)
+    assert f"See a clinician within 30 days (by {format_date(due_on)})" in text[: text.index(title)]
+
+
+def test_the_letter_has_the_reason_the_tests_and_the_course_in_order(store):
+    patient = dated(store, 200, left=["acute_otitis_media"]).patient
+    dated(store, 100, patient, left=["effusion"], hearing={"screen": "pass"}, confirm=False)
+    visit = capture(
+        store, saved_visit(store, patient=patient, diagnosis=["effusion"]), "right", by="N", pixels=marked()[:, ::-1]
+    )
+    visit = enter_ear(store, visit, "left", by="N", tympanogram=parse_entry("B"), hearing={"thresholds_db": {1000: 40}})
+    printed = partial(letter_pdf, earlier=store.visits.earlier(visit))
+    text = " ".join(_pages(visit, printed))
+    in_order = [
+        "UNCONFIRMED",
+        "Referral letter",
+        "within 30 days",
+        "lasted three months",
+        "NOT A DIAGNOSIS Wax",
+        "Type B",
+    ]
+    in_order += ["Hearing not passed", "8000 Hz", "Left ear: acute otitis media", "Hearing passed"]
+    places = [text.index(words) for words in in_order]
+    assert (places, text.count("NOT A DIAGNOSIS")) == (sorted(places), 1)
+    assert printed(visit).count(b"/DCTDecode") == 2
 
 
 def test_an_empty_draft_prints_as_one(store):

@@ -11,6 +11,7 @@ from umbo.clinic.records.drafts import Draft, Reference, Signature
 from umbo.clinic.records.overrule import Overrule, key_of, replaceable
 from umbo.clinic.records.patient import new_id, now
 from umbo.clinic.records.rules import OTHER
+from umbo.core.tympanometry.entry import parse_entry
 from umbo.io.media import Frame
 from umbo.vocabulary import Side
 
@@ -86,12 +87,18 @@ def saved_visit(store, person=None, *, patient=None, confirmer=None, diagnosis=(
     return save(store, visit)
 
 
-def dated(store, days_ago, patient=None, *, left=(), right=None, hearing=None, confirm=True, **entries):
-    """A visit without pictures, of a child. `hearing` is the left ear's. The right is normal at a first visit."""
+def dated(
+    store, days_ago, patient=None, *, left=(), right=None, hearing=None, tympanogram=None, confirm=True, **entries
+):
+    """A visit without pictures, of a child. The tests are the left ear's. The right is normal at a first visit."""
     right = right if right is not None else [] if patient else ["normal"]
     patient = patient or store.patients.add(Person(name="Ada Example", birth_date="2019-03-04"))
     ears = {
-        "left": {"findings": {"conditions": left}, "hearing": hearing},
+        "left": {
+            "findings": {"conditions": left},
+            "hearing": hearing,
+            "tympanogram": tympanogram and parse_entry(tympanogram),
+        },
         "right": {"findings": {"conditions": right}},
     }
     with patch("umbo.clinic.records.visits.now", lambda: now() - timedelta(days_ago)):

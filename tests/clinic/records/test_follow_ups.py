@@ -63,7 +63,9 @@ def test_a_recheck_visit_settles_the_recheck_of_that_ear_and_nothing_more(store)
         ({"left": ["perforation"]}, {"left": ["perforation"]}, True),
         ({"left": ["normal"], "hearing": REFER}, {"left": ["normal"]}, False),
         ({"left": ["normal"], "hearing": REFER}, {"hearing": PASS}, True),
-        ({"left": ["tube"], "hearing": REFER}, {"hearing": PASS}, False),
+        ({"left": ["tube"]}, {"hearing": PASS}, False),
+        ({"left": ["normal"], "tympanogram": "B"}, {"left": ["normal"]}, False),
+        ({"left": ["normal"], "tympanogram": "B"}, {"left": ["normal"], "tympanogram": "A"}, True),
         ({"left": ["foreign_body"]}, {"left": ["normal"], "confirm": False}, False),
         ({"left": ["foreign_body"]}, {"left": ["normal"]}, True),
         ({"left": ["normal"], "symptoms": ["itch"]}, {"right": ["normal"]}, False),
@@ -75,6 +77,12 @@ def test_what_a_later_visit_must_have_done(store, first, later, is_settled):
     (entry,) = store.follow_ups.waiting()
     dated(store, 0, visit.patient, **later)
     assert (entry not in store.follow_ups.waiting()) == is_settled
+
+
+def test_a_look_at_an_infection_leaves_the_hearing_test_due(store):
+    first = dated(store, 3, left=["acute_otitis_media"], hearing=REFER)
+    dated(store, 0, first.patient, left=["normal"])
+    assert waiting(store) == [("recheck", 18)]
 
 
 def test_the_model_alone_does_not_settle_what_a_clinician_found(store):

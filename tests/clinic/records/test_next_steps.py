@@ -14,6 +14,7 @@ from umbo.core.protocol import ProtocolError, default_text
 
 NORMAL = {"findings": {"conditions": ["normal"]}}
 two_ears = partial(saved_visit, right=NORMAL)
+signed_off = partial(two_ears, confirmer="Dr Example")
 
 
 def steps(visit):
@@ -33,6 +34,22 @@ def test_the_step_rests_on_the_model_until_a_diagnosis_is_amended_in(store):
     assert visit.amendments[0].changes[0].after == "See an ear specialist or audiologist within 14 days"
     right, left = swap(store, visit, by="D").ears
     assert ([step.rule for step in right.steps], left.steps[0].action) == (["cholesteatoma"], "none")
+
+
+@pytest.mark.parametrize(
+    ("ticked", "read", "unconfirmed", "confirmed"),
+    [
+        ("acute_otitis_media", "normal", [("clinician", 2), ("recheck", 3)], [("recheck", 3)]),
+        ("normal", "chronic_otitis_media", [("clinician", 7)], [("none", None)]),
+        ("normal", "wax", [("none", None)], [("none", None)]),
+    ],
+)
+def test_a_serious_condition_goes_to_a_clinician_until_one_confirms(store, ticked, read, unconfirmed, confirmed):
+    visit = two_ears(store, diagnosis=[ticked], taken={"seen": prediction(segment(**{read: 0.99}))})
+    assert (steps(visit), visit.steps[0].provisional) == (unconfirmed, read == "chronic_otitis_media")
+    visit = store.visits.confirm(visit.id, version=visit.version, by="D")
+    assert (steps(visit), visit.amendments) == (confirmed, ())
+    assert "clinician" not in store.follow_ups.count().by_action
 
 
 def test_an_ear_that_was_left_out_is_not_seen_unless_the_visit_is_a_follow_up(store):
@@ -101,11 +118,11 @@ def test_a_merge_makes_a_third_infection_and_its_undoing_unmakes_it(store):
 
 
 def test_an_overrule_replaces_what_was_seen_but_no_red_flag_and_nothing_found_later(store):
-    visit = overruled(store, two_ears(store, red_flags=["vertigo"]), "none")
+    visit = overruled(store, signed_off(store, red_flags=["vertigo"]), "none")
     assert (steps(visit), [step.rule for step in visit.overruled]) == ([("same_day", 0)], ["perforation"])
-    visit = enter(store, visit, by="D", red_flags=[])
+    visit = enter(store, visit, by="Dr Example", red_flags=[])
     assert (steps(visit), visit.ear("left").steps, store.follow_ups.waiting()) == ([("none", None)], (), [])
-    assert steps(answer(store, visit, "right", "cholesteatoma", by="D")) == [("specialist", 14)]
+    assert steps(answer(store, visit, "right", "cholesteatoma", by="Dr Example")) == [("specialist", 14)]
 
 
 def test_an_overrule_keeps_a_caution_and_ends_another_s_confirmation(store):
@@ -125,10 +142,10 @@ def test_a_moved_visit_s_history_keeps_no_step_or_answer_of_the_first_patient(st
 
 
 def test_a_visit_keeps_its_protocol_through_a_new_one_an_amendment_and_a_backup(store, tmp_path):
-    old = two_ears(store)
+    old = signed_off(store)
     version = store.protocols.load(edited(), "ours.toml")
     store.protocols.approve(version, by="Dr Chief")
-    new = two_ears(store)
+    new = signed_off(store)
     restore(back_up(store, tmp_path / "backup.zip").path, tmp_path / "restored")
     with Store(tmp_path / "restored") as restored:
         in_use = restored.protocols.in_use()
@@ -139,7 +156,7 @@ def test_a_visit_keeps_its_protocol_through_a_new_one_an_amendment_and_a_backup(
 
 
 def test_the_bundled_protocol_that_a_visit_used_outlives_a_later_release_s(store, monkeypatch):
-    visit = two_ears(store)
+    visit = signed_off(store)
     later = store.protocols.get(store.protocols.load(edited(), "later.toml")).protocol
     monkeypatch.setattr("umbo.clinic.records.protocols.default_protocol", lambda: later)
     assert store.protocols.get(visit.plan.protocol).text == default_text()

@@ -139,7 +139,7 @@ def test_an_ear_is_shown_by_its_chosen_or_else_its_latest_readable_capture(store
 
 
 def test_an_amendment_is_signed_and_keeps_the_earlier_values(store):
-    visit = saved_visit(store, note="First")
+    visit = saved_visit(store, note="First", right={"findings": {"conditions": ["normal"]}})
     with pytest.raises(RecordError, match="who makes this change"):
         enter(store, visit, note="Second")
     answer(store, enter(store, visit, by="N", note="Second"), "left", "tube", by="D")
@@ -148,8 +148,8 @@ def test_an_amendment_is_signed_and_keeps_the_earlier_values(store):
         ("Note", "First", "Second"),
         (
             "Next step",
-            "Take the picture again; Check again in 60 days",
-            "Take the picture again; Check again in 180 days",
+            "See a clinician within 7 days; Check again in 60 days",
+            "Check again in 180 days",
         ),
         ("Left ear, diagnosis", "perforation", "ventilation tube"),
     ]

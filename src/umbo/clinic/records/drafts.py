@@ -92,12 +92,14 @@ class Drafts:
         self._media.sweep()
         return after
 
-    def foresee(self, visit: Visit, new_patient: Person | None = None) -> tuple[Visit, tuple[Question, ...]]:
+    def foresee(
+        self, visit: Visit, new_patient: Person | None = None, *, confirm: bool = False
+    ) -> tuple[Visit, tuple[Question, ...]]:
         """The visit with the plan that saving would give it, and the questions whose answers could change that."""
-        theirs = visit
+        theirs = replaced(visit, confirmed_by="examiner") if confirm else visit
         if new_patient:
             patient = Patient(**dict(new_patient), id="", version=0, created_at=now())
-            theirs = rules.previewed(visit, replaced(visit, patient=patient))
+            theirs = rules.previewed(visit, replaced(theirs, patient=patient))
         with self._database.reading() as connection:
             if protocol := protocol_for(connection, visit):
                 plan, questions = plan_and_questions(connection, theirs, protocol)

@@ -11,13 +11,12 @@ from umbo.clinic.records import rows
 from umbo.clinic.records.database import Database
 from umbo.clinic.records.errors import ConflictError, NotFoundError, RecordError
 from umbo.clinic.records.media_files import MediaFiles
-from umbo.clinic.records.overrule import key_of, standing
+from umbo.clinic.records.overrule import key_of
 from umbo.clinic.records.patient import Patient, as_line, new_id, now, signed
 from umbo.clinic.records.planning import ear_facts
 from umbo.clinic.records.schema import follow_ups, patients, visits
 from umbo.clinic.records.visit import EarRecord, Visit
-from umbo.core.protocol import Action, Screen, Step, View
-from umbo.core.protocol.steps import merged
+from umbo.core.protocol import Action, Step, View
 from umbo.language import N_, gettext
 from umbo.vocabulary import Condition
 
@@ -52,7 +51,7 @@ _SOONEST_FIRST = (
     case({action.value: action.rank for action in Action}, value=follow_ups.c.action),
 )
 _HIDES_THE_DRUM = {Condition.WAX, Condition.FOREIGN_BODY}
-_NEEDS_NO_LOOK = {Condition.NORMAL, Condition.TYMPANOSCLEROSIS}
+_NEEDS_NO_RECHECK = {Condition.NORMAL, Condition.TYMPANOSCLEROSIS}
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +138,7 @@ def renew_follow_ups(connection: Connection, saved: Sequence[Visit]) -> None:
     stored = {(row["visit_id"], row["key"]): dict(row) for row in found.mappings()}
     unwanted = {key: row["id"] for key, row in stored.items() if row["closed_by"] is None}
     for at, visit in enumerate(saved):
-        for step in _steps_to_follow(visit):
+        for step in (step for step in visit.steps if step.action is not Action.NONE):
             key = visit.id, key_of(step)
             if key in stored and key not in unwanted:
                 continue
@@ -147,18 +146,6 @@ def renew_follow_ups(connection: Connection, saved: Sequence[Visit]) -> None:
             if row != stored.get(key):
                 rows.put(connection, follow_ups, row)
     connection.execute(delete(follow_ups).where(follow_ups.c.id.in_(unwanted.values())))
-
-
-def _steps_to_follow(visit: Visit) -> list[Step]:
-    """One for each action, for all the ears that need it. Rechecks of different things each keep their own date."""
-    groups: dict[object, list[Step]] = {}
-    for step in standing(visit.plan, visit.entries.overrule):
-        if step.action is not Action.NONE:
-            groups.setdefault(step.rule if step.action is Action.RECHECK else step.action.rank, []).append(step)
-    return [
-        merged(steps)[0].model_copy(update={"sides": tuple(dict.fromkeys(s for step in steps for s in step.sides))})
-        for steps in groups.values()
-    ]
 
 
 def _row(visit: Visit, step: Step, later: Sequence[Visit]) -> dict[str, object]:
@@ -179,20 +166,20 @@ def _settles(later: Visit, step: Step, visit: Visit) -> bool:
         case Action.REPEAT:
             done = [bool(again.captures) or again.findings.answered for _, again in ears]
         case Action.RECHECK:
-            done = [_is_rechecked(first, again) for first, again in ears]
+            done = [_is_rechecked(step, first, again) for first, again in ears]
         case _:
             done = []
     return bool(done) and all(done)
 
 
-def _is_rechecked(first: EarRecord, again: EarRecord) -> bool:
-    """Failed hearing is tested again, and a drum is seen again: by a clinician, if a clinician found the trouble."""
+def _is_rechecked(step: Step, first: EarRecord, again: EarRecord) -> bool:
+    """A test that asked for it is done again. A drum is seen again, and diagnosed if it was diagnosed before."""
     before, after = ear_facts(first), ear_facts(again)
-    if before.screen is Screen.REFER:
-        if after.screen is None:
-            return False
-        if set(before.findings) <= _NEEDS_NO_LOOK:
-            return True
+    if step.of_hearing:
+        return after.screen is not None
+    is_of_trace = step.sides and first.tympanogram and set(before.findings) <= _NEEDS_NO_RECHECK
+    if is_of_trace and again.tympanogram is None:
+        return False
     is_seen = after.view is View.CLEAR and _HIDES_THE_DRUM.isdisjoint(after.findings)
     return is_seen and (again.findings.answered or not first.findings.answered)
 

@@ -1,6 +1,7 @@
 """What a visit and the patient's earlier visits tell the protocol, and the plan that comes of it."""
 
 from collections.abc import Sequence
+from math import inf
 
 from sqlalchemy import Connection
 
@@ -18,12 +19,13 @@ from umbo.core.protocol import (
     Question,
     Step,
     Suggestion,
+    View,
     open_questions,
     plan_for,
 )
 from umbo.core.protocol.steps import merged
 from umbo.language import N_
-from umbo.vocabulary import SERIOUS, Side
+from umbo.vocabulary import SERIOUS, Side, agrees
 
 _FOLLOW_UP_DAYS = 365
 _AWAITS_DIAGNOSIS = Step(
@@ -114,9 +116,33 @@ def _as_seen_from(visit: Visit, earlier: VisitSummary) -> EarlierVisit:
 
 def _plan(visit: Visit, facts: Facts, protocol: Protocol) -> Plan:
     plan = plan_for(facts, protocol)
-    hidden = {(ear.side,) for ear in visit.ears if ear.reading_hidden and ear.capture and ear.capture.shows_ear}
-    ears = (_awaiting_diagnosis(steps) if steps[0].sides in hidden else steps for steps in plan.ears)
-    return plan.model_copy(update={"ears": tuple(ears)})
+    ears = []
+    for ear, steps in zip(facts.ears, plan.ears, strict=False):
+        assert ear.side
+        record = visit.ear(ear.side)
+        if record.reading_hidden and record.capture and record.capture.shows_ear:
+            steps = _awaiting_diagnosis(steps)
+        elif record.findings.answered and not visit.confirmed_by:
+            steps = merged([*steps, *_awaiting_confirmation(ear, steps, facts, protocol)])
+        ears.append(steps)
+    return plan.model_copy(update={"ears": tuple(ears)}) if ears else plan
+
+
+def _awaiting_confirmation(ear: EarFacts, planned: Sequence[Step], facts: Facts, protocol: Protocol) -> list[Step]:
+    """Until a clinician confirms the visit, a serious condition that was ticked or read is only suspected."""
+    read = ear.suggestion.conditions if ear.suggestion else ()
+    if not (suspected := tuple(name for name in SERIOUS if name in (*ear.diagnosis, *read))):
+        return []
+    suggestion = Suggestion(view=View.CLEAR, conditions=suspected)
+    ears = (EarFacts(side=ear.side, suggestion=suggestion), *(other for other in facts.ears if other is not ear))
+    is_models = not all(any(agrees(name, ticked) for ticked in ear.diagnosis) for name in suspected)
+    steps = plan_for(facts.model_copy(update={"ears": ears}), protocol).ears[0]
+    seen_within = min((step.within_days or 0 for step in planned if step.action.is_referral), default=inf)
+    return [
+        step.model_copy(update={"provisional": is_models})
+        for step in steps
+        if step.action is Action.CLINICIAN and (step.within_days or 0) < seen_within
+    ]
 
 
 def _awaiting_diagnosis(steps: Sequence[Step]) -> tuple[Step, ...]:

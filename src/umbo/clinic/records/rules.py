@@ -34,17 +34,16 @@ def settle(before: Visit, after: Visit, *, by: str, reason: str, plan: Callable[
         after = replaced(after, entries=after.entries.changed(research_consent=False))
     after = _decided_again(before, after)
     after = _with_blinding(before, after)
+    stands = _vouched_for(before) == _vouched_for(after) or same_person(by, before.confirmed_by or "")
+    if before.confirmed_by and (not stands or _unconfirmable(after)):
+        after = replaced(after, confirmed_by=None, confirmed_at=None)
     if after.saved_at:
         _check_complete(after)
         after = replaced(after, plan=plan(after))
-    if before.saved_at and _on_record(before) != _on_record(after):
-        by = signed(by)
-        stands = _vouched_for(before) == _vouched_for(after) or same_person(by, before.confirmed_by or "")
-        if before.confirmed_by and (not stands or _unconfirmable(after)):
-            after = replaced(after, confirmed_by=None, confirmed_at=None)
+    if before.saved_at and _is_amended(before, after):
         amendment = Amendment(
             made_at=now(),
-            by=by,
+            by=signed(by),
             reason=as_line(reason),
             changes=visit_changes(before, after),
             confirmed_by=before.confirmed_by,
@@ -139,9 +138,13 @@ def confirmed(visit: Visit, by: str) -> Visit:
     return replaced(saved(visit), confirmed_by=by, confirmed_at=now())
 
 
-def _on_record(visit: Visit) -> object:
-    """What changes only by an amendment."""
-    return visit.entries, visit.captures, [step.heading for step in visit.steps]
+def _is_amended(before: Visit, after: Visit) -> bool:
+    """A confirmation is on record itself, with whatever it does to the steps."""
+    steps_differ = [step.heading for step in before.steps] != [step.heading for step in after.steps]
+    is_confirmation = after.confirmed_by and not before.confirmed_by
+    return (before.entries, before.captures) != (after.entries, after.captures) or (
+        steps_differ and not is_confirmation
+    )
 
 
 def _changes_patient(before: Visit, after: Visit) -> bool:

@@ -30,7 +30,6 @@ router = APIRouter()
 
 
 class Saving(DraftForms):
-    confirm: bool = False
     same_patient: bool = False
     today: bool = False
     by: str = ""
@@ -91,7 +90,7 @@ def keep(clinic: TheClinic, forms: DraftForms) -> dict[str, object]:
         person = forms.person
     is_held = any(getattr(forms, side).findings != visit.ear(side).findings for side in forms.held)
     return {
-        **parts("room/room.html", **_shown(clinic, visit, person)),
+        **parts("room/room.html", **_shown(clinic, visit, person, confirm=forms.confirm)),
         "version": visit.version,
         "problems": problems,
         "is_whole": not (visit.saved_at or problems or is_held or forms.names_new_patient),
@@ -105,7 +104,9 @@ def save(clinic: TheClinic, saving: Saving) -> dict[str, str]:
     if problems:
         raise UmboError(" ".join(problems.values()))
     said = saving.model_dump(include=Saving.model_fields.keys() - DraftForms.model_fields.keys())
-    return _after_saving(clinic, clinic.store.drafts.save(draft, Signature(new_patient=saving.person, **said)))
+    return _after_saving(
+        clinic, clinic.store.drafts.save(draft, Signature(new_patient=saving.person, confirm=saving.confirm, **said))
+    )
 
 
 @router.post("/room/discard")
@@ -121,10 +122,12 @@ def _after_saving(clinic: Clinic, visit: Visit) -> dict[str, str]:
     return go(f"/screening/{day.id}?after={visit.entries.patient_id}" if day else f"/visits/{visit.id}")
 
 
-def _shown(clinic: Clinic, visit: Visit, new_patient: Person | None = None) -> dict[str, object]:
+def _shown(
+    clinic: Clinic, visit: Visit, new_patient: Person | None = None, *, confirm: bool = False
+) -> dict[str, object]:
     person = visit.patient or new_patient
     follow_ups = clinic.store.follow_ups.of_patient(visit.patient.id) if visit.patient else []
-    visit, questions = clinic.store.drafts.foresee(visit, new_patient)
+    visit, questions = clinic.store.drafts.foresee(visit, new_patient, confirm=confirm)
     return {
         "visit": visit,
         "questions": questions,

@@ -71,6 +71,7 @@ export function finishing(draft, steps) {
     elements.replaces.value = find("#plan").dataset.replaceable;
     if (target.name === "action") elements.by.value ||= find("#author [name=by]")?.value ?? examiner.value;
   }, { capture: true });
+  saving.elements.confirm?.addEventListener("change", () => draft.changed()); // it can change the step
   saving.onsubmit = (event) => {
     event.preventDefault();
     attempt(saving, save);
