@@ -6,17 +6,19 @@ import shutil
 import subprocess
 from html.parser import HTMLParser
 from io import BytesIO
+from urllib.parse import urlencode
 
 import pydicom
 import pytest
 from babel.messages.extract import extract_from_dir
 from starlette.requests import HTTPConnection
 
-from tests.clinic.records.clinic import answer, capture, enter, enter_ear, rearrange, saved_visit, start
+from tests.clinic.records.clinic import answer, capture, enter, enter_ear, overruled, rearrange, saved_visit, start
 from tests.predictions import prediction, segment
 from tests.web.pseudo import PSEUDO, latin_words
 from umbo.clinic.export.dicom import dicom_files
 from umbo.clinic.export.fhir import fhir_bundle
+from umbo.clinic.export.letter import letter_pdf
 from umbo.clinic.export.note import paste_note
 from umbo.clinic.export.pdf import report_pdf
 from umbo.clinic.records import Person
@@ -69,6 +71,11 @@ def visits(records):
         full = capture(records, full, "right", by=NAME, seen=seen)
     full = answer(records, full, "right", "wax", by=NAME, drum_not_seen=True, mobility="reduced", air_fluid_level=True)
     full = enter_ear(records, full, "right", by=NAME, tympanogram=parse_entry("C, -220 daPa, 0.5 mL, ECV 0.9"))
+    full = enter_ear(
+        records, full, "right", by=NAME, hearing={"thresholds_db": dict.fromkeys((500, 1000, 2000, 4000), 30)}
+    )
+    full = enter(records, full, by=NAME, symptom_days=3, answers={"severe": True})
+    full = overruled(records, full, "specialist", 5, by=NAME, reason=NAME)
     confirmed = saved_visit(records, patient=full.patient, confirmer=NAME)
     records.change_settings(hide_reading=True)
     return capture(records, start(records)), full, confirmed
@@ -76,6 +83,7 @@ def visits(records):
 
 def test_every_page_is_translated(room, visits):
     urls = ["/", "/visits", "/visits?stage=draft", "/visits?stage=confirmed&offset=30", "/patients", "/settings"]
+    urls += ["/due", "/due?show=closed", f"/protocol?{urlencode({'version': visits[1].plan.protocol})}"]
     urls += ["/none", "/visits/none", f"/patients/{visits[1].patient.id}"]
     urls += [f"/visits/{visit.id}{page}" for visit in visits for page in ("", "/examine")]
     pages = {url: room.get(url, headers={"Accept": "text/html"}).text for url in urls}
@@ -110,10 +118,10 @@ def test_the_note_is_translated(visits):
 
 
 @pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs pdftotext")
-def test_the_report_is_translated(visits):
-    for visit in visits:
-        printed = subprocess.run(["pdftotext", "-", "-"], input=report_pdf(visit), capture_output=True, check=True)
-        assert NAME in printed.stdout.decode() or not visit.patient
+def test_the_report_and_the_letter_are_translated(records, visits):
+    for pdf in (*map(report_pdf, visits), letter_pdf(visits[2], records.visits.earlier(visits[2]))):
+        printed = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
+        assert NAME in printed.stdout.decode() or PSEUDO.gettext("DRAFT") in printed.stdout.decode()
         assert latin_words(printed.stdout.decode()) == set()
 
 

@@ -15,9 +15,25 @@ from umbo.core.model.model import Model
 from umbo.web import language, studies
 from umbo.web.clinic import Clinic
 from umbo.web.problems import ANSWERED, answer_problem
-from umbo.web.routes import camera_folder, captures, exports, records, room, settings, voice
+from umbo.web.routes import (
+    camera_folder,
+    captures,
+    class_lists,
+    due,
+    exports,
+    protocol,
+    records,
+    room,
+    screening,
+    settings,
+    voice,
+)
 from umbo.web.studies.participant import grant_for
 
+_ROUTED = (
+    *(studies, room, captures, camera_folder, voice, screening, class_lists),
+    *(records, due, protocol, exports, settings, language),
+)
 # Otherwise an environment variable is enough to export refused entries, which may name a patient.
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}
 # Windows takes these from its registry, where other programs change them. A browser then refuses the file.
@@ -45,7 +61,7 @@ def create_app(data: Path, model: Model | None = None) -> FastAPI:
     app.state.lasting_links = partial(grant_for, clinic.store)
     for error in ANSWERED:
         app.add_exception_handler(error, answer_problem)
-    for part in (studies, room, captures, camera_folder, records, exports, settings, voice, language):
+    for part in _ROUTED:
         app.include_router(part.router)
     for suffix, kind in _MEDIA_TYPES.items():
         mimetypes.add_type(kind, suffix)

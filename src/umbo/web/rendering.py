@@ -32,7 +32,9 @@ _GETTEXT_CALL = re.compile(r"""\bgettext\(\s*("[^"]*"|'[^']*')""")
 
 _SECTIONS = {
     "/": N_("Examine"),
+    "/screening": N_("Screening"),
     "/visits": N_("Visits"),
+    "/due": N_("Due"),
     "/patients": N_("Patients"),
     "/studies": N_("Studies"),
     "/settings": N_("Settings"),
