@@ -112,13 +112,9 @@ def _words(visit: Visit, group: str, clinic_name: str) -> _Words:
         Text(format_date(visit.started_at, long=True), 10),
         Text(clinic_name, 10, MUTED),
     ]
-    soonest_first = sorted(visit.steps, key=lambda step: step.within_days or 0)
-    reasons = {_reason(visit, step): step for step in soonest_first[::-1]}  # two steps may share one
-    steps = [
-        text
-        for step in soonest_first
-        for text in (*_step(visit, step), *(Text(said, 10) for said, first in reasons.items() if first is step))
-    ]
+    steps = []
+    for alike in wording.by_reason(sorted(visit.steps, key=lambda step: step.within_days or 0)):
+        steps += [*(text for step in alike for text in _step(visit, step)), Text(_reason(visit, alike[0]), 10)]
     unplanned = Text(gettext("Ask your clinician what to do next, and seek help if things get worse."), 12)
     return _Words(
         heading=[patient, examination],
@@ -145,12 +141,11 @@ def _reason(visit: Visit, step: Step) -> str:
 
 def _ear(visit: Visit, ear: EarRecord) -> list[Text]:
     is_confirmed = visit.confirmed_by and ear.findings.answered
-    hearing = ear.hearing.result if ear.hearing else None
     return [
         Text(wording.ear_title(ear.side), 10, ACCENT, bold=True),
         Text(wording.diagnosis(ear) if is_confirmed else "", 12, bold=True),
         Text(wording.explanation(ear.findings) if is_confirmed else _unconfirmed(ear), 10.5),
-        Text(wording.sentence(hearing.words) if hearing else "", 10.5, bold=True, above_mm=1),
+        Text(wording.hearing_for_patient(ear), 10.5, bold=True, above_mm=1),
     ]
 
 
