@@ -117,6 +117,8 @@ def test_a_language_reaches_the_workers_and_changes_prose_only(cli):
     with speaking("fr"):
         alone = umbo.analyze("a.jpg", red_flags="vertigo")
     assert (french[0]["reason"], french[0]["next_step"]["reason"]) == (alone.reason, alone.next_step.reason)
+    assert alone.reason != english[0]["reason"]
+    assert alone.next_step.reason != english[0]["next_step"]["reason"]
     for reading, line in zip(umbo.analyze_many(visits, language="fr"), french, strict=True):
         assert (reading.reason, current_language()) == (line["reason"], "en")
 

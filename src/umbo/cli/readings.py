@@ -59,7 +59,7 @@ def _in_full(reading: Reading) -> None:
     out.print(plain(reading.headline), style=_style(reading))
     out.print(plain(reading.reason))
     for heading, line in reading.fusion_lines.items():
-        out.print(plain(f"  {heading + ':':<13}{line}"), soft_wrap=True)
+        out.print(plain(f"  {heading + ':':<12} {line}"), soft_wrap=True)
     shares = {plain(title_of(name)): share for name, share in reading.leading_probabilities.items()}
     block = "█" if out.encoding.startswith("utf") else "#"
     for title, share in shares.items():

@@ -155,7 +155,7 @@ class Step(Instruction):
         if not self.red_flags:
             return gettext(self.reason)
         flags = "; ".join(flag.words for flag in self.red_flags)
-        return gettext("%(label)s: %(text)s", label=gettext(self.reason), text=flags) + "."
+        return gettext("%(label)s: %(text)s.", label=gettext(self.reason), text=flags)
 
     @property
     def caution_words(self) -> str:
