@@ -1,4 +1,4 @@
-"""Search, opening and saving among 50,000 synthetic visits, beside bare SQLite and bare files.
+"""Search, the Due list, opening and saving among 50,000 synthetic visits, beside bare SQLite and bare files.
 
 python -m benchmarks.records [--large]     --large makes 500,000, and needs about 8 GB of disk
 """
@@ -13,7 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
-from time import perf_counter
+from statistics import median
+from time import perf_counter, process_time
+
+from starlette.testclient import TestClient
 
 from benchmarks.measure import header, row, side_by_side
 from tests.clinic.records.clinic import answer, capture, saved_visit, start
@@ -22,6 +25,7 @@ from umbo.clinic.records import Person, Stage, Store
 from umbo.clinic.records.patient import new_id
 from umbo.clinic.records.search import keys_of
 from umbo.core.demo import draw_ear
+from umbo.web.app import create_app
 
 SYLLABLES = "an be chi do el fa gö ha ir ju ka lé mo na os pi ra su ta vi ива нов мир 王 李 明 مح مد".split()  # noqa: SIM905
 
@@ -35,6 +39,7 @@ def fill(database, model, visits):
             [dict(found) for found in connection.execute(f"SELECT * FROM {table}")]
             for table in ("patients", "visits", "captures")
         )
+        follow_ups = [dict(found) for found in connection.execute("SELECT * FROM follow_ups")]
 
         def insert(table, values):
             connection.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values))})", [*values.values()])
@@ -52,6 +57,9 @@ def fill(database, model, visits):
             insert("visits", visit | ({} if number % 10 else {"stage": "unconfirmed", "confirmed_by": None}))
             for made in captures:
                 insert("captures", made | {"id": new_id(), "visit_id": visit["id"]})
+            for entry in follow_ups:  # nobody has closed one, which is hard on the Due list
+                due_on = date.today() + timedelta(rng.randrange(-300, 90))
+                insert("follow_ups", entry | {"id": new_id(), "visit_id": visit["id"], "due_on": str(due_on)})
 
 
 def reading(store, visit, bare):
@@ -85,6 +93,27 @@ def reading(store, visit, bare):
     for name, (job, floor, floor_name) in jobs.items():
         ours, least = side_by_side(job, floor, repeats=7)
         row(name, f"{ours * 1e3:.2f}", f"{least * 1e3:.2f}", floor_name)
+
+
+def due(folder, visit):
+    """Whole pages, through the app."""
+    app = create_app(folder)
+    with closing(app.state.clinic.store) as store:
+        client, waiting = TestClient(app), sum(store.follow_ups.count().by_action.values())
+        header(f"Pages, with {waiting:,} entries due", "Median of 9, ms", "Of which CPU, ms")
+        pages = {
+            "Due": "/due",
+            "Due, one kind of step": "/due?show=recheck",
+            "Due, the last page": f"/due?offset={waiting - 30}",
+            "The room, for a patient with 20 visits": f"/?patient={visit.patient.id}",
+        }
+        for name, url in pages.items():
+            timings = []
+            for _ in range(9):
+                started, started_cpu = perf_counter(), process_time()
+                client.get(url).raise_for_status()
+                timings.append((perf_counter() - started, process_time() - started_cpu))
+            row(name, *(f"{median(clock) * 1e3:.0f}" for clock in zip(*timings, strict=True)))
 
 
 def writing(store, visit, taken):
@@ -135,6 +164,7 @@ def main():
         with closing(sqlite3.connect(database)) as bare:
             reading(store, visit, bare)
         writing(store, visit, taken)
+        due(store.folder, visit)
         rooms(store)
 
 
