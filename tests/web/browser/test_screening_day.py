@@ -42,6 +42,8 @@ def test_a_day_from_the_class_list_to_the_register(sign_in, chromium, expect, ro
     (visit,) = records.visits.each()
     assert (visit.patient.name, str(visit.patient.birth_date)) == ("Child P", "2019-03-04")
     assert [(capture.side, capture.original_name) for capture in visit.captures] == [("left", "1.jpg")]
+    page.keyboard.press("Space")
+    expect(page.locator("#child-in-room")).to_contain_text("Child R")
     other_phone.bring_to_front()
     expect(other_phone.locator('#children [data-state="seen"]')).to_contain_text("Child P")
     other_phone.get_by_role("link", name="Register").click()

@@ -4,6 +4,7 @@ import { request } from "../api.js";
 import { find, findAll, sleep } from "../dom.js";
 import { dismiss, notify } from "../notices.js";
 import "../page.js";
+import { listenForKeys } from "../pedal.js";
 import { updateFromLatest } from "../update.js";
 
 const POLL_MS = 3000;
@@ -30,9 +31,9 @@ function arrange() {
 
 function goToNext() {
   const next = arrange();
-  if (!from) return;
-  find(".row", next ?? list)?.focus({ preventScroll: true }); // so that Space or a pedal starts the visit
-  next?.scrollIntoView({ block: "center" });
+  if (!from || !next) return;
+  find(".row", next).focus({ preventScroll: true });
+  next.scrollIntoView({ block: "center" });
 }
 
 list.onclick = async ({ target, detail: clicks }) => {
@@ -74,6 +75,7 @@ async function followChanges() {
 }
 
 query.oninput = arrange;
+listenForKeys(() => find("[aria-current] .row", list)?.click(), {});
 arrange();
 addEventListener("pageshow", () => requestAnimationFrame(goToNext));
 followChanges();
