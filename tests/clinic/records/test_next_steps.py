@@ -105,6 +105,14 @@ def test_a_lasting_effusion_is_known_and_follows_an_amendment_and_a_move_of_the_
     assert steps(store.visits.get(second.id)) == fresh
 
 
+def test_a_corrected_birth_date_amends_each_visit_s_step_once(store):
+    patient = dated(store, 10, left=["effusion"]).patient
+    dated(store, 0, patient, left=["effusion"], right=["normal"])
+    store.patients.update(patient.id, Person(name="Ada", birth_date="1979-03-04"), version=patient.version, by="N")
+    amended = [(visit.steps[0].rule, [one.by for one in visit.amendments]) for visit in store.visits.each()]
+    assert amended == [("effusion_adult", ["N"])] * 2
+
+
 def test_a_merge_makes_a_third_infection_and_its_undoing_unmakes_it(store):
     infected = {"left": ["acute_otitis_media"]}
     duplicate = dated(store, 60, dated(store, 120, **infected).patient, **infected).patient

@@ -49,6 +49,7 @@ def test_from_an_overdue_recheck_to_an_overruled_referral_and_its_outcome(page, 
     button(page, "Reopen").click()
     page.get_by_text("The entry is open again.").wait_for()
     assert len(records.follow_ups.waiting()) == 2
+    expect(page.get_by_label("Your name").first).to_have_value("N")
 
     page.get_by_role("link", name="Settings").click()
     page.get_by_text("Change the protocol").click()

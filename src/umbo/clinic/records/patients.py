@@ -99,7 +99,9 @@ def correct_patient(
 
 
 def _visits(connection: Connection, media: MediaFiles, patient_id: str) -> list[Visit]:
-    ids = connection.scalars(select(schema.visits.c.id).where(schema.visits.c.patient_id == patient_id)).all()
+    """Newest first, since a change to one can rewrite those after it."""
+    theirs = select(schema.visits.c.id).filter_by(patient_id=patient_id).order_by(schema.visits.c.started_s.desc())
+    ids = connection.scalars(theirs).all()
     return [rows.load_visit(connection, media, visit_id) for visit_id in ids]
 
 

@@ -12,6 +12,8 @@ import { learnPedal } from "./pedal.js";
 import { searchAsTyped } from "./search.js";
 import { update } from "./update.js";
 
+const SIGNER = "umbo.signer";
+
 async function submit(form) {
   const name = form.dataset.download;
   const body = form.enctype === "multipart/form-data" ? new FormData(form) : valuesOf(form);
@@ -54,6 +56,12 @@ document.addEventListener("click", ({ target }) => {
   if (data.copyLink) copyLink(data.copyLink);
   if (data.original) openEditor(data.original, data.side);
 });
+
+// Whoever goes down a list signs many entries, so this tab keeps their name.
+for (const input of findAll("[data-remembered]")) {
+  input.value = sessionStorage.getItem(SIGNER) ?? "";
+  input.onchange = () => sessionStorage.setItem(SIGNER, input.value);
+}
 
 findAll("[data-as-typed]").forEach(searchAsTyped);
 findAll("#learn-pedal").forEach(learnPedal);

@@ -1,7 +1,7 @@
 // The last step: name the patient and the examiner, settle the next step, and save.
 
 import { request } from "../api.js";
-import { ask, find } from "../dom.js";
+import { ask, find, findAll } from "../dom.js";
 import { attempt, clear, valuesOf } from "../forms.js";
 import { gettext } from "../gettext.js";
 import { hasWaiting } from "../outbox/outbox.js";
@@ -92,8 +92,8 @@ export function finishing(draft, steps) {
     },
 
     "show-step"() {
-      const asked = find(".question:has([data-asked])");
-      (asked ?? find("#next-step")).scrollIntoView({ block: "start", behavior: "smooth" });
+      const [highest] = findAll(".question:has([data-asked]), #next-step").sort((one, other) => one.offsetTop - other.offsetTop);
+      highest.scrollIntoView({ block: "start" });
       find("#next-step").focus({ preventScroll: true });
     },
 
