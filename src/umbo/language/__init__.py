@@ -3,7 +3,7 @@
 from umbo.language.catalogue import languages
 from umbo.language.current import current_language, speaking, translated_by
 from umbo.language.formats import format_date, format_moment, format_number, format_percent
-from umbo.language.messages import N_, gettext, language_name, ngettext, pgettext, translation_notice
+from umbo.language.messages import N_, gettext, language_name, ngettext, pgettext, translation_notice, with_full_stop
 from umbo.language.stored import retold
 
 __all__ = [
@@ -22,4 +22,5 @@ __all__ = [
     "speaking",
     "translated_by",
     "translation_notice",
+    "with_full_stop",
 ]

@@ -30,6 +30,11 @@ def N_(message: str) -> str:  # noqa: N802 - gettext's usual name
     return message
 
 
+def with_full_stop(text: str) -> str:
+    """A label as a sentence. Hindi has its own sign."""
+    return gettext("%(text)s.", text=text)
+
+
 def language_name(code: str) -> str:
     """In that language itself."""
     with speaking(code):

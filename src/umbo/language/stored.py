@@ -6,7 +6,7 @@ from functools import cache
 from umbo.language.catalogue import Catalogue
 from umbo.language.current import current_catalogue
 from umbo.language.formats import format_number
-from umbo.language.messages import gettext
+from umbo.language.messages import gettext, with_full_stop
 
 _PLACEHOLDER = re.compile(r"%\((\w+)\)[-+.\d]*[a-z]")
 _MOST_SENTENCES = 4  # in one message
@@ -31,7 +31,7 @@ def _message_in(english: str) -> str | None:
     if ("", english) in catalogue.entries:
         return gettext(english)
     if ("", english.removesuffix(".")) in catalogue.entries:
-        return f"{gettext(english.removesuffix('.'))}."
+        return with_full_stop(gettext(english.removesuffix(".")))
     for message, (words, names) in _with_placeholders(catalogue).items():
         if all(part in english for part in words) and (
             found := re.fullmatch(r"((?:(?!\. ).)+?)".join(map(re.escape, words)), english)
@@ -56,5 +56,6 @@ def _with_placeholders(catalogue: Catalogue) -> dict[str, tuple[list[str], list[
         for (context, message), forms in catalogue.entries.items()
         if "%(" in message and message.endswith(".") and len(forms) == 1 and not context
     }
-    wordiest = sorted(parts, key=lambda message: -len("".join(parts[message][::2])))
+    letters = {message: sum(map(str.isalpha, "".join(parts[message][::2]))) for message in parts}
+    wordiest = sorted(filter(letters.get, parts), key=letters.__getitem__, reverse=True)
     return {message: (parts[message][::2], parts[message][1::2]) for message in wordiest}

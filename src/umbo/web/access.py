@@ -31,7 +31,7 @@ from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Re
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from umbo.io.pages import templates_of
-from umbo.language import N_, gettext
+from umbo.language import N_, gettext, with_full_stop
 
 _SIGN_IN = "/sign-in"
 
@@ -233,7 +233,7 @@ def refuse(connection: HTTPConnection, refusal: Refusal) -> Response:
     status, title = refusal.value[0], gettext(refusal.value[1])
     if "text/html" not in connection.headers.get("accept", ""):
         way_in = (gettext(line, command="`umbo serve`") for line in _WAY_IN)
-        return JSONResponse({"detail": " ".join([f"{title}.", *way_in])}, status)
+        return JSONResponse({"detail": " ".join([with_full_stop(title), *way_in])}, status)
     advice = [escape(gettext(line)) % {"command": Markup("<code>umbo serve</code>")} for line in _WAY_IN]
     page = templates_of("umbo.web").get_template("refusal.html").render(heading=title, advice=advice)
     # Style sheets are behind the gate too, so this page carries its own.

@@ -17,6 +17,7 @@ from umbo.language import (
     languages,
     pgettext,
     translation_notice,
+    with_full_stop,
 )
 from umbo.language.current import current_catalogue
 from umbo.vocabulary import percent, title_of
@@ -47,6 +48,7 @@ def templates_of(package: str) -> Environment:
         moment=format_moment,
         number=format_number,
         share=format_percent,
+        with_full_stop=with_full_stop,
     )
     environment.globals.update(
         {shared.__name__: shared for shared in (current_language, language_name, languages, translation_notice)},

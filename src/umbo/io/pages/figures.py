@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager, get_font
 from matplotlib.text import Text
 
-FONTS = Path(__file__).parents[2] / "clinic" / "export" / "fonts"
+_FONTS = Path(__file__).parents[2] / "clinic" / "export" / "fonts"
 
 INK, MUTED, LINE = "#16232b", "#55656f", "#dbe2e6"
 ACCENT, GOOD, CAUTION, ALERT = "#0b6b78", "#1c6b3c", "#835200", "#a3271f"
@@ -57,8 +57,10 @@ def as_png(figure: Figure, dpi: int = 150) -> bytes:
 
 @cache
 def _other_scripts() -> list[str]:
-    """Fonts for the letters that Matplotlib's own lacks."""
-    files = sorted(FONTS.glob("NotoSans?*-*.ttf"))
+    """The report's fonts for Umbo's languages, whose letters Matplotlib's own font lacks. Those have a bold too."""
+    files = [
+        file for bold in _FONTS.glob("NotoSans?*-Bold.ttf") for file in _FONTS.glob(bold.name.replace("Bold", "*"))
+    ]
     for file in files:
         fontManager.addfont(file)
     return list(dict.fromkeys(get_font(file).family_name for file in files))

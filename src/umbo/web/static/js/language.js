@@ -16,6 +16,3 @@ for (const button of findAll("[data-language]", dialog)) {
     }),
   );
 }
-
-// On a phone the sections scroll sideways.
-find(".masthead [aria-current=page]")?.scrollIntoView({ block: "nearest", inline: "center" });
