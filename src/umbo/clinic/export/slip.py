@@ -70,6 +70,16 @@ class _Slips(Document):
             self._lines[text, width] = super().lines_of(text, width)
         return self._lines[text, width]
 
+    def put(self, texts: Sequence[Text], x: float, width: float, align: str = "L") -> None:
+        """Line by line, so that none is broken twice."""
+        for text in (text for text in texts if text.words):
+            lines = self.lines_of(text, width)
+            self.set_xy(x, self.y + text.above_mm)
+            height = (self.height_of([text], width) - text.above_mm) / len(lines)
+            for line in lines if len(lines) > 1 else [text.words]:
+                words = self._prepare(replace(text, words=line))
+                self.cell(width, height, words, align=align, new_x="LEFT", new_y="NEXT")
+
     def add(self, visit: Visit, words: _Words) -> None:
         self.add_page()
         for scale in _SCALES:
