@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from tests.clinic.records.clinic import answer, capture, saved_visit, start
+from tests.clinic.records.clinic import answer, capture, enter_ear, saved_visit, start
 from tests.web.pseudo import PSEUDO, latin_words
 from umbo.clinic.export import slip
 from umbo.clinic.export.slip import slips_pdf
 from umbo.clinic.records import Person, RecordError
+from umbo.core.tympanometry.entry import parse_entry
 from umbo.language import format_date, speaking, translated_by
 from umbo.vocabulary import Condition, RedFlag, Symptom
 
@@ -35,6 +36,14 @@ def test_a_condition_is_named_only_once_it_is_confirmed(store):
     due = format_date(confirmed.started_at + timedelta(60), long=True).lower()
     assert all(words in third for words in ("perforation", "a hole in the eardrum", f"by {due}", "stiff neck"))
     assert "wax" not in third
+
+
+def test_what_both_ears_ask_for_is_said_once(store):
+    visit = answer(store, saved_visit(store, diagnosis=["effusion"]), "right", "tympanosclerosis", by="D")
+    visit = enter_ear(store, visit, "right", by="D", tympanogram=parse_entry("B, ECV 0.8"))
+    (page,) = pages(store.visits.confirm(visit.id, version=visit.version, by="D"))
+    said = ("Check again in 90 days", "usually clears by itself", "The tympanogram is flat")
+    assert [page.count(words) for words in said] == [1, 1, 1]
 
 
 def test_each_slip_is_in_its_patients_language(store):

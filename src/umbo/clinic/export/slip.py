@@ -122,25 +122,33 @@ def _words(visit: Visit, group: str, clinic_name: str) -> _Words:
         Text(format_date(visit.started_at, long=True), 10),
         Text(clinic_name, 10, MUTED),
     ]
-    steps = []
-    for alike in wording.by_reason(sorted(visit.steps, key=lambda step: step.within_days or 0)):
-        steps += [*(text for step in alike for text in _step(visit, step)), Text(_reason(visit, alike[0]), 10)]
     unplanned = Text(gettext("Ask your clinician what to do next, and seek help if things get worse."), 12)
     return _Words(
         heading=[patient, examination],
-        steps=[[Text(gettext("What to do"), 10, ACCENT, bold=True), *(steps or [unplanned])]],
+        steps=[[Text(gettext("What to do"), 10, ACCENT, bold=True), *(_steps(visit) or [unplanned])]],
         ears=[_ear(visit, ear) for ear in visit.ears],
         signs=[_signs(visit)],
     )
 
 
-def _step(visit: Visit, step: Step) -> list[Text]:
+def _steps(visit: Visit) -> list[Text]:
+    """Soonest first. Two ears may ask for the same thing, and two steps may share a reason: each is said once."""
+    steps = sorted(visit.steps, key=lambda step: step.within_days or 0)
+    reasons = {_reason(visit, step): _step(visit, step) for step in steps}
+    return [
+        text
+        for heading in dict.fromkeys(_step(visit, step) for step in steps)
+        for text in (*heading, *(Text(reason, 10) for reason, under in reasons.items() if under == heading))
+    ]
+
+
+def _step(visit: Visit, step: Step) -> tuple[Text, Text]:
     heading = gettext("Have the ear checked again") if step.action is Action.REPEAT else step.heading
     due = None if step.action is Action.REPEAT and not step.within_days else visit.due_on(step)
-    return [
+    return (
         Text(heading, 15, ALERT if step.action is Action.SAME_DAY else INK, bold=True, above_mm=1),
         Text(gettext("By %(date)s", date=format_date(due, long=True)) if due else "", 12, bold=True),
-    ]
+    )
 
 
 def _reason(visit: Visit, step: Step) -> str:
