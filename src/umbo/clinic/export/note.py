@@ -3,7 +3,7 @@
 from umbo.clinic.export import wording
 from umbo.clinic.records import EarRecord, Visit
 from umbo.core.pipeline.reading import DISCLAIMER
-from umbo.language import format_moment, gettext, translation_notice
+from umbo.language import format_moment, gettext, translation_notice, with_full_stop
 
 
 def paste_note(visit: Visit) -> str:
@@ -35,7 +35,7 @@ def _ear(ear: EarRecord, age_months: float | None) -> list[str]:
         gettext("Drum"): wording.features(ear),
         gettext("Tympanogram"): wording.tympanogram(ear, age_months),
         gettext("Hearing"): wording.hearing(ear),
-        gettext(wording.SUGGESTION): headline and " ".join([f"{headline}.", *details]),
+        gettext(wording.SUGGESTION): headline and " ".join([with_full_stop(headline), *details]),
     }
     return [wording.ear_title(ear.side).upper(), *_labelled(said), *filter(None, [wording.ear_steps(ear)])]
 
@@ -43,7 +43,7 @@ def _ear(ear: EarRecord, age_months: float | None) -> list[str]:
 def _steps(visit: Visit) -> list[str]:
     lines = []
     for steps in wording.by_reason(visit.steps):
-        lines += [f"{wording.step_line(visit, step)}." for step in steps]
+        lines += [with_full_stop(wording.step_line(visit, step)) for step in steps]
         lines += [f"  {wording.step_reason(steps[0])}", f"  {wording.step_basis(visit, steps[0])}"]
     lines += [*wording.overrule_lines(visit), wording.protocol_used(visit) or wording.no_step(visit)]
     return [gettext("Next step").upper(), *lines]

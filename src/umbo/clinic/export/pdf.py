@@ -6,7 +6,7 @@ from umbo.clinic.export.sections import VisitDocument
 from umbo.clinic.export.typesetter import Text
 from umbo.clinic.records import Visit
 from umbo.io.pages.figures import ALERT, INK, MUTED
-from umbo.language import current_language, gettext, speaking, translation_notice
+from umbo.language import current_language, gettext, speaking, translation_notice, with_full_stop
 
 
 def report_pdf(visit: Visit, clinic_name: str = "") -> bytes:
@@ -45,10 +45,8 @@ def _plain_words(visit: Visit) -> list[Text]:
     for ear in visit.ears:
         if words := " ".join(filter(None, [wording.explanation(ear.findings), wording.hearing_for_patient(ear)])):
             texts.append(Text(wording.labelled(wording.ear_title(ear.side), words), 9.5, above_mm=1))
-    for step in visit.steps:
-        texts.append(
-            Text(f"{wording.step_line(visit, step)}. {step.caution_words}".strip(), 9.5, bold=True, above_mm=1)
-        )
+    steps = (f"{with_full_stop(wording.step_line(visit, step))} {step.caution_words}".strip() for step in visit.steps)
+    texts += [Text(words, 9.5, bold=True, above_mm=1) for words in dict.fromkeys(steps)]  # both ears may have the same
     if not texts:
         return []
     provisional = [] if visit.confirmed_by else [gettext("A clinician has yet to confirm this, so it may change.")]

@@ -12,7 +12,7 @@ from umbo.core.pipeline.reading import DISCLAIMER
 from umbo.core.protocol import Action, Step
 from umbo.core.tympanometry.tympanogram import Tympanogram
 from umbo.io.pages.figures import ACCENT, ALERT, CAUTION, INK, MUTED
-from umbo.language import N_, format_moment, gettext, translation_notice
+from umbo.language import N_, format_moment, gettext, translation_notice, with_full_stop
 from umbo.vocabulary import SAME_DAY
 
 _PICTURE, _PLOT = 54, 56
@@ -54,7 +54,10 @@ def _facts(visit: Visit, between: str) -> str:
 
 def put_warnings(document: VisitDocument, visit: Visit) -> None:
     if flags := wording.red_flag_list(visit):
-        texts = [Text(gettext(SAME_DAY), 12, WHITE, bold=True), Text(f"{wording.sentence(flags)}.", 10, WHITE)]
+        texts = [
+            Text(gettext(SAME_DAY), 12, WHITE, bold=True),
+            Text(with_full_stop(wording.sentence(flags)), 10, WHITE),
+        ]
         document.side_by_side([texts], fill=ALERT, above_mm=0)
         document.ln(3)
     if visit.stage is not Stage.CONFIRMED:

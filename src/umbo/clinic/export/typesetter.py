@@ -40,7 +40,6 @@ class Typesetter(FPDF):
         self._unloaded, self._fallbacks = list(_FALLBACKS), list[str]()
         self._printable = {ord("\n")}
         self._load("sans", _FONTS / "NotoSans-Regular.ttf")
-        self.add_font("sans", "B", _FONTS / "NotoSans-Bold.ttf")
         self.set_font("sans")
 
     def put(self, texts: Sequence[Text], x: float, width: float, align: str = "L") -> None:
@@ -87,6 +86,8 @@ class Typesetter(FPDF):
 
     def _load(self, family: str, file: Path) -> None:
         self.add_font(family, "", file)
+        if "Regular" in file.name and (bold := file.with_name(file.name.replace("Regular", "Bold"))).exists():
+            self.add_font(family, "B", bold)
         self._printable.update(cast(TTFFont, self.fonts[family]).cmap)
 
 

@@ -24,7 +24,7 @@ from umbo.core.protocol.rules import Rule
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ
-from umbo.language import N_, format_date, format_moment, gettext
+from umbo.language import N_, format_date, format_moment, gettext, with_full_stop
 from umbo.vocabulary import SAME_DAY, Condition, Sex, Side, percent, title_of
 
 SUGGESTION = N_("Model's suggestion, not a diagnosis")
@@ -92,7 +92,7 @@ def red_flag_list(visit: Visit) -> str:
 
 def red_flags(visit: Visit) -> str:
     """Empty when there is none."""
-    return f"{labelled(gettext(SAME_DAY), red_flag_list(visit))}." if visit.red_flags else ""
+    return with_full_stop(labelled(gettext(SAME_DAY), red_flag_list(visit))) if visit.red_flags else ""
 
 
 def confirmation(visit: Visit) -> str:
@@ -154,7 +154,7 @@ def tympanogram(ear: EarRecord, age_months: float | None) -> str:
         return ""
     meaning = interpret(ear.tympanogram, age_months)
     if meaning.probe_hz != STANDARD_PROBE_HZ:
-        return f"{sentence(trace_in_words(ear.tympanogram))}. {meaning.reason}"
+        return f"{with_full_stop(sentence(trace_in_words(ear.tympanogram)))} {meaning.reason}"
     measured = gettext(
         "%(measures)s (%(probe)s Hz, %(cutoffs)s cut-offs).",
         measures=meaning.summary,
@@ -288,7 +288,7 @@ def suggestion(ear: EarRecord) -> list[str]:
     details = [
         reading.reason,
         shares and gettext("From the picture alone: %(shares)s.", shares=shares),
-        *(f"{labelled(heading, line)}." for heading, line in reading.finding_lines.items()),
+        *(with_full_stop(labelled(heading, line)) for heading, line in reading.finding_lines.items()),
         ear.other_readings,
         reading.not_assessed,
         gettext("Model %(model)s.", model=reading.model),
