@@ -329,9 +329,10 @@ def right_answer(label: str, classes: Collection[str]) -> str:
 
 
 def finding_class(text: str) -> str:
-    """One spelling for a finding's or a drum feature's answer. A user's own class may be a letter, such as S."""
+    """One spelling for a finding's or a drum feature's answer. A user's own class may be "S" or "yes?"."""
     name = _class_name(text).removesuffix(".")
-    return name if len(name) == 1 and name not in "yn01" else _answer_in(name) or name
+    is_own = "?" in name or (len(name) == 1 and name.isalpha() and name not in "yn")
+    return name if is_own else _answer_in(name) or name
 
 
 def _answer_in(text: str) -> str | None:

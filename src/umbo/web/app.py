@@ -41,6 +41,7 @@ _MEDIA_TYPES = {
     ".js": "text/javascript",
     ".css": "text/css",
     ".svg": "image/svg+xml",
+    ".ttf": "font/ttf",
     ".jpg": "image/jpeg",
     ".mp4": "video/mp4",
 }
@@ -65,5 +66,6 @@ def create_app(data: Path, model: Model | None = None) -> FastAPI:
         app.include_router(part.router)
     for suffix, kind in _MEDIA_TYPES.items():
         mimetypes.add_type(kind, suffix)
+    app.mount("/static/fonts", StaticFiles(packages=[("umbo.clinic.export", "fonts")]))
     app.mount("/static", StaticFiles(packages=[("umbo.web", "static")]))
     return app
