@@ -34,6 +34,12 @@ def test_the_note_gives_hearing_and_the_step_with_its_source_or_says_that_there_
     assert "saved before Umbo gave next steps" in paste_note(visit.model_copy(update={"plan": None}))
 
 
+def test_a_step_that_rests_on_the_model_says_so_wherever_it_stands(store):
+    note = paste_note(saved_visit(store, diagnosis=[]))
+    assert "Next step: See a clinician within 30 days (Provisional)" in note
+    assert "then examined. Provisional: no clinician has confirmed" in note
+
+
 def test_a_hidden_reading_stays_hidden(store):
     store.change_settings(hide_reading=True)
     note = paste_note(capture(store, start(store)))

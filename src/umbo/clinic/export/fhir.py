@@ -14,7 +14,7 @@ from umbo.clinic.records import EarRecord, Patient, Stage, Visit
 from umbo.clinic.records.patient import now
 from umbo.core.protocol import Hearing, Step
 from umbo.core.tympanometry.tympanogram import Tympanogram
-from umbo.language import gettext
+from umbo.language import gettext, with_full_stop
 from umbo.vocabulary import SAME_DAY, Condition, Side, diagnosis_title
 
 Json = dict[str, Any]
@@ -82,7 +82,9 @@ def fhir_bundle(visit: Visit, identifier_system: str = "") -> Json:
         for condition in ear.findings.conditions:
             _condition(bundle, ear, condition)
     diagnoses = (f"{wording.labelled(wording.ear_title(ear.side), wording.diagnosis(ear))}." for ear in visit.ears)
-    steps = [wording.labelled(gettext("Next step"), f"{wording.step_line(visit, step)}.") for step in visit.steps]
+    steps = [
+        wording.labelled(gettext("Next step"), with_full_stop(wording.step_line(visit, step))) for step in visit.steps
+    ]
     if visit.plan:
         _care_plan(bundle)
     bundle.add(

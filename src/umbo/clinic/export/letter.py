@@ -9,7 +9,7 @@ from umbo.clinic.export.typesetter import Text
 from umbo.clinic.records import Visit, VisitSummary
 from umbo.clinic.records.entries import hearing_in_words, trace_in_words
 from umbo.io.pages.figures import ACCENT, CAUTION, MUTED
-from umbo.language import format_date, gettext
+from umbo.language import format_date, format_moment, gettext
 from umbo.vocabulary import Side
 
 
@@ -17,7 +17,10 @@ def letter_pdf(visit: Visit, earlier: Sequence[VisitSummary], clinic_name: str =
     """`earlier` are the patient's visits before this one, newest first."""
     wording.patient_of_saved(visit)
     letter = VisitDocument(visit, gettext("Referral letter"))
-    amended = [wording.history_lines(made)[0] for made in visit.amendments[-1:]]
+    amended = [
+        gettext("Amended on %(when)s by %(name)s", when=format_moment(made.made_at), name=made.by)
+        for made in visit.amendments[-1:]
+    ]
     sections.put_warnings(letter, visit)
     sections.put_heading(letter, visit, clinic_name, "".join(amended))
     letter.put(

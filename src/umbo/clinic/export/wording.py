@@ -256,7 +256,8 @@ def overrule_lines(visit: Visit) -> list[str]:
 
 
 def ear_steps(ear: EarRecord) -> str:
-    return labelled(gettext("Next step"), "; ".join(step.heading for step in ear.steps)) if ear.steps else ""
+    steps = [f"{step.heading} ({gettext('Provisional')})" if step.provisional else step.heading for step in ear.steps]
+    return labelled(gettext("Next step"), "; ".join(steps)) if steps else ""
 
 
 def protocol_used(visit: Visit) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
+from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, delete, func, select, true, update
 
@@ -124,7 +125,7 @@ class FollowUps:
             return any(again.outcome is None for again in _load(connection, [entry.id]))
 
     def _find(
-        self, which: ColumnElement[bool], order: Sequence[ColumnElement[object]], limit: int | None, offset: int
+        self, which: ColumnElement[bool], order: Sequence[ColumnElement[Any]], limit: int | None, offset: int
     ) -> list[FollowUp]:
         """The page is picked from the index alone, and only its rows are read."""
         page = select(follow_ups.c.id).where(which).order_by(*order, follow_ups.c.id).limit(limit).offset(offset)

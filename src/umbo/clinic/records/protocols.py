@@ -101,7 +101,7 @@ def _version_in_use(connection: Connection) -> str:
 
 def _load(connection: Connection, version: str) -> ProtocolVersion:
     columns = protocols.c["version", "text", "approved_by", "approved_at"]
-    if row := connection.execute(select(columns).filter_by(version=version)).first():
+    if row := connection.execute(select(*columns).filter_by(version=version)).first():
         return ProtocolVersion(*row)
     if version == default_protocol().version:
         return ProtocolVersion(version, default_text())

@@ -198,7 +198,7 @@ def review(connection: Connection, media: MediaFiles, patient_id: str, changed_a
 
 def _plan(connection: Connection, stored: Visit, visit: Visit) -> Plan | None:
     protocol = protocol_for(connection, stored)
-    return protocol and plan_of(connection, visit, protocol)
+    return plan_of(connection, visit, protocol) if protocol else None
 
 
 def write(connection: Connection, before: Visit, after: Visit) -> Visit:

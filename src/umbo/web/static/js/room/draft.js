@@ -100,6 +100,7 @@ class Draft extends EventTarget {
       const answer = await request("/room/draft", draft, { patience_s: PATIENCE_S }).catch((problem) => this.#report(problem));
       dismiss("draft");
       dismiss("red-flag");
+      delete find("#room").dataset.behind;
       if (answer.go) return this.#end(answer);
       this.version = answer.version;
       if (answer.is_whole) this.#wholeEdit = draft.edit;
@@ -158,6 +159,7 @@ class Draft extends EventTarget {
 
   #report(problem) {
     const said = { problem: problem.message };
+    find("#room").dataset.behind = ""; // the steps on the page no longer follow from its entries
     if (find(".flags :checked") && !find(".same-day")) {
       // The server would have shown it.
       notify("red-flag", gettext("Needs same-day medical assessment, whatever the picture shows"), { tone: "alert", lasting: true });
