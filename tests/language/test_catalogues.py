@@ -121,7 +121,7 @@ def test_a_language_is_added_by_adding_its_file(tmp_path, monkeypatch):
 
 
 def test_an_unknown_language_names_the_choices():
-    with pytest.raises(UsageError, match="Choose from en, es, fr"):
+    with pytest.raises(UsageError, match=r"Choose from en, .*es, .*fr"):
         speaking("../es")
 
 

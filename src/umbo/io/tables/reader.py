@@ -144,9 +144,7 @@ def _records(path: Path, text: str, separator: str) -> Iterator[Record]:
             if len(cells) > MAX_COLUMNS:
                 raise table_error(
                     path,
-                    gettext(
-                        "the table is too large: the limit is %(most)s columns. Split it.", most=f"{MAX_COLUMNS:,}"
-                    ),
+                    gettext("the table is too large: the limit is %(most)s columns. Split it.", most=MAX_COLUMNS),
                 )
             yield number, cells
             number = reader.line_num + 1
