@@ -110,6 +110,7 @@ def test_patients_and_visits_open_with_their_entries_and_amendments(released, st
         visit = store.visits.get(row["id"])
         assert (visit.stage, visit.confirmed_by) == (row["stage"], row["confirmed_by"])
         assert holds(as_json(visit.entries), json.loads(row["entries"]))
+        assert (visit.plan, store.follow_ups.count().by_action) == (None, {})
         amendments += [] if visit.id in MOVED else visit.amendments
     assert store.visits.count(*Stage) == len(released.tables["visits"]) > 0
     then = [

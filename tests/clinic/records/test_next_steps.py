@@ -156,7 +156,7 @@ def test_a_visit_keeps_its_protocol_through_a_new_one_an_amendment_and_a_backup(
     new = signed_off(store)
     restore(back_up(store, tmp_path / "backup.zip").path, tmp_path / "restored")
     with Store(tmp_path / "restored") as restored:
-        in_use = restored.protocols.in_use()
+        in_use = restored.protocols.get()
         assert (in_use.version, in_use.approved_by, in_use.text.encode()) == (version, "Dr Chief", edited())
         restored.protocols.use(old.plan.protocol)
         amended = [enter(restored, restored.visits.get(one.id), by="N", note="Later") for one in (old, new)]
@@ -174,7 +174,7 @@ def test_the_bundled_protocol_that_a_visit_used_outlives_a_later_release_s(store
 def test_a_faulty_protocol_changes_nothing(store):
     with pytest.raises(ProtocolError, match="within_dais"):
         store.protocols.load(default_text().replace("within_days = 60", "within_dais = 60").encode(), "ours.toml")
-    assert (store.protocols.in_use().is_bundled, len(store.protocols.versions())) == (True, 1)
+    assert (store.protocols.get().is_bundled, len(store.protocols.versions())) == (True, 1)
 
 
 def test_a_visit_from_before_the_protocol_gets_no_step_but_counts_as_history(store):

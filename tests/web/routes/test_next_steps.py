@@ -83,12 +83,12 @@ def test_an_edited_protocol_is_checked_loaded_approved_and_left_again(room, reco
     def load(content):
         return room.post("/protocol/file", files={"file": ("ours.toml", content)})
 
-    bundled = {"version": records.protocols.in_use().version}
+    bundled = {"version": records.protocols.get().version}
     text = room.get("/protocol/file", params=bundled).text
     assert text == default_text()
     assert "ours.toml" in load(text.replace('id = "tube"', 'id = "red_flag"').encode()).json()["problem"]
     after(load(text.replace('"Umbo default"', '"A&B #1 <b>"').replace("\n", "\r\n").encode("utf-8-sig")))
-    ours = records.protocols.in_use().version
+    ours = records.protocols.get().version
     assert (ours.startswith("A&B #1 <b> 1"), dated(records, 0, left=["tube"]).plan.protocol) == (True, ours)
     after(room.post("/protocol/approve", json={"version": ours, "by": "Dr Chief"}))
     after(room.post("/protocol/use", json=bundled))

@@ -40,13 +40,10 @@ class Protocols:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def in_use(self) -> ProtocolVersion:
+    def get(self, version: str = "") -> ProtocolVersion:
+        """By default, the one in use."""
         with self._database.reading() as connection:
-            return _load(connection, _version_in_use(connection))
-
-    def get(self, version: str) -> ProtocolVersion:
-        with self._database.reading() as connection:
-            return _load(connection, version)
+            return _load(connection, version or _version_in_use(connection))
 
     def versions(self) -> list[str]:
         """Newest first, with the one that came with Umbo among them."""

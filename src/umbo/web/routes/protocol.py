@@ -20,13 +20,13 @@ class Approval(Choice):
 
 
 @router.get("")
-def rules(clinic: TheClinic, version: str) -> Response:
+def rules(clinic: TheClinic, version: str = "") -> Response:
     protocols = clinic.store.protocols
-    return page(clinic, "protocol.html", shown=protocols.get(version), in_use=protocols.in_use().version)
+    return page(clinic, "protocol.html", shown=protocols.get(version), in_use=protocols.get().version)
 
 
 @router.get("/file")
-def file(clinic: TheClinic, version: str) -> Response:
+def file(clinic: TheClinic, version: str = "") -> Response:
     return download(clinic.store.protocols.get(version).text, "application/toml", "protocol.toml")
 
 

@@ -25,7 +25,7 @@ class ModelChoice(BaseModel):
 @router.get("/settings")
 def settings(clinic: TheClinic) -> Response:
     chosen: dict[str, object] = {"settings": clinic.store.settings(), "camera_folder": clinic.camera_folder.path}
-    chosen |= {"protocol": clinic.store.protocols.in_use(), "protocol_versions": clinic.store.protocols.versions()}
+    chosen |= {"protocol": clinic.store.protocols.get(), "protocol_versions": clinic.store.protocols.versions()}
     return page(clinic, "settings.html", **chosen, **_learning_state(clinic))
 
 
