@@ -37,6 +37,12 @@ class Thresholds(Value):
     abnormal: Share = 0.7
     """The probability of any disease above which an uncertain ear is said to look abnormal."""
     still_likely: Share = 0.15
+    candidate: Share = 0.1
+    """The probability from which a condition is among an uncertain ear's candidates."""
+    group: Share = 0.95
+    """The summed probability at which a group of conditions is named."""
+    familiar: float = Field(default=-1.0, ge=-1, le=1)
+    """The familiarity under which no harmless answer is given."""
 
     def to_read(self, condition: str) -> float:
         return max(self.normal if condition == "normal" else self.read, self.by_class.get(condition, 0))

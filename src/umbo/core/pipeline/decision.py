@@ -3,10 +3,12 @@
 Readings, evaluation, adaptation, training's report and the fitting of thresholds all go through `decide`.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from umbo.core.model.card import Thresholds
+from umbo.core.pipeline.measurements import Measure, Measurement, code_of, measurements_of
 from umbo.core.pipeline.prediction import CONDITION_OF, PRESENT, Obstacle, Prediction, SegmentPrediction, ranked
 from umbo.core.pipeline.reasons import Code, Reason
 from umbo.core.tympanometry.agreement import THRESHOLD, Agreement, agreement_of, algorithm_1, tympanometry_decision
@@ -14,7 +16,7 @@ from umbo.core.tympanometry.meaning import Meaning, Pattern
 from umbo.core.tympanometry.tympanogram import TraceType, Volume
 from umbo.errors import UsageError
 from umbo.values import Value
-from umbo.vocabulary import HARMLESS, SERIOUS, YES, Condition, as_known_to
+from umbo.vocabulary import GROUPS, HARMLESS, SERIOUS, YES, Condition, as_known_to
 
 
 class Status(StrEnum):
@@ -78,6 +80,9 @@ class Decision:
     candidates: tuple[str, ...] = ()
     """Empty when there is an obstacle."""
     abnormal: bool | None = None
+    group: str | None = None
+    """What can be said firmly of an uncertain ear."""
+    measurements: Mapping[Measure, Measurement] | None = None
     obstacle: Obstacle | None = None
     segments: tuple[SegmentSummary, ...] | None = None
     fusion: Fusion | None = None
@@ -107,7 +112,12 @@ def decide(
             picture_likeliest=likeliest,
         )
         decision = replace(decision, fusion=fusion, segments=picture.segments)
-    return replace(decision, reasons=(*decision.reasons, *_what_is_left(decision, prediction.segments[0])))
+    clearest = prediction.segments[0]
+    if not decision.segments:  # several may be of different ears
+        decision = (
+            _measured(decision, clearest) if decision.diagnosis else _grouped(decision, clearest, prediction.thresholds)
+        )
+    return replace(decision, reasons=(*decision.reasons, *_what_is_left(decision, clearest)))
 
 
 def obstacle_reasons(obstacle: Obstacle) -> tuple[Reason, ...]:
@@ -127,11 +137,33 @@ def _refused(obstacle: Obstacle, trace: Meaning | None, rule: Rule) -> Decision:
     return replace(refused, reasons=refused.reasons + _because(Code.TYMPANOGRAM), fusion=fusion)
 
 
+def _measured(decision: Decision, segment: SegmentPrediction) -> Decision:
+    found = measurements_of(decision.candidates[0], segment.shares)
+    said = (Reason(code=code_of(*one)) for one in found.items())
+    return replace(decision, reasons=(*decision.reasons, *said), measurements=found or None)
+
+
+def _grouped(decision: Decision, segment: SegmentPrediction, thresholds: Thresholds) -> Decision:
+    """With the narrowest true statement, if the only doubt is which of a group's conditions it is."""
+    shares, conflicts = segment.probabilities, decision.fusion and decision.fusion.agreement is Agreement.CONFLICT
+    for group, members in GROUPS.items():
+        is_sure = sum(shares.get(member, 0) for member in members) >= thresholds.group
+        if (
+            is_sure
+            and sum(name in members for name in decision.candidates) > 1
+            and not conflicts
+            and not _objection(segment, thresholds)
+        ):
+            others = (reason for reason in decision.reasons if reason.code is not Code.NOT_SURE)
+            return replace(decision, reasons=(*_because(Code(group)), *others), group=group)
+    return decision
+
+
 def _what_is_left(decision: Decision, clearest: SegmentPrediction) -> list[Reason]:
     """Said last, from the final candidates, so that the words cannot disagree with them."""
     left: list[Reason] = []
     if not decision.diagnosis:
-        left += _because(Code.LOOKS_ABNORMAL) if decision.abnormal else ()
+        left += _because(Code.LOOKS_ABNORMAL) if decision.abnormal and not decision.group else ()
         left += _because(Code.STILL_POSSIBLE, *decision.candidates)
         left += _because(Code.BEHIND_WAX) if decision.candidates[0] == Condition.WAX else ()
     elif others := decision.candidates[1:]:
@@ -143,7 +175,6 @@ def _what_is_left(decision: Decision, clearest: SegmentPrediction) -> list[Reaso
 
 # The picture alone
 
-_CANDIDATES_COVER = 0.85
 _MOST_CANDIDATES = 4
 _PLAIN_DRUM_SEEN, _PLAIN_DRUM_COVERAGE = 0.5, 0.15
 # Redness is not here: crying and fever redden a normal drum.
@@ -184,32 +215,57 @@ def _across_segments(prediction: Prediction) -> Decision:
 def _judged(segment: SegmentPrediction, thresholds: Thresholds) -> Decision:
     shares, likeliest = segment.probabilities, segment.likeliest
     order, knows_normal = list(ranked(shares)), Condition.NORMAL in shares
-    also_likely = [condition for condition in order[1:] if shares[condition] >= thresholds.still_likely]
-    if not (doubt := _doubt(segment, also_likely, thresholds)):
+    if not (doubt := _doubt(segment, thresholds)):
         abnormal = likeliest != Condition.NORMAL if knows_normal else None
-        return Decision(_because(Code.LOOKS_LIKE, likeliest), likeliest, (likeliest, *also_likely), abnormal)
+        candidates = (likeliest, *_also_likely(segment, thresholds))
+        return Decision(_because(Code.LOOKS_LIKE, likeliest), likeliest, candidates, abnormal)
 
-    count = max(2, 1 + len(also_likely))
-    while count < _MOST_CANDIDATES and sum(shares[condition] for condition in order[:count]) < _CANDIDATES_COVER:
-        count += 1
+    least = min(thresholds.candidate, thresholds.still_likely)
+    count = max(
+        2,
+        min(_MOST_CANDIDATES, sum(share >= least for share in shares.values())),
+        1 + len(_also_likely(segment, thresholds)),
+    )
     lesions = segment.mapped if likeliest == Condition.NORMAL else ()
-    candidates = dict.fromkeys([*order[:count], *(as_known_to(CONDITION_OF[lesion], order) for lesion in lesions)])
+    possible = dict.fromkeys([*order[:count], *(as_known_to(CONDITION_OF[lesion], order) for lesion in lesions)])
     # Only a diagnosis of `normal` says that an ear is not abnormal.
     looks_abnormal = knows_normal and 1 - shares[Condition.NORMAL] >= thresholds.abnormal
-    return Decision(doubt, candidates=tuple(candidates), abnormal=looks_abnormal or None)
+    return Decision(doubt, candidates=tuple(possible), abnormal=looks_abnormal or None)
 
 
-def _doubt(segment: SegmentPrediction, also_likely: list[str], thresholds: Thresholds) -> tuple[Reason, ...]:
+def _also_likely(segment: SegmentPrediction, thresholds: Thresholds) -> list[str]:
+    return [
+        name
+        for name, share in ranked(segment.probabilities).items()
+        if share >= thresholds.still_likely and name != segment.likeliest
+    ]
+
+
+def _doubt(segment: SegmentPrediction, thresholds: Thresholds) -> tuple[Reason, ...]:
     """Why the likeliest condition cannot be stood behind. Empty if it can."""
-    likeliest, scores = segment.likeliest, segment.scores
-    is_normal = likeliest == Condition.NORMAL
-    if is_normal and not segment.shows_drum:
+    likeliest = segment.likeliest
+    if likeliest == Condition.NORMAL and not segment.shows_drum:
         return _because(Code.DRUM_NOT_SEEN) + _because(Code.STOP_ON_PAIN)
     if thresholds.to_read(likeliest) >= 1:
         return _because(Code.NEVER_READ, likeliest)
-    if segment.probabilities[likeliest] < thresholds.to_read(likeliest):
+    if segment.probabilities[likeliest] < thresholds.to_read(likeliest) and not _is_unfamiliar(segment, thresholds):
         return _because(Code.NOT_SURE)
-    likely = dict.fromkeys([*also_likely, *segment.conditions_found(thresholds.still_likely)])
+    return _objection(segment, thresholds)
+
+
+def _is_unfamiliar(segment: SegmentPrediction, thresholds: Thresholds) -> bool:
+    """What a model was never taught can pass for something harmless."""
+    familiarity = segment.familiarity
+    return segment.likeliest in HARMLESS and familiarity is not None and familiarity < thresholds.familiar
+
+
+def _objection(segment: SegmentPrediction, thresholds: Thresholds) -> tuple[Reason, ...]:
+    """What speaks against the likeliest condition, however probable it is."""
+    likeliest, scores = segment.likeliest, segment.scores
+    is_normal = likeliest == Condition.NORMAL
+    if _is_unfamiliar(segment, thresholds):
+        return _because(Code.UNFAMILIAR)
+    likely = dict.fromkeys([*_also_likely(segment, thresholds), *segment.conditions_found(thresholds.still_likely)])
     if likeliest in HARMLESS and (serious := [condition for condition in likely if condition in SERIOUS]):
         return _because(Code.MAY_HIDE, likeliest, *serious)
     drum_seen, coverage = (scores.drum_seen or 0, scores.coverage or 0) if scores else (0, 0)

@@ -7,6 +7,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from umbo.core.model.card import DIAGNOSIS, Thresholds
+from umbo.core.pipeline.measurements import Measure
 from umbo.values import Value
 from umbo.vocabulary import NO, YES, Condition, condition_of
 
@@ -58,6 +59,8 @@ class SegmentDetection(Value):
     shows_drum: bool
     mapped: tuple[Lesion, ...] = ()
     """The lesions that stand out in the detector's maps."""
+    shares: dict[Measure, float] = Field(default_factory=dict)
+    """Of the drum that a hole takes up, and of the view that wax blocks, where the maps show one."""
     scores: FrameScores | None = None
     """Of the best frame."""
 
@@ -68,6 +71,8 @@ class SegmentPrediction(SegmentDetection):
     """Of each frame alone."""
     findings: dict[str, Probabilities] = Field(default_factory=dict)
     """The model's other outputs, drum features included."""
+    familiarity: float | None = None
+    """How much it resembles the training ears of its likeliest class. None when the model keeps none."""
     outline: Outline | None = None
 
     @property

@@ -14,6 +14,7 @@ from umbo.core.model.detector import Detector
 from umbo.core.model.model import Encoding, Model, load_model
 from umbo.core.pipeline.inputs import ModelInput, sample
 from umbo.core.pipeline.keyframes import Keyframe
+from umbo.core.pipeline.measurements import shares_in
 from umbo.core.pipeline.outline import lesion_map, lesions_in, segmented_lesion, trace
 from umbo.core.pipeline.prediction import (
     CONDITION_OF,
@@ -137,6 +138,7 @@ def detected(segment: Segment, inputs: Sequence[ModelInput], detector: Detector)
         frame_times_s=tuple(round(frame.time_s, 2) for frame in inputs),
         shows_drum=any(detection.shows_drum(detector.limits) for detection in detections),
         mapped=lesions_in([detection.regions for detection in detections]),
+        shares=shares_in([detection.regions for detection in detections]),
         scores=segment.keyframes[0].scores,
     )
 

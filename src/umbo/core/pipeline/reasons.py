@@ -32,6 +32,18 @@ class Code(StrEnum):
     AIR_FLUID_LEVEL = auto()
     HOLE = auto()
     PLAQUE = auto()
+    UNFAMILIAR = auto()
+    # One for each group
+    MIDDLE_EAR_FLUID = auto()
+    DRUM_OPENING = auto()
+    CANAL_PROBLEM = auto()
+    # One for each band of a measurement
+    HOLE_SMALL = auto()
+    HOLE_MEDIUM = auto()
+    HOLE_LARGE = auto()
+    WAX_UNDER_HALF = auto()
+    WAX_OVER_HALF = auto()
+    WAX_NEARLY_ALL = auto()
     # Several segments
     SEGMENTS_AGREE = auto()
     SEGMENTS_DIFFER = auto()
@@ -105,6 +117,16 @@ _SENTENCES = {
     Code.AIR_FLUID_LEVEL: N_("There seems to be an air-fluid level."),
     Code.HOLE: N_("There may be a hole in the drum."),
     Code.PLAQUE: N_("There may be a plaque on the drum."),
+    Code.UNFAMILIAR: N_("This looks unlike the ears that the model knows. A clinician should look at it."),
+    Code.MIDDLE_EAR_FLUID: N_("There is fluid behind the drum. The picture cannot tell whether it is infected."),
+    Code.DRUM_OPENING: N_("The drum has an opening. The picture cannot tell a perforation from a ventilation tube."),
+    Code.CANAL_PROBLEM: N_("The canal is blocked or inflamed. The picture cannot tell which."),
+    Code.HOLE_SMALL: N_("The hole seems to take up a quarter of the drum or less."),
+    Code.HOLE_MEDIUM: N_("The hole seems to take up a quarter to a half of the drum."),
+    Code.HOLE_LARGE: N_("The hole seems to take up more than half of the drum."),
+    Code.WAX_UNDER_HALF: N_("The wax seems to block less than half of the view."),
+    Code.WAX_OVER_HALF: N_("The wax seems to block more than half of the view."),
+    Code.WAX_NEARLY_ALL: N_("The wax seems to block nearly all of the view."),
     Code.SEGMENTS_AGREE: N_(
         "The clip enters an ear %(count)s times and may show both ears. Each was read on its own, and they agree."
     ),

@@ -18,14 +18,13 @@ from umbo.io.tables.header import ALIASES, column_key
 from umbo.progress import Progress
 from umbo.research.datasets.cases import Case, Split, read_collection, unused_cells
 from umbo.research.datasets.groups import join_ears, match_ears
-from umbo.research.datasets.sets import classes_under
 from umbo.research.evaluation.cases import finding_in
 from umbo.research.evaluation.fusion import trace_columns
 from umbo.research.training.cache import CacheEntry, key_of, remembered
 from umbo.research.training.outlines import Outlines
 from umbo.research.training.plan import Plan
 from umbo.research.training.recipe import UNKNOWN, Example, Recipe
-from umbo.vocabulary import DRUM_FEATURES, NO, YES, Condition, condition_of, spelling_key
+from umbo.vocabulary import DRUM_FEATURES, NO, YES, Condition, classes_under, condition_of, spelling_key
 
 _FEWEST_OF_A_CLASS = 5
 _MOST_ANSWERS = 12
