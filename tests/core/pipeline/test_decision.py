@@ -130,3 +130,46 @@ def test_a_suspected_hole_is_a_candidate_and_is_outlined(real_data, name):
     assert "hole" in reading.reason
     assert reading.outline.condition == "chronic_otitis_media"
     assert "chronic_otitis_media" in reading.candidates
+
+
+@pytest.mark.parametrize(
+    ("shares", "group"),
+    [
+        ({"effusion": 0.5, "acute_otitis_media": 0.47}, "middle_ear_fluid"),
+        ({"tube": 0.5, "chronic_otitis_media": 0.47}, "drum_opening"),
+        ({"wax": 0.5, "otitis_externa": 0.47}, "canal_problem"),
+        ({"effusion": 0.5, "acute_otitis_media": 0.4}, None),
+        ({"effusion": 0.5, "normal": 0.47}, None),
+    ],
+)
+def test_an_uncertain_ear_is_given_the_group_of_its_likely_conditions(shares, group):
+    reading = read(segment(**shares))
+    assert (reading.status, reading.diagnosis, reading.group) == ("uncertain", None, group)
+    assert ("Uncertain" in reading.headline, "No single diagnosis" in reading.reason) == (not group, not group)
+
+
+def test_no_group_is_named_against_the_trace_or_for_two_ears():
+    fluid = segment(effusion=0.5, acute_otitis_media=0.47)
+    assert read(fluid, segment(normal=0.99, start_s=5)).group is None
+    flat, peaked = (
+        reading_of(prediction(fluid), source="ear", age_months=480, tympanogram=parse_entry(entry))
+        for entry in ("B, ECV 1.0", "A, peak 0 daPa, compliance 0.9")
+    )
+    assert (flat.group, peaked.group) == ("middle_ear_fluid", None)
+
+
+@pytest.mark.parametrize(
+    ("likeliest", "is_held_back"), [("normal", True), ("wax", True), ("tympanosclerosis", True), ("tube", False)]
+)
+def test_an_unfamiliar_ear_is_not_called_harmless_whatever_the_trace(likeliest, is_held_back):
+    strange = segment(**{likeliest: 0.99}).model_copy(update={"familiarity": 0.2})
+    seen = prediction(strange, thresholds=Thresholds(familiar=0.3))
+    reading = reading_of(seen, source="ear", age_months=480, tympanogram=parse_entry("A"))
+    assert (reading.diagnosis is None, "looks unlike" in reading.reason) == (is_held_back, is_held_back)
+    assert read(strange, thresholds=Thresholds(familiar=0.1)).diagnosis == likeliest
+
+
+def test_an_uncertain_ears_candidates_are_those_that_reach_the_models_level():
+    unsure = segment(effusion=0.45, normal=0.4, tube=0.08, wax=0.04)
+    assert read(unsure).candidates == ("effusion", "normal")
+    assert read(unsure, thresholds=Thresholds(candidate=0.05)).candidates == ("effusion", "normal", "tube")

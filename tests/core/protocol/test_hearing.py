@@ -11,6 +11,7 @@ def flat(level):
     ("hearing", "result"),
     [
         (Hearing(thresholds_db={500: 40, 1000: 20, 2000: 20, 4000: 20}), "pass"),
+        (Hearing(thresholds_db={500: 45, 1000: 10, 2000: 10, 4000: 10}), "refer"),
         (Hearing(thresholds_db={1000: 20, 2000: 20}), None),
         (Hearing(thresholds_db={4000: 25}), "refer"),
         (Hearing(screen="pass", thresholds_db={4000: 25}), "refer"),

@@ -3,7 +3,6 @@
 Readings, evaluation, adaptation, training's report and the fitting of thresholds all go through `decide`.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
@@ -82,7 +81,7 @@ class Decision:
     abnormal: bool | None = None
     group: str | None = None
     """What can be said firmly of an uncertain ear."""
-    measurements: Mapping[Measure, Measurement] | None = None
+    measurements: dict[Measure, Measurement] | None = None
     obstacle: Obstacle | None = None
     segments: tuple[SegmentSummary, ...] | None = None
     fusion: Fusion | None = None

@@ -14,6 +14,7 @@ from umbo.core.pipeline.decision import (
     decide,
     obstacle_reasons,
 )
+from umbo.core.pipeline.measurements import Measure, Measurement
 from umbo.core.pipeline.prediction import FrameScores, Obstacle, Outline, Prediction, SegmentPrediction
 from umbo.core.pipeline.reasons import Code, Reason
 from umbo.core.protocol import NextStep, Screen, Suggestion, View
@@ -84,6 +85,8 @@ class Reading(Value):
     status: Status
     diagnosis: str | None = None
     candidates: tuple[str, ...] | None = None
+    group: str | None = None
+    """What can be said firmly of an uncertain ear."""
     abnormal: bool | None = None
     probabilities: dict[str, float] | None = None
     reason: str
@@ -109,6 +112,7 @@ class Reading(Value):
     fusion: Fusion | None = None
     findings: dict[str, Finding] | None = None
     drum_features: dict[str, Finding] | None = None
+    measurements: dict[Measure, Measurement] | None = None
     not_assessed: str | None = None
     frame_times_s: tuple[float, ...] | None = None
     scores: FrameScores | None = None
@@ -127,8 +131,8 @@ class Reading(Value):
 
     @property
     def headline(self) -> str:
-        if self.diagnosis:
-            title = title_of(self.diagnosis)
+        if firm := self.diagnosis or self.group:
+            title = title_of(firm)
             return title[0].upper() + title[1:]
         if self.status is Status.UNCERTAIN and self.abnormal:
             return gettext("Uncertain, looks abnormal")
@@ -211,6 +215,8 @@ def reading_of(
         status=decision.status,
         diagnosis=decision.diagnosis,
         candidates=decision.candidates or None,
+        group=decision.group,
+        measurements=decision.measurements,
         abnormal=decision.abnormal,
         reason=_reasons_in_words(decision.reasons, decision.segments, prediction, trace),
         reasons=decision.reasons,

@@ -12,6 +12,7 @@ from umbo.values import Value
 
 FREQUENCIES_HZ = (250, 500, 1000, 2000, 3000, 4000, 6000, 8000)
 SCREENED_HZ, PASS_DB = (1000, 2000, 4000), 20  # American Academy of Audiology 2011
+_MOST_ELSEWHERE_DB = 40  # a noisy room can raise the other frequencies this far
 AVERAGED_HZ = (500, 1000, 2000, 4000)  # WHO 2021, as are the grades
 _GRADES_FROM_DB = (20, 35, 50, 65, 80, 95)
 
@@ -65,10 +66,11 @@ class Hearing(Value):
     @property
     def result(self) -> Screen | None:
         """One miss refers, whatever was entered. Thresholds pass only when every screened frequency was tested."""
-        tested = [self.thresholds_db[hz] for hz in SCREENED_HZ if hz in self.thresholds_db]
-        if any(level > PASS_DB for level in tested):
+        if any(
+            level > (PASS_DB if hz in SCREENED_HZ else _MOST_ELSEWHERE_DB) for hz, level in self.thresholds_db.items()
+        ):
             return Screen.REFER
-        return self.screen or (Screen.PASS if len(tested) == len(SCREENED_HZ) else None)
+        return self.screen or (Screen.PASS if self.thresholds_db.keys() >= set(SCREENED_HZ) else None)
 
     @property
     def average_db(self) -> float | None:

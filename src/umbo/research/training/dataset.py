@@ -76,7 +76,7 @@ def collect(plan: Plan, recipe: Recipe[Any, Any]) -> list[TrainingFile]:
         findings = {name: answer for name in names if (answer := finding_in(case.row, name))}
         if label or findings or plan.not_ear:  # any ear teaches the ear check
             site = case.site or plan.data[0].resolve().stem
-            ellipses, members = outlines and outlines.of(case.path), classes_under(label or "", labels)
+            ellipses, members = outlines.of(case.path) if outlines else None, classes_under(label or "", labels)
             example = Example(case.path, label, site, str(group), ellipses, findings, stands_for=members)
             is_test = case.split is Split.TEST and not plan.use_test_split
             items.append(TrainingFile(example, replace(case, label=label, group=str(group)), is_test, cells))
