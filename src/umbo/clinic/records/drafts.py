@@ -64,6 +64,7 @@ class Signature:
     today: bool = False
     """The examination was today, though the visit was begun earlier."""
     by: str = ""
+    """Who amends, or who confirms if that is not the examiner."""
     reason: str = ""
 
 
@@ -124,7 +125,8 @@ class Drafts:
                 self._hand_over(connection, draft, after)
             else:
                 after = rules.saved(replaced(after, started_at=now()) if signature.today else after)
-                after = rules.confirmed(after, after.entries.examiner) if signature.confirm else after
+                if signature.confirm:
+                    after = rules.confirmed(after, signature.by or after.entries.examiner)
             after = commit(
                 connection,
                 self._media,

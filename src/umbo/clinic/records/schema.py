@@ -171,6 +171,30 @@ settings = Table(
     Column("value", JSON, nullable=False),
 )
 
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text),  # null: removed
+    Column("password_hash", Text, nullable=False),
+    Column("added_at", Timestamp, nullable=False),
+)
+
+log = Table(
+    # It outlives what it names, so it has no foreign keys, and nothing of a patient but the id.
+    "log",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("made_at", Timestamp, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("is_typed", Boolean, nullable=False),
+    Column("deed", Text, nullable=False),
+    Column("detail", Text, nullable=False),
+    Column("patient_id", Text, index=True),
+    Column("visit_id", Text, index=True),
+)
+
 
 case_sets = Table(
     "case_sets",
