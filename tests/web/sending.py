@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64encode
+from itertools import count
 from uuid import uuid4
 
 
@@ -24,6 +25,12 @@ def send_live(client, segments, frames, side="left", **change):
     change = reference() | {"id": uuid4().hex, "side": side, "segments": segments} | change
     files = [("frames", ("blob", frame)) for frame in frames]
     return client.post("/captures/live", data={"change": json.dumps(change)}, files=files)
+
+
+def stream(client, url):
+    """The function that sends each next frame or piece of sound."""
+    name, numbers = uuid4().hex, count()
+    return lambda content: client.post(url, params={"stream": name, "number": next(numbers)}, content=content)
 
 
 def curve_file(name, content, **form):

@@ -21,10 +21,10 @@ export class Problem extends Error {
   }
 }
 
-/** A GET without `body`, otherwise a POST of it as a form or as JSON. `read` names how to read the answer. */
+/** A GET without `body`, otherwise a POST of it as a form, as bytes or as JSON. `read` names how to read the answer. */
 export async function request(url, body, { read = "json", patience_s } = {}) {
   const options = { signal: patience_s && AbortSignal.timeout(Math.ceil(patience_s) * 1000) };
-  if (body instanceof FormData) Object.assign(options, { method: "POST", body });
+  if (body instanceof FormData || body instanceof Blob) Object.assign(options, { method: "POST", body });
   else if (body) {
     Object.assign(options, { method: "POST", body: JSON.stringify(body), headers: { "Content-Type": "application/json" } });
   }
