@@ -6,36 +6,43 @@ reader of a study, is an invitation with a narrower grant:
     grant = Grant("reader-7", home="/study/7/", paths=("/study/7/", "/static/"))
     link = sign_in_link(origin, invitations.issue(Invitation(grant, lifetime_s=86_400)))
 
-A route finds the grant that let its request in as `request.auth`.
+A route finds the grant that let its request in as `request.auth`. Once there are accounts, a grant of
+everything only leads to the sign-in page: see `umbo.web.acting`.
 """
 
 import base64
 import hashlib
 import math
-import os
 import secrets
-import socket
-import struct
-import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field, replace
 from enum import Enum
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 from markupsafe import Markup, escape
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from umbo.clinic.people.devices import LIFETIME_S, Devices
 from umbo.io.pages import templates_of
 from umbo.language import N_, gettext, with_full_stop
+from umbo.web.socket_owner import OWN_USER, socket_owner
 
 _SIGN_IN = "/sign-in"
 
-LIFETIME_S = 7 * 24 * 3600
+_LONGEST_KEPT_S = 400 * 24 * 3600  # by any browser
+_SYSTEMS = ("iPhone", "iPad", "Android", "Windows", "Mac", "Linux")
+_BROWSERS = {
+    "Edg": "Edge",
+    "Firefox": "Firefox",
+    "Chrome": "Chrome",
+    "Safari": "Safari",
+}  # each names the next
 
 _LETTERS = "abcdefghjkmnpqrstuvwxyz23456789"  # none that look alike, since a second room types its link
 
@@ -63,17 +70,13 @@ _WAY_IN = (
     N_("In a study or a class, open the private link that you were sent, or ask for a new one."),
 )
 
-# From linux/netlink.h and linux/inet_diag.h
-_NETLINK_SOCK_DIAG, _SOCK_DIAG_BY_FAMILY, _REQUEST, _LISTENING, _ANY = 4, 20, 1, 10, 0xFFFFFFFF
-_HEADER = struct.Struct("=IHHII")
-_ANSWER = struct.Struct("=4xH10xxB62xI")  # message type, socket state, user id
-
 
 @dataclass(frozen=True, slots=True)
 class Grant:
     name: str
     home: str  # where its link leads
     paths: tuple[str, ...]  # each with everything below it
+    device: str = field(default="", compare=False)  # of a grant of everything, which lasts as long as its device does
 
     def opens(self, path: str) -> bool:
         if ".." in path.replace("\\", "/").split("/"):
@@ -92,33 +95,13 @@ class Visitor:
     @property
     def may_be_owner(self) -> bool:
         """False for a visitor that is known to be someone else. Root can read the records anyway."""
-        if sys.platform == "linux" and self.user not in (None, 0, os.getuid()):
-            return False
-        return self.local
+        return self.local and self.user in (None, 0, OWN_USER)
 
 
 def visitor_of(scope: Scope) -> Visitor:
     if scope["scheme"] in ("https", "wss"):
         return Visitor(local=False)
     return Visitor(local=True, user=socket_owner(scope["client"], scope["server"]) if scope.get("client") else None)
-
-
-def socket_owner(client: tuple[str, int], server: tuple[str, int]) -> int | None:
-    """Ask the kernel about one IPv4 connection. Reading /proc/net/tcp instead would walk through all of them."""
-    if sys.platform != "linux":
-        return None
-    try:
-        question = (
-            struct.pack("=BBxxI", socket.AF_INET, socket.IPPROTO_TCP, _ANY)
-            + struct.pack("!HH16s16s", client[1], server[1], socket.inet_aton(client[0]), socket.inet_aton(server[0]))
-            + struct.pack("=III", 0, _ANY, _ANY)
-        )
-        with socket.socket(socket.AF_NETLINK, socket.SOCK_DGRAM, _NETLINK_SOCK_DIAG) as kernel:
-            kernel.send(_HEADER.pack(_HEADER.size + len(question), _SOCK_DIAG_BY_FAMILY, _REQUEST, 0, 0) + question)
-            kind, state, user = _ANSWER.unpack_from(kernel.recv(4096, socket.MSG_DONTWAIT))
-    except (OSError, struct.error):
-        return None
-    return user if kind == _SOCK_DIAG_BY_FAMILY and state != _LISTENING else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,7 +157,8 @@ class Sessions:
     So a cookie is signed for one visitor, and is worthless from another account or from the network.
     """
 
-    def __init__(self, secret: bytes) -> None:
+    def __init__(self, secret: bytes, devices: Devices) -> None:
+        self.devices = devices
         self._secret = secret
         self._signer = URLSafeTimedSerializer(secret, signer_kwargs={"digest_method": hashlib.sha256})
 
@@ -182,7 +166,9 @@ class Sessions:
         """The value of a Set-Cookie header. Two data folders, or two grants, never share a cookie's name."""
         name = "umbo-" + hashlib.blake2s(grant.name.encode(), key=self._secret, digest_size=5).hexdigest()
         value = self._signer.dumps(astuple(grant), salt=_audience(visitor))
-        cookie = f"{name}={value}; Max-Age={LIFETIME_S}; Path=/; HttpOnly; SameSite=Lax"
+        cookie = (
+            f"{name}={value}; Max-Age={_LONGEST_KEPT_S if grant.device else LIFETIME_S}; Path=/; HttpOnly; SameSite=Lax"
+        )
         return cookie if visitor.local else f"__Host-{cookie}; Secure"
 
     def grants(self, cookies: Mapping[str, str], visitor: Visitor) -> list[Grant]:
@@ -192,10 +178,14 @@ class Sessions:
             if not cookie.startswith(("umbo-", "__Host-umbo-")):
                 continue
             try:
-                name, home, paths = self._signer.loads(value, max_age=LIFETIME_S, salt=_audience(visitor))
+                (name, home, paths, *device), made = self._signer.loads(
+                    value, return_timestamp=True, salt=_audience(visitor)
+                )
             except BadData:
                 continue
-            found.append(Grant(name, home, tuple(paths)))
+            grant = Grant(name, home, tuple(paths), *device)
+            if self.devices.get(grant.device) if grant == EVERYTHING else time.time() < made.timestamp() + LIFETIME_S:
+                found.append(grant)
         return sorted(found, key=lambda grant: not grant.opens("/"))
 
 
@@ -259,7 +249,7 @@ class Gate:
             await self.app(scope, receive, send)
             return
         connection = HTTPConnection(scope)
-        match self._decide(connection):
+        match await run_in_threadpool(self._decide, connection):
             case Grant() as grant:
                 await self.app({**scope, "auth": grant}, receive, send)
             case Refusal() as refusal:
@@ -284,16 +274,29 @@ class Gate:
 
         held = self.sessions.grants(connection.cookies, visitor)
         if path == _SIGN_IN and is_get:
-            return self._sign_in(connection.query_params.get("key", ""), visitor, held)
+            return self._sign_in(connection, visitor, held)
         if not held:
             return Refusal.SIGNED_OUT
         if from_elsewhere and (connection.scope["query_string"] or all(path != grant.home for grant in held)):
             return Refusal.OTHER_SITE
-        return next((grant for grant in held if grant.opens(path)), Refusal.NOT_GRANTED)
+        return next((grant for grant in reversed(held) if grant.opens(path)), Refusal.NOT_GRANTED)
 
-    def _sign_in(self, key: str, visitor: Visitor, held: list[Grant]) -> Response | Refusal:
+    def _sign_in(self, connection: HTTPConnection, visitor: Visitor, held: list[Grant]) -> Response | Refusal:
         """Redirect, so that the key leaves the address bar."""
-        if grant := self.invitations.redeem(key, visitor):
+        if grant := self.invitations.redeem(connection.query_params.get("key", ""), visitor):
+            if grant == EVERYTHING and EVERYTHING in held:
+                grant = held[0]
+                self.sessions.devices.renew(grant.device)
+            elif grant == EVERYTHING:
+                address = "" if visitor.local else connection.scope["client"][0]
+                grant = replace(grant, device=self.sessions.devices.admit(_browser_of(connection), address).id)
             return RedirectResponse(grant.home, 303, {"Set-Cookie": self.sessions.cookie(grant, visitor)})
         # On a shared browser, a dead link must not lead to another participant's page.
         return RedirectResponse(held[0].home, 303) if held and held[0].opens("/") else Refusal.STALE_LINK
+
+
+def _browser_of(connection: HTTPConnection) -> str:
+    """Such as "Android Chrome", for the owner to tell devices apart."""
+    agent = connection.headers.get("user-agent", "")
+    system = next((name for name in _SYSTEMS if name in agent), "")
+    return f"{system} {next((name for mark, name in _BROWSERS.items() if mark in agent), '')}".strip()

@@ -1,4 +1,4 @@
-"""The examination room as an ASGI app. `umbo.web.serving` puts sign-in around it."""
+"""The examination room as an ASGI app. `umbo.web.serving` puts its gate around it."""
 
 import mimetypes
 from collections.abc import AsyncIterator
@@ -13,6 +13,7 @@ from fastapi.telemetry import TelemetryConfig
 
 from umbo.core.model.model import Model
 from umbo.web import language, studies
+from umbo.web.acting import Acting
 from umbo.web.clinic import Clinic
 from umbo.web.problems import ANSWERED, answer_problem
 from umbo.web.routes import (
@@ -60,6 +61,8 @@ def create_app(data: Path, model: Model | None = None) -> FastAPI:
     app = FastAPI(openapi_url=None, lifespan=lifespan, telemetry=_NO_TELEMETRY)
     app.state.clinic = clinic
     app.state.lasting_links = partial(grant_for, clinic.store)
+    app.state.devices = clinic.devices
+    app.add_middleware(Acting, routed=app, clinic=clinic)
     for error in ANSWERED:
         app.add_exception_handler(error, answer_problem)
     for part in _ROUTED:

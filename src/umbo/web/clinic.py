@@ -13,6 +13,7 @@ import numpy as np
 from fastapi import Depends
 from starlette.requests import HTTPConnection
 
+from umbo.clinic.people import Accounts, Devices, Log, SignIns
 from umbo.clinic.records import Store
 from umbo.clinic.records.errors import reporting
 from umbo.clinic.records.scratch import SCRATCH, work_folder
@@ -92,6 +93,8 @@ class Clinic:
         self.given_model = model
         """For this run, in place of the one that the clinic has switched on."""
         self.store = Store(data)
+        self.accounts, self.log = Accounts(self.store), Log(self.store)
+        self.devices, self.sign_ins = Devices(self.store.folder), SignIns()
         self.camera_folder = CameraFolder(self.store.folder)
         self.learning = Job()
         """Learning the clinic's camera. Its result waits until someone switches it on."""

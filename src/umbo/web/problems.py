@@ -2,13 +2,15 @@
 
 from http import HTTPStatus
 
-from fastapi import Request, Response
+from fastapi import Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 from starlette.exceptions import HTTPException
+from starlette.requests import HTTPConnection
 
+from umbo.clinic.people import NotAllowedError
 from umbo.clinic.records import ConflictError, NotFoundError, StorageError
 from umbo.errors import UmboError
 from umbo.io.media.errors import MediaError, OwnFaultError
@@ -20,6 +22,7 @@ from umbo.web.rendering import render
 ANSWERED = (UmboError, HTTPException, RequestValidationError, ValidationError, Exception)
 
 _STATUSES = {
+    NotAllowedError: HTTPStatus.FORBIDDEN,
     NotFoundError: HTTPStatus.NOT_FOUND,
     ConflictError: HTTPStatus.CONFLICT,
     StorageError: HTTPStatus.INSUFFICIENT_STORAGE,
@@ -52,12 +55,12 @@ _FAULTS = {
 }
 
 
-def answer_problem(request: Request, error: Exception) -> Response:
+def answer_problem(request: HTTPConnection, error: Exception) -> Response:
     """On a page for someone who navigated, and in JSON for a script."""
     status, problem = _explained(error)
     if "text/html" in request.headers.get("accept", ""):
-        is_owner = request.scope.get("auth", EVERYTHING) == EVERYTHING
-        return HTMLResponse(render("problem.html", problem=problem, waiting=0, is_owner=is_owner), status)
+        is_of_clinic = request.scope.get("auth", EVERYTHING) == EVERYTHING
+        return HTMLResponse(render("problem.html", problem=problem, waiting=0, is_of_clinic=is_of_clinic), status)
     return JSONResponse({"problem": problem}, status)
 
 

@@ -4,6 +4,7 @@ import re
 from ast import literal_eval
 from base64 import b64encode
 from collections.abc import Callable
+from contextvars import ContextVar
 from datetime import datetime
 from functools import cache, lru_cache
 from pathlib import Path
@@ -13,6 +14,7 @@ from fastapi.responses import HTMLResponse
 
 from umbo import vocabulary
 from umbo.clinic.export import wording
+from umbo.clinic.people import Actor
 from umbo.clinic.records import Capture, EarRecord, Stage, Visit
 from umbo.clinic.records.entries import RECORDED_FEATURES, trace_in_words
 from umbo.core.pipeline.guidance import SAFE_USE
@@ -26,6 +28,10 @@ from umbo.research.studies.projects import diagnosis_among
 from umbo.vocabulary import DRUM_FEATURES, Condition, Side
 from umbo.web.clinic import Clinic
 from umbo.web.forms import AGE_UNITS, COMMON_CONDITIONS, OTHER_CONDITIONS, AgeForm, TraceForm
+from umbo.web.permissions import NEEDS
+
+ACTOR = ContextVar("actor", default=Actor())  # noqa: B039 - it is frozen
+"""Of the request that is being answered. Templates call `actor()`."""
 
 SCRIPTS = Path(__file__).parent / "static" / "js"
 _GETTEXT_CALL = re.compile(r"""\bgettext\(\s*("[^"]*"|'[^']*')""")
@@ -91,6 +97,12 @@ def script_messages() -> frozenset[str]:
     return frozenset(literal_eval(call[1]) for script in scripts for call in _GETTEXT_CALL.finditer(script))
 
 
+def signed_name(name: str, signed_at: datetime | None) -> str:
+    """Marked if it is from before there were accounts. Umbo itself amends a visit whose history changed."""
+    is_typed = name not in ("", "Umbo") and signed_at and ACTOR.get().team.was_typed(signed_at)
+    return gettext("%(name)s (typed)", name=name) if is_typed else name
+
+
 def viewer_labels(side: Side | bool | None) -> dict[str, str]:
     """What a screen reader says. A study's case has False for its side."""
     return dict(zip(("picture", "clip", "frames"), map(gettext, _VIEWER_LABELS[side]), strict=True))
@@ -143,6 +155,7 @@ def lacks_a_diagnosis(visit: Visit) -> bool:
 _TEMPLATES = templates_of("umbo.web")
 _TEMPLATES.filters.update(
     local_time=datetime.fromtimestamp,
+    signed=signed_name,
     age=age_in_words,
     trace=trace_in_words,
     opening=wording.sentence,
@@ -158,6 +171,8 @@ _TEMPLATES.globals.update(
             *(picture_urls, script_catalogue, trace_remark, viewer_labels, AgeForm, Condition, TraceForm, TraceType),
         )
     },
+    actor=ACTOR.get,
+    NEEDS=NEEDS,
     vocabulary=vocabulary,
     wording=wording,
     AGE_UNITS=AGE_UNITS,

@@ -17,6 +17,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.types import ASGIApp
 
+from umbo.clinic.people import Devices
 from umbo.errors import UmboError
 from umbo.web.access import EVERYTHING, Gate, Invitation, Invitations, SecurityHeaders, Sessions, sign_in_link
 from umbo.web.language import Speaking
@@ -64,7 +65,8 @@ def serving(app: Starlette, data: Path, *, port: int = 0, network: Sequence[str]
         certificate = certificate_for(keys, network) if network else None
         app.state.network = LocalNetwork(remote, certificate.fingerprint, invitations) if certificate else None
         origins = {url, origin_of("http", "localhost", port), *remote}
-        guarded = SecurityHeaders(Speaking(Gate(app, origins, invitations, Sessions(session_secret(keys)))))
+        sessions = Sessions(session_secret(keys), getattr(app.state, "devices", None) or Devices(data))
+        guarded = SecurityHeaders(Speaking(Gate(app, origins, invitations, sessions)))
 
         stopped = stack.enter_context(_running(guarded, plain, secure, certificate.context() if certificate else None))
         key = invitations.issue(Invitation(EVERYTHING, is_for=lambda visitor: visitor.local))
