@@ -108,6 +108,17 @@ def write_private_file(path: Path, content: Path | bytes) -> None:
                 shutil.copyfileobj(source, file)
 
 
+def replace_private_file(path: Path, content: bytes) -> None:
+    """Whole or not at all, and at no moment readable by others."""
+    draft = path.with_suffix(f".{os.urandom(4).hex()}")
+    try:
+        write_private_file(draft, content)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
 def sync_folder(folder: Path) -> None:
     if os.name == "posix":  # Windows cannot open a folder
         handle = os.open(folder, os.O_RDONLY)

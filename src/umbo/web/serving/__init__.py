@@ -13,7 +13,8 @@ the string is an arrow function.
 To test pairing without leaving loopback, pass `network=["127.0.0.2"]` to `serving`.
 """
 
-from umbo.web.serving.network import Pairing, local_addresses, pairing_for
+from umbo.web.serving.addresses import local_addresses
+from umbo.web.serving.network import Pairing, pairing_for
 from umbo.web.serving.server import Server, private_logs, serving
 
 __all__ = ["Pairing", "Server", "local_addresses", "pairing_for", "private_logs", "serving"]

@@ -5,13 +5,14 @@ import io
 import secrets
 import socket
 import ssl
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
-from ipaddress import IPv4Address, ip_address
+from ipaddress import ip_address
 from pathlib import Path
+from typing import Self
+from urllib.parse import urlsplit
 
-import ifaddr
 import segno
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes
@@ -22,13 +23,12 @@ from starlette.requests import HTTPConnection
 
 from umbo.clinic.records.store import KEYS
 from umbo.errors import UmboError
-from umbo.io.files import private_folder, write_private_file
+from umbo.io.files import private_folder, replace_private_file
 from umbo.web.access import EVERYTHING, Invitation, Invitations, sign_in_link
 
 _SECRET_BYTES = 32
 
 LOOPBACK = "127.0.0.1"
-_NOT_A_ROOM = ("docker", "br-", "veth", "virbr", "vboxnet", "vmnet", "tun", "utun", "wg")  # containers and VPNs
 
 _CERTIFICATE_LIFETIME = timedelta(days=800)  # Apple's devices refuse more than 825
 _RENEW_WITHIN = timedelta(days=30)
@@ -47,35 +47,8 @@ def session_secret(folder: Path) -> bytes:
     """What signs the cookies. Deleting its file signs every browser out at the next start."""
     path = folder / "session.key"
     if not path.exists() or path.stat().st_size != _SECRET_BYTES:
-        write_secret(path, secrets.token_bytes(_SECRET_BYTES))
+        replace_private_file(path, secrets.token_bytes(_SECRET_BYTES))
     return path.read_bytes()
-
-
-def write_secret(path: Path, content: bytes) -> None:
-    """Whole or not at all, and at no moment readable by others."""
-    draft = path.with_suffix(f".{secrets.token_hex(4)}")
-    write_private_file(draft, content)
-    draft.replace(path)
-
-
-def local_addresses() -> list[str]:
-    """This machine's private IPv4 addresses, from its list of interfaces. No packet is sent."""
-    found = private_addresses(
-        (adapter.name, each.ip) for adapter in ifaddr.get_adapters() for each in adapter.ips if isinstance(each.ip, str)
-    )
-    if not found:
-        raise UmboError("This computer is on no private network. Join the clinic's, or leave out --network.")
-    return found
-
-
-def private_addresses(interfaces: Iterable[tuple[str, str]]) -> list[str]:
-    """Never an address that the internet can reach. 192.168.x.x, the likeliest Wi-Fi, comes first."""
-    addresses = {IPv4Address(address) for name, address in interfaces if not name.startswith(_NOT_A_ROOM)}
-    return [
-        str(address)
-        for address in sorted(addresses, reverse=True)
-        if address.is_private and not (address.is_loopback or address.is_link_local or address.is_unspecified)
-    ]
 
 
 def listen(address: str, port: int) -> socket.socket:
@@ -115,7 +88,7 @@ def certificate_for(folder: Path, addresses: Sequence[str]) -> Certificate:
     path = folder / "certificate.pem"
     names = [x509.IPAddress(ip_address(address)) for address in addresses]
     if not _fits(path, names):
-        write_secret(path, _new_pem(names))
+        replace_private_file(path, _new_pem(names))
     digest = x509.load_pem_x509_certificate(path.read_bytes()).fingerprint(hashes.SHA256())
     return Certificate(path, digest.hex(" ").upper())
 
@@ -149,13 +122,21 @@ def _new_pem(names: Sequence[x509.IPAddress]) -> bytes:
 class Pairing:
     """One code, for one device."""
 
-    links: tuple[str, ...]  # one for each of this machine's addresses
+    links: tuple[str, ...]  # one for each of this machine's addresses, the likeliest first
     fingerprint: str
     minutes: int = _PAIRING_MINUTES
 
     @property
     def link(self) -> str:
         return self.links[0]
+
+    @property
+    def addresses(self) -> list[str]:
+        return [urlsplit(link).hostname or "" for link in self.links]
+
+    def at(self, address: str) -> Self:
+        """The same code, with that address first."""
+        return replace(self, links=tuple(sorted(self.links, key=lambda link: urlsplit(link).hostname != address)))
 
     @property
     def qr_image(self) -> str:
