@@ -3,7 +3,6 @@
 python -m benchmarks.room     needs Playwright, and chromium on PATH
 """
 
-import json
 import re
 import statistics
 import subprocess
@@ -15,13 +14,12 @@ from time import perf_counter, sleep
 
 import httpx2
 from playwright.sync_api import sync_playwright
-from websockets.sync.client import connect
 
 from benchmarks.measure import UMBO, header, row, side_by_side
 from benchmarks.records import fill
 from tests.clinic.records.clinic import capture, saved_visit
 from tests.web.chromium import LAPTOP, button, choose_ear, film, launch
-from tests.web.sending import Tab, after, send_live
+from tests.web.sending import Tab, after, send_live, stream
 from umbo.clinic.records import Store
 from umbo.core.demo import demo_frames
 from umbo.core.model.runtime import on_one_core
@@ -34,16 +32,18 @@ VISITS = 50_000
 ROUNDS = 3
 WATCHED_MS = 4000
 ROOMS = 5
+RATE = 30  # the frames a second that the page sends
 
 # Times are taken inside the page, since Playwright's own events would copy every frame.
 INSTRUMENTS = """
 localStorage.setItem("umbo.automatic", "false");
 window.answers = [];
-const send = WebSocket.prototype.send;
-WebSocket.prototype.send = function (frame) {
+const send = fetch;
+window.fetch = async (url, options) => {
   const sent = performance.now();
-  this.addEventListener("message", () => answers.push([sent, performance.now()]), { once: true });
-  send.call(this, frame);
+  const answer = await send(url, options);
+  if (String(url).startsWith("/room/guidance") && answer.ok) answers.push([sent, performance.now()]);
+  return answer;
 };
 """
 STOP = """async () => {
@@ -88,13 +88,13 @@ def examine(page, link, *, records):
 
 
 def in_chromium(link, frames, folder):
-    predictor, jpegs = Predictor(), [as_jpeg(frame, 90) for frame in frames[::2]]
+    predictor, jpegs = Predictor(), [as_jpeg(frame, 90) for frame in frames]
 
     @on_one_core()
     def guide_alone():
         guide = Guide(predictor.detector)
         for at, jpeg in enumerate(jpegs):
-            guide.add(frame_at(jpeg, at / 15))
+            guide.add(frame_at(jpeg, at / RATE))
 
     guiding_s, reading_s = side_by_side(
         guide_alone, lambda: predictor.predict(predictor.select(*frames[:4])), repeats=1
@@ -134,17 +134,13 @@ def one_room(link, jpegs):
     """A whole two-ear visit as the page makes it. Gives frames a second, and the slower reading in ms."""
     client, rates, readings = signed_in(link), [], []
     tab = Tab(client)
-    cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in client.cookies.items())}
     for side in ("right", "left"):
-        address = str(client.base_url.join("/room/guidance")).replace("http", "ws", 1)
-        with connect(address, additional_headers=cookies, compression=None, proxy=None) as socket:
-            sent, began, said = {}, perf_counter(), {"has_enough": False}
-            while not said["has_enough"]:
-                socket.send(jpeg := jpegs[len(sent) % len(jpegs)])
-                said = json.loads(socket.recv())
-                sent[said["time_s"]] = jpeg
-                sleep(max(0, began + len(sent) / 15 - perf_counter()))
-            stopped = perf_counter()
+        send, sent, began, said = stream(client, "/room/guidance"), {}, perf_counter(), {"has_enough": False}
+        while not said["has_enough"]:
+            said = after(send(jpeg := jpegs[len(sent) % len(jpegs)]))
+            sent[said["time_s"]] = jpeg
+            sleep(max(0, began + len(sent) / RATE - perf_counter()))
+        stopped = perf_counter()
         frames = [sent[time_s] for segment in said["segments"] for time_s in segment["times_s"]]
         after(send_live(client, said["segments"], frames, side, **tab.reference))
         after(tab.enter(chosen={side: None}))
@@ -158,7 +154,7 @@ def one_room(link, jpegs):
 
 
 def rooms(link, frames):
-    jpegs = [as_jpeg(frame, 90) for frame in frames[::2]]
+    jpegs = [as_jpeg(frame, 90) for frame in frames]
     header("Rooms at once, in step", "Visits", "Errors", "Fewest frames a second", "Slowest reading, ms")
     for count in (1, ROOMS):
         with ThreadPoolExecutor(count) as pool:

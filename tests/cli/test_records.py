@@ -1,8 +1,11 @@
 """`umbo backup`, `umbo restore` and `umbo export`"""
 
+import io
+
 import pytest
 
 from tests.clinic.records.clinic import media_files, saved_visit
+from tests.clinic.records.keys import key_in_force
 from umbo.clinic.records import Store
 
 
@@ -24,6 +27,23 @@ def test_back_up_restore_and_export(cli, data, tmp_path):
         {"manifest": str(tmp_path / "out" / "manifest.csv"), "cases": 1, "patients": 1, "left_out": {}}
     ]
     assert "Ears: 1" in cli("export", tmp_path / "text", "--data", new).out
+
+
+def test_a_sealed_backup_needs_no_prompt_and_a_new_computer_reads_the_key(cli, data, tmp_path, monkeypatch):
+    def restore(typed, *, is_terminal):
+        monkeypatch.setattr("sys.stdin", io.StringIO(typed))
+        monkeypatch.setattr("sys.stdin.isatty", lambda: is_terminal)
+        return cli("restore", tmp_path / "backup.zip", "--data", tmp_path / f"new-{is_terminal}")
+
+    with Store(data) as store:
+        key = str(key_in_force(store))
+    assert "It is sealed" in cli("backup", tmp_path / "backup.zip", "--data", data).out
+    for is_terminal in (False, True):
+        refused = restore("", is_terminal=is_terminal)
+        assert (refused.status, "this one has 0" in refused.err) == (1, True)
+    assert "Backups are sealed" in restore(key.lower(), is_terminal=False).err
+    done = restore(f"{key[:-1]}\n\n{key[:16]}\n{key[16:36]}\n{key[36:]}\n", is_terminal=True)
+    assert (done.status, "this one has 57" in done.err, "still to type: 38" in done.err) == (0, True, True)
 
 
 @pytest.mark.parametrize("command", ["backup", "export"])

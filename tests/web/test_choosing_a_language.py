@@ -1,13 +1,12 @@
 """Through a real server, since the language is settled around its gate."""
 
-import json
 from contextlib import contextmanager
 
 import httpx2
 import pytest
-from websockets.sync.client import connect
 
 from tests.pictures import in_speculum
+from tests.web.sending import stream
 from umbo.io.media.encoding import as_jpeg
 from umbo.web.serving import serving
 
@@ -47,8 +46,5 @@ def test_refusals_faults_and_guidance_are_in_that_language(server):
     with browser(server, "es") as client:
         refused = client.post("/settings", json={"clinic_name": "x" * 201}).json()["problem"]
         assert refused == 'Revise el campo "nombre de la clínica". Tiene más de 200 caracteres.'
-        headers = {"Accept-Language": "es", "Cookie": "; ".join(map("=".join, client.cookies.items()))}
-        with connect(f"{server.url.replace('http', 'ws')}/room/guidance", additional_headers=headers) as socket:
-            socket.send(as_jpeg(in_speculum() // 20, 85))
-            assert "Suba la luz" in str(json.loads(socket.recv()))
+        assert "Suba la luz" in stream(client, "/room/guidance")(as_jpeg(in_speculum() // 20, 85)).text
         assert "fallo propio" in client.get("/fault").json()["problem"]

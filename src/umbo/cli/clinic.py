@@ -15,10 +15,14 @@ import typer
 
 from umbo.cli.terminal import DataFolder, Json, ModelPath, plain, progress, tell
 from umbo.errors import UmboError
-from umbo.language import gettext
+from umbo.language import format_moment, gettext
 
 if TYPE_CHECKING:
+    from pyrage.x25519 import Identity
+
     from umbo.web.serving import Pairing, Server
+
+_MOST_KEY_TEXT = 10_000
 
 
 def serve(
@@ -29,6 +33,10 @@ def serve(
     network: Annotated[
         bool, typer.Option("--network", help="Also serve paired phones and rooms on the local network, over HTTPS.")
     ] = False,
+    address: Annotated[
+        list[str] | None,
+        typer.Option(metavar="IP", help="As --network, but on this address of the computer alone. May be repeated."),
+    ] = None,
 ) -> None:
     """Open the examination room in a browser: live camera, records and reports."""
     from umbo.clinic.records import default_folder
@@ -38,7 +46,7 @@ def serve(
 
     if given := load_model(model) if model else None:
         given.try_out()
-    addresses = local_addresses() if network else []
+    addresses = local_addresses(address) if address else local_addresses() if network else []
     data = data or default_folder()
     with (
         private_logs(),
@@ -117,28 +125,23 @@ def export(
 
 
 def backup(
-    archive: Annotated[str, typer.Argument(metavar="FILE", help="The zip file to write, or a folder to put it in.")],
+    archive: Annotated[str, typer.Argument(metavar="FILE", help="The file to write, or a folder to put it in.")],
     data: DataFolder = None,
 ) -> None:
-    """Copy all records and media into one file. The server may keep running."""
+    """Copy all records and media into one file, sealed if there is a recovery key. The server may keep running."""
     from umbo.clinic.records import Store
     from umbo.clinic.records.backup import back_up
 
     with Store(data, create=False) as store:
         contents = back_up(store, archive, progress)
-    print(
-        plain(
-            gettext(
-                "Wrote %(path)s: %(contents)s. It is not encrypted, so keep it safe.",
-                path=contents.path,
-                contents=contents.summary,
-            )
-        )
-    )
-    if contents.missing:
-        raise UmboError(
-            gettext("Files missing from the data folder, and so from this backup: %(count)s.", count=contents.missing)
-        )
+    said = {"path": contents.path, "contents": contents.summary}
+    if contents.is_sealed:
+        print(plain(gettext("Wrote %(path)s: %(contents)s. It is sealed with your recovery key.", **said)))
+    else:
+        print(plain(gettext("Wrote %(path)s: %(contents)s. It is not encrypted, so keep it safe.", **said)))
+        tell(gettext("Make a recovery key in Settings, and every later backup is sealed."))
+    if contents.shortfall:
+        raise UmboError(contents.shortfall)
 
 
 def restore(
@@ -146,11 +149,13 @@ def restore(
     data: DataFolder = None,
     replace: Annotated[bool, typer.Option("--replace", help="Move any records there aside. None is deleted.")] = False,
 ) -> None:
-    """Bring back the records and media of a backup."""
+    """Bring back the records and media of a backup. On a new computer, it reads the recovery key from the input."""
     from umbo.clinic.records import default_folder
     from umbo.clinic.records.backup import restore as bring_back
+    from umbo.clinic.records.backup_settings import backup_settings
 
-    contents, aside = bring_back(archive, data or default_folder(), replace=replace, progress=progress)
+    data = data or default_folder()
+    contents, aside = bring_back(archive, data, replace=replace, ask_for_key=_ask_for_key, progress=progress)
     print(plain(gettext("Restored %(contents)s to %(path)s.", contents=contents.summary, path=contents.path)))
     if aside:
         print(
@@ -163,3 +168,29 @@ def restore(
         )
     if contents.missing:
         tell(gettext("Files that were already missing when the backup was made: %(count)s.", count=contents.missing))
+    settings = backup_settings(data)
+    if settings.key:
+        tell(gettext("Backups are sealed with the recovery key of %(date)s.", date=format_moment(settings.key.made_at)))
+        if settings.daily.drive is None:
+            tell(gettext("For daily backups, choose a drive in Settings."))
+
+
+def _ask_for_key() -> "Identity":
+    """Over as many lines as it takes. At a terminal, a slip can be put right."""
+    from umbo.clinic.records.recovery_key import LETTERS, letters_in, read_key
+
+    while True:
+        tell(gettext("This backup is sealed. Type its recovery key."))
+        if not sys.stdin.isatty():
+            return read_key(sys.stdin.read(_MOST_KEY_TEXT))
+        typed = ""
+        while len(letters_in(typed)) < LETTERS and (line := sys.stdin.readline()).strip():
+            typed += line
+            if 0 < (left := LETTERS - len(letters_in(typed))) < LETTERS:
+                tell(gettext("Letters and digits still to type: %(count)d.", count=left))
+        try:
+            return read_key(typed)
+        except UmboError as error:
+            if not typed:
+                raise
+            tell(str(error))

@@ -162,7 +162,7 @@ def test_a_folder_that_was_only_served_takes_a_backup_once_it_is_closed(store, a
     with Store(tmp_path / "new"), pytest.raises(RecordError, match="Stop `umbo serve`"):
         restore(archive, tmp_path / "new")
     assert _restored(archive, tmp_path / "new") == _held(store)
-    assert {path.name for path in (tmp_path / "new").iterdir()} == {"media", "records.sqlite"}
+    assert {path.name for path in (tmp_path / "new").iterdir()} == {"keys", "media", "records.sqlite"}
     with Store(tmp_path / "used") as used:
         used.patients.add(Person(name="No Pictures"))
     with pytest.raises(RecordError, match="already holds records"):

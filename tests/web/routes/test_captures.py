@@ -5,7 +5,7 @@ import pytest
 
 from tests.clinic.records.clinic import enter, saved_visit, start
 from tests.pictures import blurred, in_speculum
-from tests.web.sending import Tab, after, reference, send_live, upload
+from tests.web.sending import Tab, after, reference, send_live, stream, upload
 from umbo.clinic.records import Person, Stage
 from umbo.io.media import decode_picture
 from umbo.io.media.encoding import as_jpeg
@@ -67,11 +67,10 @@ def test_a_full_disk_is_said_and_starts_no_visit(room, records, fill_disk):
 
 
 def test_frames_that_guidance_names_make_a_capture(room, records):
-    with room.websocket_connect("/room/guidance") as socket:
-        for _ in range(5000):
-            socket.send_bytes(EAR)
-            if (guidance := socket.receive_json())["has_enough"]:
-                break
+    send = stream(room, "/room/guidance")
+    for _ in range(5000):
+        if (guidance := after(send(EAR)))["has_enough"]:
+            break
     (segment,) = guidance["segments"]
     (capture,) = records.visits.get(
         after(send_live(room, [segment], [EAR] * len(segment["times_s"])))["visit"]
@@ -80,10 +79,10 @@ def test_frames_that_guidance_names_make_a_capture(room, records):
     assert send_live(room, [segment], [EAR]).status_code == 422
 
 
-def test_guidance_refuses_what_is_no_picture(room):
-    with room.websocket_connect("/room/guidance") as socket:
-        socket.send_text("hello")
-        assert socket.receive()["code"] == 1003
+def test_guidance_refuses_what_is_no_picture_and_a_frame_out_of_turn(room):
+    send = stream(room, "/room/guidance")
+    assert [send(content).status_code for content in (EAR, b"hello", EAR)] == [200, 415, 404]
+    assert stream(room, "/room/guidance")(bytes(8_000_001)).status_code == 413
 
 
 def test_five_rooms_at_once_each_keep_their_own_patient(room, records):

@@ -6,8 +6,6 @@ from contextlib import ExitStack
 import httpx2
 import pytest
 from fastapi.routing import iter_route_contexts
-from websockets.exceptions import InvalidStatus
-from websockets.sync.client import connect
 
 from tests.clinic.records.clinic import saved_visit
 from tests.research.studies.sets import synthetic_set
@@ -73,10 +71,6 @@ def test_a_reader_s_link_opens_no_other_route(room_app, records, server, follow)
     assert {route: status for route, status in statuses.items() if status != 403} == {("get", "/style.css"): 200}
     for detour in (f"{reader.home}%2e%2e/%2e%2e/patients", "/static/%2e%2e/templates/visit.html"):
         assert reader.get(detour).status_code == 403
-    cookie = "; ".join(f"{name}={value}" for name, value in reader.cookies.items())
-    for socket in ("/room/guidance", "/voice/listen"):
-        with pytest.raises(InvalidStatus, match="403"):
-            connect(server.url.replace("http", "ws") + socket, additional_headers={"Cookie": cookie}, proxy=None)
 
 
 def test_no_other_route_below_a_reader_s_link_serves_them(room_app, records, server, follow):

@@ -1,13 +1,12 @@
-import json
 import shutil
 import sys
 import wave
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from websockets.exceptions import ConnectionClosedError
 
-from tests.web.serving.small_app import client, small_app, web_socket
+from tests.web.sending import stream
+from tests.web.serving.small_app import small_app
 from tests.web.voice.speech import speech
 from umbo.web.serving import serving
 
@@ -33,13 +32,6 @@ def server(tmp_path):
         yield server
 
 
-@pytest.fixture
-def owner(server):
-    with client() as browser:
-        browser.get(server.link)
-        yield browser
-
-
 def heard_in_chromium(server, *flags):
     playwright = pytest.importorskip("playwright.sync_api")
 
@@ -47,6 +39,7 @@ def heard_in_chromium(server, *flags):
         with playwright.sync_playwright() as driver:
             arguments = ["--use-fake-device-for-media-stream", *flags]
             page = driver.chromium.launch(executable_path=shutil.which("chromium"), args=arguments).new_page()
+            page.add_init_script("delete window.WebSocket")
             page.goto(server.link)
             page.click("button")
             return page.evaluate(LISTEN)
@@ -61,7 +54,7 @@ def test_chromium_hears_commands_and_nothing_is_stored(server, tmp_path):
         file.writeframes(speech(1.5, "conversation", 1, "capture", 1, "stop", 1))
     flags = "--use-fake-ui-for-media-stream", f"--use-file-for-fake-audio-capture={tmp_path / 'room.wav'}"
     assert heard_in_chromium(server, *flags) == ["capture", "stop"]
-    assert [path.name for path in (tmp_path / "data").rglob("*.*")] == ["session.key"]
+    assert {path.name for path in (tmp_path / "data").rglob("*.*")} == {"devices.json", "session.key"}
 
 
 def test_a_blocked_microphone_is_explained(server):
@@ -69,16 +62,11 @@ def test_a_blocked_microphone_is_explained(server):
     assert "microphone is blocked" in reason
 
 
-def test_without_the_extra_it_names_the_extra(server, owner, monkeypatch):
+def test_without_the_extra_it_names_the_extra(room, monkeypatch):
     monkeypatch.setitem(sys.modules, "pocketsphinx", None)
-    with web_socket(f"{server.url}/voice/listen", owner) as socket:
-        assert ".[voice]" in json.loads(socket.recv())["unavailable"]
+    assert ".[voice]" in stream(room, "/voice/listen")(b"").json()["problem"]
 
 
-@pytest.mark.parametrize("message", ["text", bytes(32_002)], ids=["text", "too long"])
-def test_what_is_not_a_short_piece_of_sound_is_refused(server, owner, message):
-    with web_socket(f"{server.url}/voice/listen", owner) as socket:
-        assert json.loads(socket.recv()) == {"listening": True}
-        socket.send(message)
-        with pytest.raises(ConnectionClosedError, match="binary PCM"):
-            socket.recv()
+def test_more_than_a_second_of_sound_is_refused(room):
+    send = stream(room, "/voice/listen")
+    assert [send(bytes(size)).status_code for size in (32_000, 32_002)] == [200, 413]

@@ -2,10 +2,10 @@
 
 import time
 from contextlib import suppress
+from functools import partial
 
-from fastapi import APIRouter, Response, WebSocket, WebSocketDisconnect, status
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import RedirectResponse
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import ValidationError
 
 from umbo.clinic.records import Entries, NotFoundError, Person, Visit
@@ -20,13 +20,43 @@ from umbo.core.pipeline.selection import frame_at
 from umbo.core.protocol import Action, Question
 from umbo.core.protocol.hearing import FREQUENCIES_HZ
 from umbo.errors import UmboError
-from umbo.io.media.errors import MediaError, OwnFaultError
 from umbo.language import gettext
 from umbo.web.clinic import Clinic, TheClinic
 from umbo.web.forms import DraftForms
 from umbo.web.rendering import go, page, parts
+from umbo.web.routes import backups
+from umbo.web.streams import Streams, ThePiece
 
 router = APIRouter()
+
+
+class _Examination:
+    """The live look into one ear."""
+
+    def __init__(self, clinic: Clinic) -> None:
+        predictor = clinic.predictor()
+        self._guide = Guide(predictor.detector, predictor.spec)
+        self._began, self._time_s = time.perf_counter(), -1.0
+
+    def guidance_on(self, picture: bytes) -> dict[str, object]:
+        # A frame's time is also its name.
+        self._time_s = round(max(time.perf_counter() - self._began, self._time_s + 0.001), 3)
+        with on_one_core():
+            guidance = self._guide.add(frame_at(picture, self._time_s))
+        headline, advice = map(gettext, WORDS[guidance.cue])
+        return {
+            "time_s": self._time_s,
+            "cue": guidance.cue,
+            "headline": headline,
+            "advice": advice,
+            "progress": guidance.progress,
+            "has_enough": guidance.has_enough,
+            "segments": [segment.model_dump() for segment in guidance.segments],
+            "held_times_s": guidance.held_times_s,
+        }
+
+
+_examinations: Streams[_Examination] = Streams(most_bytes=8_000_000)
 
 
 class Saving(DraftForms):
@@ -49,7 +79,7 @@ def empty_room(clinic: TheClinic, visit: str = "", patient: str | None = None) -
         patient=clinic.store.patients.get(patient) if patient else None,
         entries=Entries(patient_id=patient),
     )
-    return page(clinic, "room.html", **_shown(clinic, unbegun))
+    return page(clinic, "room.html", **_shown(clinic, unbegun), **backups.notice_of(clinic))
 
 
 @router.get("/visits/{visit_id}/examine")
@@ -57,24 +87,10 @@ def room(clinic: TheClinic, visit_id: str) -> Response:
     return page(clinic, "room.html", **_shown(clinic, clinic.store.visits.get(visit_id)))
 
 
-@router.websocket("/room/guidance")
-async def guide_live(socket: WebSocket, clinic: TheClinic) -> None:
-    """The browser sends one JPEG, waits for the answer, and only then takes the next frame."""
-    await socket.accept()
-    began, time_s = time.perf_counter(), -1.0
-    predictor = await run_in_threadpool(clinic.predictor)
-    guide = Guide(predictor.detector, predictor.spec)
-    with suppress(WebSocketDisconnect):
-        while (message := await socket.receive())["type"] == "websocket.receive":
-            time_s = round(max(time.perf_counter() - began, time_s + 0.001), 3)  # a frame's time is also its name
-            try:
-                answer = await run_in_threadpool(_guidance_on, guide, message.get("bytes") or b"", time_s)
-            except OwnFaultError:
-                raise
-            except MediaError:
-                await socket.close(status.WS_1003_UNSUPPORTED_DATA, "Send one JPEG a message.")
-                return
-            await socket.send_json(answer)
+@router.post("/room/guidance")
+async def guide_live(clinic: TheClinic, piece: ThePiece) -> Response:
+    """The browser sends one JPEG, and waits for the answer before it sends the next."""
+    return JSONResponse(await _examinations.take(piece, partial(_Examination, clinic), _Examination.guidance_on))
 
 
 @router.post("/room/draft")
@@ -142,20 +158,4 @@ def _shown(
         "today": now().date(),
         "screening_day": Days(clinic.store).of_visit(visit.id),
         "has_camera_folder": clinic.camera_folder.path is not None,
-    }
-
-
-def _guidance_on(guide: Guide, picture: bytes, time_s: float) -> dict[str, object]:
-    with on_one_core():
-        guidance = guide.add(frame_at(picture, time_s))
-    headline, advice = map(gettext, WORDS[guidance.cue])
-    return {
-        "time_s": time_s,
-        "cue": guidance.cue,
-        "headline": headline,
-        "advice": advice,
-        "progress": guidance.progress,
-        "has_enough": guidance.has_enough,
-        "segments": [segment.model_dump() for segment in guidance.segments],
-        "held_times_s": guidance.held_times_s,
     }

@@ -12,9 +12,15 @@ from umbo.language import gettext
 from umbo.progress import Progress
 from umbo.web.clinic import Clinic, TheClinic
 from umbo.web.rendering import go, page, parts
+from umbo.web.routes import backups
 from umbo.web.serving import pairing_for
 
 router = APIRouter()
+router.include_router(backups.router)
+
+
+class AddressChoice(BaseModel):
+    address: str = ""
 
 
 class ModelChoice(BaseModel):
@@ -26,7 +32,7 @@ class ModelChoice(BaseModel):
 def settings(clinic: TheClinic) -> Response:
     chosen: dict[str, object] = {"settings": clinic.store.settings(), "camera_folder": clinic.camera_folder.path}
     chosen |= {"protocol": clinic.store.protocols.get(), "protocol_versions": clinic.store.protocols.versions()}
-    return page(clinic, "settings.html", **chosen, **_learning_state(clinic))
+    return page(clinic, "settings.html", **chosen, **_learning_state(clinic), **backups.state_of(clinic))
 
 
 @router.post("/settings")
@@ -36,8 +42,9 @@ def change(clinic: TheClinic, changes: dict[str, str | bool]) -> dict[str, str]:
 
 
 @router.post("/settings/pairing")
-def pairing(request: Request) -> dict[str, str]:
-    return parts("parts/pairing.html", pairing=pairing_for(request))
+def pairing(request: Request, choice: AddressChoice | None = None) -> dict[str, str]:
+    made = pairing_for(request)
+    return parts("parts/pairing.html", pairing=made.at(choice.address) if made and choice else made)
 
 
 @router.get("/learning")

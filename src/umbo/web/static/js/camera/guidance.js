@@ -1,15 +1,19 @@
-// Send the camera's frames to be judged. One is under way at a time and the rest are dropped, so nothing queues up.
+// Send the camera's frames to be judged. One is under way and one is made ready. The rest are dropped, so nothing queues up.
 
+import { openStream } from "../stream.js";
 import { snapshot } from "./snapshot.js";
 
-const SHORTEST_GAP_MS = 1000 / 15;
-const PATIENCE_MS = 8000;
+const GAP_MS = 1000 / 30;
+const PATIENCE_S = 8;
 const RECONNECT_MS = 1000;
 const FRAME = { longestSide: 1280, quality: 0.9 };
 const SHOWING_AN_EAR = ["good", "change_angle"];
 
+const pause = (delay_ms) => new Promise((resolve) => setTimeout(resolve, delay_ms));
+
 export class Guidance {
-  #video; #onAnswer; #socket; #timer; #answer;
+  #video; #onAnswer; #answer;
+  #due = 0; // when the next frame is taken
   #held = new Map(); // the frames that the server may yet choose, by their times
   #isStopped = false;
 
@@ -20,12 +24,11 @@ export class Guidance {
   constructor(video, onAnswer) {
     this.#video = video;
     this.#onAnswer = onAnswer;
-    this.#connect();
+    this.#run();
   }
 
   stop() {
     this.#isStopped = true;
-    this.#disconnect();
   }
 
   /** The best frames so far, as `/captures/live` takes them. `pressed` is a frame taken by hand. */
@@ -41,46 +44,39 @@ export class Guidance {
     return { segments, frames };
   }
 
-  #connect() {
-    const socket = (this.#socket = new WebSocket(`${location.origin.replace(/^http/, "ws")}/room/guidance`));
-    socket.onopen = () => this.#sendFrame(socket);
-    socket.onclose = () => this.#lose();
+  async #run() {
+    while (!this.#isStopped) {
+      await this.#sendFrames();
+      if (this.#isStopped) return;
+      this.#answer = undefined;
+      this.#held.clear();
+      this.isWhole = false;
+      this.#onAnswer(undefined);
+      await pause(RECONNECT_MS);
+    }
   }
 
-  #disconnect() {
-    clearTimeout(this.#timer);
-    this.#socket.onopen = this.#socket.onclose = this.#socket.onmessage = null;
-    this.#socket.close();
-  }
-
-  #lose() {
-    this.#disconnect();
-    this.#answer = undefined;
-    this.#held.clear();
-    this.isWhole = false;
-    this.#timer = setTimeout(() => this.#connect(), RECONNECT_MS);
-    this.#onAnswer(undefined);
-  }
-
-  async #sendFrame(socket) {
-    const began = performance.now();
-    const next = () => this.#after(began + SHORTEST_GAP_MS - performance.now(), () => this.#sendFrame(socket));
-    const frame = await snapshot(this.#video, FRAME).catch(() => undefined); // a starting camera has no picture yet
-    if (this.#isStopped || socket.readyState !== WebSocket.OPEN) return;
-    if (!frame) return next();
-    socket.onmessage = ({ data }) => {
-      const answer = (this.#answer = JSON.parse(data));
+  /** Until it is stopped, or the connection is lost. */
+  async #sendFrames() {
+    const send = openStream("/room/guidance", PATIENCE_S);
+    let next = this.#nextFrame();
+    while (!this.#isStopped) {
+      const frame = await next;
+      next = this.#nextFrame();
+      if (!frame) continue;
+      const answer = await send(frame).catch(() => undefined);
+      if (!answer || this.#isStopped) return;
+      this.#answer = answer;
       this.#held.set(answer.time_s, frame);
       for (const time of this.#held.keys()) if (!answer.held_times_s.includes(time)) this.#held.delete(time);
-      next();
       this.#onAnswer(answer);
-    };
-    socket.send(frame);
-    this.#after(PATIENCE_MS, () => this.#lose());
+    }
   }
 
-  #after(delay_ms, job) {
-    clearTimeout(this.#timer);
-    this.#timer = setTimeout(job, delay_ms);
+  async #nextFrame() {
+    this.#due = Math.max(this.#due + GAP_MS, performance.now());
+    await pause(this.#due - performance.now());
+    if (this.#isStopped) return undefined;
+    return snapshot(this.#video, FRAME).catch(() => undefined); // a starting camera has no picture yet
   }
 }

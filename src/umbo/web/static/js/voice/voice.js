@@ -1,8 +1,12 @@
 // Spoken commands. The sound goes to Umbo's own server and nowhere else, and is never stored.
 
 import { gettext } from "../gettext.js";
+import { openStream } from "../stream.js";
 
-const LONGEST_BACKLOG = 64000; // bytes: two seconds. A command that came later would act on the wrong moment.
+// In the worklet's pieces, of a tenth of a second.
+const MOST_AT_ONCE = 10;
+const LONGEST_BACKLOG = 20; // a command that came later would act on the wrong moment
+const PATIENCE_S = 8;
 
 const MICROPHONE_FAULTS = {
   NotAllowedError: gettext("The microphone is blocked. Allow it in the browser's site settings, then switch voice on again."),
@@ -19,14 +23,14 @@ const DISCONNECTED = gettext("Voice lost its connection to Umbo. Check that Umbo
  */
 export function listen({ onCommand, onListening = () => {}, onUnavailable }) {
   let closed = false;
-  let context, socket, stream;
+  let context, stream, send, isSending;
+  const backlog = [];
 
   function close() {
     closed = true;
-    socket?.close();
     for (const track of stream?.getTracks() ?? []) track.stop();
     context?.close();
-    context = socket = stream = undefined;
+    context = stream = undefined;
   }
 
   function fail(reason) {
@@ -35,20 +39,32 @@ export function listen({ onCommand, onListening = () => {}, onUnavailable }) {
     if (wasOpen) onUnavailable(reason);
   }
 
-  function send({ data }) {
-    if (socket?.readyState !== WebSocket.OPEN) return;
-    if (socket.bufferedAmount > LONGEST_BACKLOG) fail(DISCONNECTED);
-    else socket.send(data);
+  /** An empty first piece loads the recogniser, or tells that there is none. */
+  function begin() {
+    send = openStream("/voice/listen", PATIENCE_S);
+    return send(new Blob()).catch((problem) => fail(problem.isPassing ? DISCONNECTED : problem.message));
+  }
+
+  async function pass({ data }) {
+    if (closed) return;
+    if (backlog.push(data) > LONGEST_BACKLOG) return fail(DISCONNECTED);
+    if (isSending) return;
+    isSending = true;
+    const answer = await send(new Blob(backlog.splice(0, MOST_AT_ONCE))).catch(() => fail(DISCONNECTED));
+    isSending = false;
+    if (!closed) for (const command of answer.commands) onCommand(command);
   }
 
   async function openMicrophone() {
-    await context.audioWorklet.addModule(new URL("pcm-worklet.js", import.meta.url));
+    if (!closed) await context.audioWorklet.addModule(new URL("pcm-worklet.js", import.meta.url));
     if (closed) return;
     stream = await navigator.mediaDevices.getUserMedia({ audio: { channelCount: 1 } });
     if (closed) return close(); // switched off while the browser was asking
     stream.getAudioTracks()[0].onended = () => fail(UNPLUGGED);
+    await begin(); // anew, since the browser may have asked for longer than the server waits
+    if (closed) return;
     const pcm = new AudioWorkletNode(context, "pcm", { channelCount: 1, channelCountMode: "explicit" });
-    pcm.port.onmessage = send;
+    pcm.port.onmessage = pass;
     context.createMediaStreamSource(stream).connect(pcm).connect(context.destination); // its output is silence
     await context.resume();
     if (!closed) onListening();
@@ -59,14 +75,6 @@ export function listen({ onCommand, onListening = () => {}, onUnavailable }) {
     return { close };
   }
   context = new AudioContext();
-  socket = new WebSocket(new URL("/voice/listen", import.meta.url).href.replace(/^http/, "ws"));
-  socket.onclose = () => fail(DISCONNECTED);
-  socket.onmessage = ({ data }) => {
-    const { listening, command, unavailable } = JSON.parse(data);
-    if (closed) return;
-    if (unavailable) fail(unavailable);
-    if (command) onCommand(command);
-    if (listening) openMicrophone().catch((error) => fail(MICROPHONE_FAULTS[error.name] ?? UNSUPPORTED));
-  };
+  begin().then(openMicrophone).catch((error) => fail(MICROPHONE_FAULTS[error.name] ?? UNSUPPORTED));
   return { close };
 }
