@@ -39,6 +39,19 @@ def test_blur_from_a_moving_hand_asks_to_hold_still():
     assert guided((in_speculum(), 0.5), *turns * 2)[0][-1].cue == "hold_still"
 
 
+@pytest.mark.parametrize("rate", [10, 15, 30, 60])
+@pytest.mark.parametrize(("speed", "cue"), [(40, "blurred"), (700, "hold_still")])
+def test_what_counts_as_a_shake_does_not_depend_on_the_frame_rate(rate, speed, cue):
+    """A smooth pattern of light and shade drifts across the ear at `speed` pixels a second."""
+    guide, ear = Guide(Predictor().detector), blurred(in_speculum())
+    for at in range(4):
+        guide.add(Frame.from_rgb(in_speculum(), 0.8 + at / 10))
+    for at in range(rate * 7 // 10):
+        shade = 0.8 + 0.2 * np.sin((np.arange(640) + speed * at / rate) / 60)
+        said = guide.add(Frame.from_rgb((ear * shade[:, None]).astype(np.uint8), 1.2 + at / rate))
+    assert said.cue == cue
+
+
 def test_a_room_is_never_captured():
     last = guided((desk(), 3))[0][-1]
     assert (last.cue, last.progress, last.segments) == ("no_ear", 0, ())

@@ -1,5 +1,6 @@
 """Tell the examiner, frame by frame, what would make the picture better. It never says deeper or closer."""
 
+from collections import deque
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -22,7 +23,8 @@ SAFE_USE = N_("Brace your hand against the head, and stop on pain or struggling.
 
 _LIVE_INTERVAL_S = 0.29  # half a file's, so that the detector's word is never stale
 _THUMBNAIL = 28
-_SHAKING = 0.06  # the mean change of a thumbnail between two frames, as a share of its brightness
+_SHAKING = 0.9  # the mean change of a thumbnail in a second, as a share of its brightness
+_COMPARED_S = 0.06  # over less, a camera's noise or a repeated frame would count as motion
 _SETTLING_S = 0.5  # blur this soon after a shake is put down to the shake
 
 
@@ -69,7 +71,7 @@ class Guide:
     def __init__(self, detector: Detector, spec: InputSpec | None = None) -> None:
         self._track = Track(detector, InputPool(spec), _LIVE_INTERVAL_S)
         self._limits = detector.limits
-        self._previous: Floats | None = None
+        self._thumbnails: deque[tuple[float, Floats]] = deque()
         self._shaken_until_s = -1.0
 
     def add(self, frame: Frame) -> Guidance:
@@ -97,7 +99,11 @@ class Guide:
 
     def _is_shaking(self, scored: ScoredFrame) -> bool:
         small = cv2.resize(scored.view.pixels, (_THUMBNAIL, _THUMBNAIL), interpolation=cv2.INTER_AREA)
-        previous, self._previous = self._previous, small / max(1.0, float(small.mean()))
-        if previous is not None and np.abs(self._previous - previous).mean() > _SHAKING:
-            self._shaken_until_s = scored.frame.time_s + _SETTLING_S
-        return scored.frame.time_s <= self._shaken_until_s
+        time_s, thumbnail, recent = scored.frame.time_s, small / max(1.0, float(small.mean())), self._thumbnails
+        recent.append((time_s, thumbnail))
+        while len(recent) > 1 and time_s - recent[1][0] >= _COMPARED_S:
+            recent.popleft()
+        then_s, earlier = recent[0]
+        if time_s - then_s >= _COMPARED_S and np.abs(thumbnail - earlier).mean() > _SHAKING * (time_s - then_s):
+            self._shaken_until_s = time_s + _SETTLING_S
+        return time_s <= self._shaken_until_s
