@@ -45,7 +45,7 @@ function scrubbing(form, picture, stills, earlier, closed) {
     frame.value = index;
     picture.src = stills[index].picture;
     for (const slider of sliders) {
-      const seconds = stills[slider.value].time_s.toFixed(1);
+      const seconds = stills[slider.value].time_s.toLocaleString(document.documentElement.lang, { minimumFractionDigits: 1, maximumFractionDigits: 1 });
       slider.ariaValueText = slider.nextElementSibling.value = gettext("%(seconds)s s", { seconds });
     }
   }
