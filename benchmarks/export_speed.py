@@ -13,6 +13,7 @@ from benchmarks import inputs
 from benchmarks.interfaces import clinic, compare, heading, python_command, scratch, umbo_command
 from benchmarks.measure import LARGE
 from tests.clinic.records.clinic import answer, capture, saved_visit
+from tests.clinic.records.keys import key_in_force
 from umbo.clinic.export.dicom import dicom_zip
 from umbo.clinic.export.fhir import fhir_json
 from umbo.clinic.export.note import paste_note
@@ -84,6 +85,14 @@ def _all_visits(client, store, new):
         beside=lambda: _unzip(archive, new()),
         shell=umbo_command("restore", archive, "--data", new),
         shell_beside=lambda: python_command("-m", "zipfile", "-e", archive, new())(),
+    )
+    key_in_force(store)
+    compare(
+        "Back up, sealed",
+        "zipping the files, with no seal, check or sync",
+        python=lambda: back_up(store, new(".age")),
+        beside=lambda: _zip(new(), files),
+        shell=umbo_command("backup", partial(new, ".age"), "--data", store.folder),
     )
 
 

@@ -40,12 +40,18 @@ def test_a_drive_needs_a_key_and_must_be_another_disk(store, tmp_path):
     assert (list(empty.iterdir()), is_due(store.folder)) == ([], False)
 
 
-def test_an_unplugged_drive_is_told_and_its_mount_point_stays_empty(store, folder, tmp_path):
+def test_an_unplugged_or_another_drive_is_told_and_gets_nothing(store, folder, tmp_path, monkeypatch):
+    def problem():
+        with pytest.raises(RecordError):
+            back_up_to_drive(store)
+        assert is_due(store.folder)
+        return backup_settings(store.folder).daily.problem
+
+    with monkeypatch.context() as unplugged:  # what is left is a folder of the computer's own disk
+        unplugged.setattr("umbo.clinic.records.daily_backup._is_another_drive", lambda *_: False)
+        assert ("plugged in" in problem(), list(folder.iterdir())) == (True, [])
     away = folder.rename(tmp_path / "away")
-    with pytest.raises(RecordError):
-        back_up_to_drive(store)
-    assert "plugged in" in backup_settings(store.folder).daily.problem
-    assert (list(folder.parent.iterdir()), is_due(store.folder)) == ([], True)
+    assert ("not the one that you chose" in problem(), list(folder.parent.iterdir())) == (True, [])
     away.rename(folder)
     back_up_to_drive(store)
     assert (backup_settings(store.folder).daily.problem, is_due(store.folder)) == ("", False)

@@ -207,7 +207,8 @@ def restore(
                     put_in_force(
                         settings, PublicKey(recipient=str(key.to_public()), made_at=about.key_made_at or now())
                     )
-                settings.last_good_at = None if missing else about.made_at
+                needs_old_key = sealed and settings.key is not None and settings.key.made_at != about.key_made_at
+                settings.last_good_at = None if missing or needs_old_key else about.made_at
             forget_devices(folder)
             aside = _make_way(folder)
             for name in (MEDIA, DATABASE):

@@ -44,7 +44,7 @@ def likely_drives(data: Path) -> list[Path]:
 def choose_drive(data: Path, typed: str) -> None:
     """Nothing typed stops the daily backups.
 
-    Only this makes Umbo's folder on the drive. So an empty mount point shows as a missing folder, and is not filled.
+    Only this makes Umbo's folder on the drive. So a stranger's drive under the same path gets nothing.
     """
     typed = typed.strip().strip("\"'")  # as Windows copies a path
     with changing(data) as settings:
@@ -81,18 +81,25 @@ def is_overdue(store: Store, last_good_at: datetime | None) -> bool:
 
 def back_up_to_drive(store: Store, progress: Progress = silently) -> None:
     """What goes wrong is raised, and kept as `Daily.problem` until a try succeeds."""
-    daily = backup_settings(store.folder).daily
-    if daily.drive is None:
+    before = backup_settings(store.folder)
+    if (daily := before.daily).drive is None:
         return
     folder = daily.drive / daily.subfolder
     try:
         with speaking("en"), reporting():
+            if not (daily.drive.is_dir() and _is_another_drive(daily.drive, store.folder)):
+                raise DriveNotReadyError(_not_found(daily.drive))
             if not folder.is_dir():
-                raise DriveNotReadyError(_not_found(folder))
+                raise DriveNotReadyError(
+                    gettext(
+                        'The drive at "%(folder)s" is not the one that you chose. To use it, press "Save folder".',
+                        folder=daily.drive,
+                    )
+                )
             _make_room(folder, daily, room_needed(store))
             written = back_up(store, folder / f"umbo-daily-{now():%Y-%m-%d-%H%M%S}.zip.age", progress)
             with changing(store.folder) as settings:
-                if settings.daily.drive == daily.drive:
+                if (settings.daily.drive, settings.key) == (daily.drive, before.key):
                     settings.daily.written_at, settings.daily.problem = now(), written.shortfall
                     settings.daily.last_good = daily.last_good if written.missing else written.path.name
             _prune(folder, spared={written.path.name, settings.daily.last_good})

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
+from functools import partial
 
 from fastapi import APIRouter, FastAPI, Request
 from fastapi.concurrency import run_in_threadpool
@@ -148,7 +149,7 @@ def state_of(clinic: Clinic) -> dict[str, object]:
     return notice_of(clinic) | {
         "backup_job": job if is_running else None,
         "backup_step": retold(job.step),
-        "drives": daily_backup.likely_drives(clinic.store.folder),
+        "likely_drives": partial(daily_backup.likely_drives, clinic.store.folder),
         "KEPT_DAYS": daily_backup.KEPT_DAYS,
     }
 
