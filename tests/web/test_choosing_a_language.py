@@ -7,12 +7,16 @@ import pytest
 
 from tests.pictures import in_speculum
 from tests.web.sending import stream
+from umbo.clinic.people import Role
 from umbo.io.media.encoding import as_jpeg
+from umbo.web.permissions import NEEDS
 from umbo.web.serving import serving
 
 
 @pytest.fixture
-def server(room_app, records):
+def server(room_app, records, monkeypatch):
+    monkeypatch.setitem(NEEDS, "GET /fault", Role.OWNER)
+
     @room_app.get("/fault")
     def fault():
         raise ValueError

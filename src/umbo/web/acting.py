@@ -11,7 +11,7 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.routing import RouteContext, iter_route_contexts
 from starlette.requests import HTTPConnection
 from starlette.routing import Match, Mount
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from umbo.clinic.people import Actor, NotAllowedError, Role, Team
 from umbo.errors import UmboError
@@ -57,19 +57,10 @@ class Acting:
         if scope["type"] == "lifespan" or (need := self._need(scope)) is Link.ANY:
             await self.app(scope, receive, send)
             return
-        connection = HTTPConnection(scope)
-
-        async def receive_while_allowed() -> Message:
-            message = await receive()
-            if message["type"] == "websocket.receive" and (await run_in_threadpool(self._admit, connection, need))[1]:
-                await send({"type": "websocket.close", "code": status.WS_1008_POLICY_VIOLATION})
-                return {"type": "websocket.disconnect", "code": status.WS_1008_POLICY_VIOLATION}
-            return message
-
-        actor, refusal = await run_in_threadpool(self._admit, connection, need)
+        actor, refusal = await run_in_threadpool(self._admit, HTTPConnection(scope), need)
         before = ACTOR.set(actor)
         try:
-            await (refusal or self.app)(scope, receive_while_allowed, send)
+            await (refusal or self.app)(scope, receive, send)
         finally:
             ACTOR.reset(before)
 
@@ -93,7 +84,7 @@ class Acting:
                 return actor, None
             actor = self._actor(connection)
             if need is not Link.DEVICE:
-                if self._is_locked(connection, actor):
+                if _is_locked(connection, actor):
                     return actor, _locked(connection, actor.team)
                 actor.require(need if isinstance(need, Role) else Role.OWNER)
         except UmboError as error:
@@ -110,15 +101,13 @@ class Acting:
             sign_ins.note_activity(device)
         return Actor(team, account)
 
-    def _is_locked(self, connection: HTTPConnection, actor: Actor) -> bool:
-        """A page says for whom it was made, so that what one person entered is never sent as the next one's."""
-        device = grant_of(connection).device
-        if device and not self.clinic.devices.get(device):  # ended while its WebSocket was open
-            return True
-        if actor.account is None:
-            return bool(actor.team.accounts)
-        made_for = connection.headers.get("umbo-person")
-        return made_for is not None and unquote(made_for) != actor.name
+
+def _is_locked(connection: HTTPConnection, actor: Actor) -> bool:
+    """A page says for whom it was made, so that what one person entered is never sent as the next one's."""
+    if actor.account is None:
+        return bool(actor.team.accounts)
+    made_for = connection.headers.get("umbo-person")
+    return made_for is not None and unquote(made_for) != actor.name
 
 
 def _is_navigation(connection: HTTPConnection) -> bool:

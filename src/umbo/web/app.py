@@ -22,6 +22,8 @@ from umbo.web.routes import (
     class_lists,
     due,
     exports,
+    log,
+    people,
     protocol,
     records,
     room,
@@ -33,7 +35,7 @@ from umbo.web.studies.participant import grant_for
 
 _ROUTED = (
     *(studies, room, captures, camera_folder, voice, screening, class_lists),
-    *(records, due, protocol, exports, settings, language),
+    *(records, due, protocol, exports, settings, people, log, language),
 )
 # Otherwise an environment variable is enough to export refused entries, which may name a patient.
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}

@@ -8,7 +8,8 @@ from typing import Literal, Self
 
 from pydantic import Base64Bytes, BaseModel, Field, Json, ValidationError
 
-from umbo.clinic.records import Entries, Findings, Person
+from umbo.clinic.people import Actor, Role
+from umbo.clinic.records import Entries, Findings, Person, Visit
 from umbo.clinic.records.drafts import Draft, Reference
 from umbo.clinic.records.media_files import suffix_of
 from umbo.clinic.records.overrule import LONGEST_DAYS, Overrule
@@ -41,7 +42,7 @@ AGE_UNITS = {"weeks": N_("weeks"), "months": N_("months"), "years": N_("years")}
 _MOST_WEEKS = 105
 _TRACE_PARTS = {"type": "{}", "pressure": "peak {} daPa", "compliance": "compliance {}", "ecv": "ECV {}"}
 _LARGEST_CURVE_BYTES = 1_000_000
-_AS_SENT = ("examiner", "symptoms", "red_flags", "note", "research_consent")
+_AS_SENT = ("symptoms", "red_flags", "note", "research_consent")
 
 
 class AgeForm(BaseModel):
@@ -179,15 +180,19 @@ class OverruleForm(BaseModel):
     by: str = ""
     replaces: str = ""
 
-    def overrule(self) -> Overrule | None:
+    def overrule(self, stored: Overrule | None, actor: Actor) -> Overrule | None:
+        """An examiner's page has no such form, and leaves a clinician's step as it is."""
         if self.action is None:
-            return None
-        said = self.model_dump() | {"replaces": self.replaces.split()}
+            return None if actor.may(Role.CLINICIAN) else stored
+        actor.require(Role.CLINICIAN)
+        said = self.model_dump() | {"replaces": self.replaces.split(), "by": actor.or_typed(self.by).name}
         said["within_days"] = _whole_number(self.within_days, 0, LONGEST_DAYS)
         try:
-            return Overrule.model_validate(said)
+            new = Overrule.model_validate(said)
         except ValidationError as error:
             raise UmboError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
+        is_untouched = stored and stored.model_copy(update={"by": new.by}) == new
+        return stored if actor.account and is_untouched else new
 
 
 def _whole_number(typed: str, least: int, most: int) -> int | None:
@@ -233,9 +238,11 @@ class DraftForms(Reference):
     def names_new_patient(self) -> bool:
         return not self.patient_id and any(self.new_patient.values())
 
-    def read(self, stored: Entries, clinic: Clinic) -> tuple[Draft, dict[str, str]]:
+    def read(self, visit: Visit, clinic: Clinic, actor: Actor) -> tuple[Draft, dict[str, str]]:
         """The draft, and the problem of each form at fault. Such a form holds up no other: its stored value stays."""
-        problems = {}
+        if visit.saved_at and not (visit.sender and visit.sender.key == self.key):  # and so not Save, sent again
+            actor.require(Role.CLINICIAN)
+        stored, problems = visit.entries, {}
 
         @contextmanager
         def form(name: str) -> Iterator[None]:
@@ -246,6 +253,7 @@ class DraftForms(Reference):
 
         entries = stored.changed(
             patient_id=self.patient_id or None,
+            examiner=examiner_of(visit, clinic, actor) if actor.account else self.examiner,
             answers={question: answer == YES for question, answer in self.answers.items() if answer},
             **{name: getattr(self, name) for name in _AS_SENT},
         )
@@ -255,7 +263,7 @@ class DraftForms(Reference):
         with form("duration"):
             entries = entries.changed(symptom_days=self.duration.symptom_days())
         with form("overrule"):
-            entries = entries.changed(overrule=self.overrule.overrule())
+            entries = entries.changed(overrule=self.overrule.overrule(stored.overrule, actor))
         for side, forms in {Side.RIGHT: self.right, Side.LEFT: self.left}.items():
             if side not in self.held:
                 entries = entries.with_ear(side, findings=forms.findings)
@@ -266,3 +274,8 @@ class DraftForms(Reference):
             with form(f"{side}.hearing"):
                 entries = entries.with_ear(side, hearing=forms.hearing.hearing())
         return Draft(self, entries, self.sides, self.removed), problems
+
+
+def examiner_of(visit: Visit, clinic: Clinic, actor: Actor) -> str:
+    """With accounts: whoever took the visit's latest picture, or else whoever saves it."""
+    return visit.entries.examiner if visit.saved_at else clinic.log.last_to_capture(visit.id) or actor.name

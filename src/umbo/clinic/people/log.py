@@ -1,7 +1,7 @@
 """Who did what to which record. Entries are only ever added, and name a patient by id alone."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, insert, select, true
 from umbo.clinic.people.accounts import Actor
 from umbo.clinic.records import StorageError, Store
 from umbo.clinic.records.patient import now
-from umbo.clinic.records.schema import log, patients, visits
+from umbo.clinic.records.schema import follow_ups, log, patients, visits
 from umbo.language import N_, gettext
 
 
@@ -23,6 +23,7 @@ class Deed(StrEnum):
     CONFIRMED = "confirmed"
     AMENDED = "amended"
     MERGED = "merged"
+    FOLLOWED_UP = "followed_up"
     EXPORTED = "exported"
     DELETED = "deleted"
     SENT = "sent"
@@ -30,7 +31,8 @@ class Deed(StrEnum):
     REVIEWED = "reviewed"
     SIGNED_IN = "signed_in"
     WRONG_PASSWORD = "wrong_password"
-    ACCOUNT_CHANGED = "account_changed"
+    ROLE_SET = "role_set"
+    PASSWORD_SET = "password_set"
     DEVICE_ENDED = "device_ended"
 
     @property
@@ -46,6 +48,7 @@ _WORDS = {
     Deed.CONFIRMED: N_("Confirmed"),
     Deed.AMENDED: N_("Amended"),
     Deed.MERGED: N_("Merged records"),
+    Deed.FOLLOWED_UP: N_("Follow-up"),
     Deed.EXPORTED: N_("Exported"),
     Deed.DELETED: N_("Deleted"),
     Deed.SENT: N_("Sent"),
@@ -53,7 +56,8 @@ _WORDS = {
     Deed.REVIEWED: N_("Reviewed"),
     Deed.SIGNED_IN: N_("Signed in"),
     Deed.WRONG_PASSWORD: N_("Wrong password"),
-    Deed.ACCOUNT_CHANGED: N_("Account changed"),
+    Deed.ROLE_SET: N_("Role"),
+    Deed.PASSWORD_SET: N_("New password"),
     Deed.DEVICE_ENDED: N_("Device signed out"),
 }
 _SAME_SITTING = timedelta(minutes=10)
@@ -88,6 +92,11 @@ class Log:
             patient_id = patient_id or connection.scalar(select(visits.c.patient_id).filter_by(id=visit_id))
             connection.execute(insert(log), _row(deed, actor, detail, patient_id, visit_id))
 
+    def add_follow_up(self, actor: Actor, follow_up_id: str) -> None:
+        with self._database.reading() as connection:
+            visit_id = connection.scalar(select(follow_ups.c.visit_id).filter_by(id=follow_up_id))
+        self.add(Deed.FOLLOWED_UP, actor, visit_id=visit_id)
+
     def add_once(
         self, deed: Deed, actor: Actor, *, patient_id: str | None = None, visit_id: str | None = None, detail: str = ""
     ) -> None:
@@ -103,6 +112,15 @@ class Log:
         if entries := [_row(deed, actor, detail, patient_id, None) for patient_id in dict.fromkeys(patient_ids)]:
             with suppress(StorageError), self._database.writing() as connection:
                 connection.execute(insert(log), entries)
+
+    @contextmanager
+    def deleting(self, actor: Actor, patient_ids: Sequence[str]) -> Iterator[None]:
+        """Logs those of them who are gone afterwards, also if clearing their traces from the disk failed."""
+        before = self._existing(patient_ids)
+        try:
+            yield
+        finally:
+            self.add_for_each(Deed.DELETED, actor, before - self._existing(patient_ids))
 
     def latest(self, patient_id: str | None = None, *, limit: int, offset: int = 0) -> list[Entry]:
         """Newest first. A patient's entries include those of their present visits and of merged records."""
@@ -124,6 +142,10 @@ class Log:
         theirs = select(log.c.by).filter_by(visit_id=visit_id, deed=Deed.CAPTURED, is_typed=False)
         with self._database.reading() as connection:
             return connection.scalar(theirs.order_by(log.c.id.desc()).limit(1))
+
+    def _existing(self, patient_ids: Sequence[str]) -> set[str]:
+        with self._database.reading() as connection:
+            return set(connection.scalars(select(patients.c.id).where(patients.c.id.in_(patient_ids))))
 
 
 def _row(deed: Deed, actor: Actor, detail: str, patient_id: str | None, visit_id: str | None) -> dict[str, object]:

@@ -8,6 +8,7 @@ from typing import Annotated
 from fastapi import APIRouter, Form, UploadFile
 from pydantic import BaseModel, Field, Json
 
+from umbo.clinic.people import Actor, Deed
 from umbo.clinic.records import Capture, NewCapture, best_frames
 from umbo.clinic.records.drafts import Reference
 from umbo.clinic.records.patient import Id, now
@@ -22,6 +23,7 @@ from umbo.io.media import open_media
 from umbo.io.media.encoding import data_url
 from umbo.language import gettext
 from umbo.vocabulary import Side
+from umbo.web.acting import TheActor
 from umbo.web.clinic import Clinic, TheClinic
 
 router = APIRouter(prefix="/captures")
@@ -53,21 +55,25 @@ class Stored(BaseModel):
 
 
 @router.post("/live")
-def add_live(clinic: TheClinic, change: Annotated[Json[LiveCapture], Form()], frames: list[UploadFile]) -> Stored:
+def add_live(
+    clinic: TheClinic, actor: TheActor, change: Annotated[Json[LiveCapture], Form()], frames: list[UploadFile]
+) -> Stored:
     times_s = [time_s for segment in change.segments for time_s in segment.times_s]
     if len(times_s) != len(frames) or not all(segment.times_s for segment in change.segments):
         raise UmboError(gettext("The capture did not arrive whole. Take it again."))
     pictures = {time_s: frame.file.read() for time_s, frame in zip(times_s, frames, strict=True)}
     predictor = clinic.predictor()
     selection = select_shortlists(change.segments, pictures, predictor.detector, predictor.spec)
-    return _add(clinic, change, _read(clinic, change, selection))
+    return _add(clinic, actor, change, _read(clinic, change, selection))
 
 
 @router.post("/file")
-def add_file(clinic: TheClinic, change: Annotated[Json[NewPicture], Form()], file: UploadFile) -> Stored:
+def add_file(
+    clinic: TheClinic, actor: TheActor, change: Annotated[Json[NewPicture], Form()], file: UploadFile
+) -> Stored:
     with clinic.on_disk(file.file) as path:
         new, stated = _read(clinic, change, clinic.predictor().select(path)), side_in_picture(path)
-        stored = _add(clinic, change, replace(new, original=path, original_name=file.filename or ""))
+        stored = _add(clinic, actor, change, replace(new, original=path, original_name=file.filename or ""))
     doubts = [patient_doubt(clinic.store.visits.get(stored.visit))]
     if doubt := picture_doubt(gettext("The file"), stated, change.side):
         doubts += [doubt, gettext('If so, press "Wrong side?".')]
@@ -90,7 +96,7 @@ def stills(clinic: TheClinic, capture_id: str) -> list[dict[str, float | str]]:
 
 
 @router.post("/{capture_id}/excerpt")
-def add_excerpt(clinic: TheClinic, capture_id: str, change: NewExcerpt) -> Stored:
+def add_excerpt(clinic: TheClinic, actor: TheActor, capture_id: str, change: NewExcerpt) -> Stored:
     """The part is stored beside the whole, whose reading is kept."""
     source, predictor = clinic.store.visits.capture(capture_id), clinic.predictor()
     with open_media(_source_of(source)) as media:
@@ -103,7 +109,7 @@ def add_excerpt(clinic: TheClinic, capture_id: str, change: NewExcerpt) -> Store
         cut_from=source.whole,
         excerpt=change.excerpt,
     )
-    return _add(clinic, change, part)
+    return _add(clinic, actor, change, part)
 
 
 def _source_of(capture: Capture) -> Path:
@@ -120,6 +126,10 @@ def _read(clinic: Clinic, change: NewPicture, selection: Selection) -> NewCaptur
     )
 
 
-def _add(clinic: Clinic, reference: Reference, new: NewCapture) -> Stored:
-    obstacle = new.prediction.obstacle
-    return Stored(visit=clinic.store.drafts.add_capture(reference, new).id, advice=obstacle and advice_on(obstacle))
+def _add(clinic: Clinic, actor: Actor, reference: Reference, new: NewCapture) -> Stored:
+    visit, obstacle = clinic.store.drafts.add_capture(reference, new), new.prediction.obstacle
+    if new.cut_from:
+        clinic.log.add_once(Deed.CHANGED, actor, visit_id=visit.id)
+    else:
+        clinic.log.add_once(Deed.CAPTURED, actor, visit_id=visit.id, detail=new.id)
+    return Stored(visit=visit.id, advice=obstacle and advice_on(obstacle))

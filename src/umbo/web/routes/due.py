@@ -10,6 +10,7 @@ from umbo.clinic.records.follow_ups import FollowUp, Outcome
 from umbo.clinic.records.patient import now
 from umbo.core.protocol import Action
 from umbo.language import gettext
+from umbo.web.acting import TheActor
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, page
 
@@ -55,8 +56,10 @@ def due(
 
 
 @router.post("/{follow_up_id}/close")
-def close(clinic: TheClinic, follow_up_id: str, closing: Closing) -> dict[str, str]:
-    clinic.store.follow_ups.close(follow_up_id, closing.outcome, by=closing.by, note=closing.note)
+def close(clinic: TheClinic, actor: TheActor, follow_up_id: str, closing: Closing) -> dict[str, str]:
+    by = actor.or_typed(closing.by)
+    clinic.store.follow_ups.close(follow_up_id, closing.outcome, by=by.name, note=closing.note)
+    clinic.log.add_follow_up(by, follow_up_id)
     return go(
         closing.back,
         gettext("The entry is closed. If that was a slip, reopen it on the patient's page or under Closed."),
@@ -64,8 +67,10 @@ def close(clinic: TheClinic, follow_up_id: str, closing: Closing) -> dict[str, s
 
 
 @router.post("/{follow_up_id}/reopen")
-def reopen(clinic: TheClinic, follow_up_id: str, change: Change) -> dict[str, str]:
-    if clinic.store.follow_ups.reopen(follow_up_id):
+def reopen(clinic: TheClinic, actor: TheActor, follow_up_id: str, change: Change) -> dict[str, str]:
+    is_open = clinic.store.follow_ups.reopen(follow_up_id)
+    clinic.log.add_follow_up(actor, follow_up_id)
+    if is_open:
         return go(change.back, gettext("The entry is open again."))
     return go(change.back, gettext("The entry is no longer due, because of a later visit or an amendment."))
 

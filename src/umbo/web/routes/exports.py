@@ -8,6 +8,7 @@ from pathlib import Path
 from fastapi import APIRouter, Response
 from fastapi.responses import FileResponse, PlainTextResponse, StreamingResponse
 
+from umbo.clinic.people import Deed
 from umbo.clinic.records import NotFoundError
 from umbo.clinic.records.errors import reporting
 from umbo.clinic.records.rules import capture_in
@@ -16,6 +17,7 @@ from umbo.io.media import decode_picture
 from umbo.io.media.encoding import as_jpeg
 from umbo.language import gettext
 from umbo.vocabulary import Side
+from umbo.web.acting import TheActor
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import download, render
 
@@ -59,59 +61,66 @@ def tympanogram(clinic: TheClinic, visit_id: str, side: Side) -> Response:
 
 
 @router.get("/visits/{visit_id}/report.pdf")
-def report(clinic: TheClinic, visit_id: str) -> Response:
+def report(clinic: TheClinic, actor: TheActor, visit_id: str) -> Response:
     from umbo.clinic.export.pdf import report_pdf
 
     visit = clinic.store.visits.get(visit_id)
     content = report_pdf(visit, clinic_name=clinic.store.settings().clinic_name)
+    clinic.log.add_once(Deed.EXPORTED, actor, visit_id=visit.id, detail="report.pdf")
     return download(content, "application/pdf", f"{visit.id[:8]}-report.pdf", "inline")
 
 
 @router.get("/visits/{visit_id}/letter.pdf")
-def letter(clinic: TheClinic, visit_id: str) -> Response:
+def letter(clinic: TheClinic, actor: TheActor, visit_id: str) -> Response:
     from umbo.clinic.export.letter import letter_pdf
 
     visit = clinic.store.visits.get(visit_id)
     content = letter_pdf(visit, clinic.store.visits.earlier(visit), clinic.store.settings().clinic_name)
+    clinic.log.add_once(Deed.EXPORTED, actor, visit_id=visit.id, detail="letter.pdf")
     return download(content, "application/pdf", f"{visit.id[:8]}-letter.pdf", "inline")
 
 
 @router.get("/visits/{visit_id}/slip.pdf")
-def slip(clinic: TheClinic, visit_id: str) -> Response:
+def slip(clinic: TheClinic, actor: TheActor, visit_id: str) -> Response:
     from umbo.clinic.export.slip import slips_pdf
 
     visit = clinic.store.visits.get(visit_id)
     content = slips_pdf([(visit, "")], clinic.store.settings().clinic_name)
+    clinic.log.add_once(Deed.EXPORTED, actor, visit_id=visit.id, detail="slip.pdf")
     return download(content, "application/pdf", f"{visit.id[:8]}-slip.pdf", "inline")
 
 
 @router.get("/visits/{visit_id}/note.txt")
-def note(clinic: TheClinic, visit_id: str) -> Response:
+def note(clinic: TheClinic, actor: TheActor, visit_id: str) -> Response:
     from umbo.clinic.export.note import paste_note
 
-    return PlainTextResponse(paste_note(clinic.store.visits.get(visit_id)))
+    content = paste_note(clinic.store.visits.get(visit_id))
+    clinic.log.add_once(Deed.EXPORTED, actor, visit_id=visit_id, detail="note.txt")
+    return PlainTextResponse(content)
 
 
 @router.get("/visits/{visit_id}/fhir.json")
-def fhir(clinic: TheClinic, visit_id: str) -> Response:
+def fhir(clinic: TheClinic, actor: TheActor, visit_id: str) -> Response:
     from umbo.clinic.export.fhir import fhir_json
 
     visit = clinic.store.visits.get(visit_id)
     content = fhir_json(visit, clinic.store.identifier_system())
+    clinic.log.add_once(Deed.EXPORTED, actor, visit_id=visit.id, detail="fhir.json")
     return download(content, "application/fhir+json", f"{visit.id[:8]}-fhir.json")
 
 
 @router.get("/visits/{visit_id}/dicom.zip")
-def dicom(clinic: TheClinic, visit_id: str) -> Response:
+def dicom(clinic: TheClinic, actor: TheActor, visit_id: str) -> Response:
     from umbo.clinic.export.dicom import dicom_zip
 
     visit = clinic.store.visits.get(visit_id)
     content = dicom_zip(visit, clinic_name=clinic.store.settings().clinic_name)
+    clinic.log.add_once(Deed.EXPORTED, actor, visit_id=visit.id, detail="dicom.zip")
     return download(content, "application/zip", f"{visit.id[:8]}-dicom.zip")
 
 
 @router.post("/research.zip")
-def research(clinic: TheClinic) -> Response:
+def research(clinic: TheClinic, actor: TheActor) -> Response:
     from umbo.clinic.export.research import export_research
 
     with ExitStack() as stack:

@@ -5,6 +5,7 @@ from pydantic import BaseModel
 
 from umbo.core.protocol.file import LARGEST_BYTES
 from umbo.language import gettext
+from umbo.web.acting import TheActor
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import download, go, page
 
@@ -42,8 +43,8 @@ def use(clinic: TheClinic, choice: Choice) -> dict[str, str]:
 
 
 @router.post("/approve")
-def approve(clinic: TheClinic, approval: Approval) -> dict[str, str]:
-    clinic.store.protocols.approve(approval.version, by=approval.by)
+def approve(clinic: TheClinic, actor: TheActor, approval: Approval) -> dict[str, str]:
+    clinic.store.protocols.approve(approval.version, by=actor.or_typed(approval.by).name)
     return go("/settings", gettext("Settings saved."))
 
 

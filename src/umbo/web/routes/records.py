@@ -6,14 +6,17 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 from pydantic import BaseModel, Field
 
+from umbo.clinic.people import Deed
 from umbo.clinic.records import Person, Stage, Store, rules
 from umbo.clinic.records.merges import fuller, merge_refusal
 from umbo.clinic.records.stated_patient import patient_doubt
 from umbo.clinic.screening.days import Days
 from umbo.language import N_, gettext
+from umbo.web.acting import TheActor
 from umbo.web.clinic import TheClinic
 from umbo.web.rendering import go, page, parts
 from umbo.web.routes.due import listed
+from umbo.web.routes.log import logged
 
 router = APIRouter()
 
@@ -24,6 +27,7 @@ _LISTS = {
     Stage.CONFIRMED: {"title": N_("Confirmed"), "when_empty": N_("No confirmed visits yet.")},
 }
 _MOST_OFFERED = 5
+_MOST_LOGGED = 8
 
 
 class Search(BaseModel):
@@ -53,7 +57,7 @@ class Deletion(BaseModel):
 
 class Correction(Person, defer_build=False):  # FastAPI cannot wait for a body's schema
     version: int
-    by: str
+    by: str = ""
 
 
 @router.get("/visits")
@@ -69,10 +73,11 @@ def visits(
 
 
 @router.get("/visits/{visit_id}")
-def visit(clinic: TheClinic, visit_id: str) -> Response:
+def visit(clinic: TheClinic, actor: TheActor, visit_id: str) -> Response:
     found = clinic.store.visits.get(visit_id)
     if found.stage is Stage.DRAFT:
         return RedirectResponse(f"/visits/{found.id}/examine")
+    clinic.log.add_once(Deed.OPENED, actor, visit_id=found.id)
     withdrawn = [(one, patient_doubt(rules.put_back(found, one.id))) for one in found.captures if one.withdrawn]
     theirs = clinic.store.follow_ups.of_patient(found.entries.patient_id or "")
     its_own = [entry for entry in theirs if entry.visit_id == found.id or entry.outcome is None]
@@ -81,13 +86,18 @@ def visit(clinic: TheClinic, visit_id: str) -> Response:
 
 
 @router.post("/visits/{visit_id}/confirm")
-def confirm(clinic: TheClinic, visit_id: str, change: VisitChange) -> dict[str, str]:
-    return go(f"/visits/{clinic.store.visits.confirm(visit_id, version=change.version, by=change.by).id}")
+def confirm(clinic: TheClinic, actor: TheActor, visit_id: str, change: VisitChange) -> dict[str, str]:
+    by = actor.or_typed(change.by)
+    confirmed = clinic.store.visits.confirm(visit_id, version=change.version, by=by.name)
+    clinic.log.add(Deed.CONFIRMED, by, visit_id=confirmed.id)
+    return go(f"/visits/{confirmed.id}")
 
 
 @router.post("/visits/{visit_id}/captures/{capture_id}/put-back")
-def put_back(clinic: TheClinic, visit_id: str, capture_id: str, change: VisitChange) -> dict[str, str]:
-    amended = clinic.store.visits.put_back(visit_id, capture_id, **change.model_dump())
+def put_back(clinic: TheClinic, actor: TheActor, visit_id: str, capture_id: str, change: VisitChange) -> dict[str, str]:
+    by = actor.or_typed(change.by)
+    amended = clinic.store.visits.put_back(visit_id, capture_id, **change.model_dump() | {"by": by.name})
+    clinic.log.add(Deed.AMENDED, by, visit_id=amended.id)
     return go(f"/visits/{amended.id}", gettext("The capture is part of the visit again."))
 
 
@@ -104,26 +114,32 @@ def search(clinic: TheClinic, search: Search) -> dict[str, str]:
 
 
 @router.get("/patients/{patient_id}")
-def patient(clinic: TheClinic, patient_id: str) -> Response:
+def patient(clinic: TheClinic, actor: TheActor, patient_id: str) -> Response:
     store = clinic.store
     if kept_id := store.merges.kept_id(patient_id):
         return RedirectResponse(f"/patients/{kept_id}")
+    found = store.patients.get(patient_id)
+    clinic.log.add_once(Deed.OPENED, actor, patient_id=found.id)
     return page(
         clinic,
         "patient.html",
-        patient=store.patients.get(patient_id),
+        patient=found,
         visits=list(store.visits.each(patient_id=patient_id))[::-1],
         drafts=store.visits.find(Stage.DRAFT, patient_id=patient_id),
         draft_count=store.visits.count(Stage.DRAFT, patient_id=patient_id),
         amendments=store.patients.amendments(patient_id),
         merges=store.merges.into(patient_id),
         **listed(store.follow_ups.of_patient(patient_id)),
+        **logged(clinic, actor.team, found.id, most=_MOST_LOGGED),
     )
 
 
 @router.post("/patients/{patient_id}")
-def correct(clinic: TheClinic, patient_id: str, correction: Correction) -> dict[str, str]:
-    corrected = clinic.store.patients.update(patient_id, correction, version=correction.version, by=correction.by)
+def correct(clinic: TheClinic, actor: TheActor, patient_id: str, correction: Correction) -> dict[str, str]:
+    by = actor.or_typed(correction.by)
+    corrected = clinic.store.patients.update(patient_id, correction, version=correction.version, by=by.name)
+    if corrected.version != correction.version:
+        clinic.log.add(Deed.AMENDED, by, patient_id=corrected.id)
     return go(f"/patients/{corrected.id}")
 
 
@@ -142,22 +158,29 @@ def compare(clinic: TheClinic, patient_id: str, other_id: str) -> Response:
 
 
 @router.post("/patients/{patient_id}/merge/{other_id}")
-def merge(clinic: TheClinic, patient_id: str, other_id: str, merging: Merging) -> dict[str, str]:
+def merge(clinic: TheClinic, actor: TheActor, patient_id: str, other_id: str, merging: Merging) -> dict[str, str]:
     kept, duplicate = (other_id, patient_id) if merging.kept == other_id else (patient_id, other_id)
-    clinic.store.merges.merge(duplicate, into=kept, by=merging.by)
+    by = actor.or_typed(merging.by)
+    clinic.store.merges.merge(duplicate, into=kept, by=by.name)
+    clinic.log.add_for_each(Deed.MERGED, by, [kept, duplicate])
     return go(f"/patients/{kept}", gettext('The records are merged. You can undo this under "Merged records".'))
 
 
 @router.post("/patients/{patient_id}/merge/{duplicate_id}/undo")
-def undo_merge(clinic: TheClinic, patient_id: str, duplicate_id: str, signed: Signed) -> dict[str, str]:
-    clinic.store.merges.undo(duplicate_id, into=patient_id, by=signed.by)
+def undo_merge(
+    clinic: TheClinic, actor: TheActor, patient_id: str, duplicate_id: str, signed: Signed
+) -> dict[str, str]:
+    by = actor.or_typed(signed.by)
+    clinic.store.merges.undo(duplicate_id, into=patient_id, by=by.name)
+    clinic.log.add_for_each(Deed.AMENDED, by, [patient_id, duplicate_id])
     notice = gettext("The records are separate again. Check that any visit made since the merge is this patient's.")
     return go(f"/patients/{patient_id}", notice)
 
 
 @router.post("/patients/{patient_id}/delete")
-def delete(clinic: TheClinic, patient_id: str, deletion: Deletion | None = None) -> dict[str, str]:
-    clinic.store.patients.delete(patient_id, visits=deletion.visits if deletion else None)
+def delete(clinic: TheClinic, actor: TheActor, patient_id: str, deletion: Deletion | None = None) -> dict[str, str]:
+    with clinic.log.deleting(actor, [patient_id]):
+        clinic.store.patients.delete(patient_id, visits=deletion.visits if deletion else None)
     return go("/patients", gettext("The patient is deleted."))
 
 

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse, RedirectResponse
 from pydantic import ValidationError
 
+from umbo.clinic.people import Actor, Deed, Role
 from umbo.clinic.records import Entries, NotFoundError, Person, Visit
 from umbo.clinic.records.drafts import Reference, Signature
 from umbo.clinic.records.overrule import key_of, replaceable
@@ -21,8 +22,9 @@ from umbo.core.protocol import Action, Question
 from umbo.core.protocol.hearing import FREQUENCIES_HZ
 from umbo.errors import UmboError
 from umbo.language import gettext
+from umbo.web.acting import TheActor
 from umbo.web.clinic import Clinic, TheClinic
-from umbo.web.forms import DraftForms
+from umbo.web.forms import DraftForms, examiner_of
 from umbo.web.rendering import go, page, parts
 from umbo.web.routes import backups
 from umbo.web.streams import Streams, ThePiece
@@ -67,7 +69,7 @@ class Saving(DraftForms):
 
 
 @router.get("/")
-def empty_room(clinic: TheClinic, visit: str = "", patient: str | None = None) -> Response:
+def empty_room(clinic: TheClinic, actor: TheActor, visit: str = "", patient: str | None = None) -> Response:
     """Nothing is stored until something is entered. `visit` is the id that the page then gave it."""
     with suppress(NotFoundError):
         return RedirectResponse(f"/visits/{clinic.store.visits.get(visit).id}/examine")
@@ -79,12 +81,18 @@ def empty_room(clinic: TheClinic, visit: str = "", patient: str | None = None) -
         patient=clinic.store.patients.get(patient) if patient else None,
         entries=Entries(patient_id=patient),
     )
-    return page(clinic, "room.html", **_shown(clinic, unbegun), **backups.notice_of(clinic))
+    if patient:
+        clinic.log.add_once(Deed.OPENED, actor, patient_id=patient)
+    return page(clinic, "room.html", **_shown(clinic, actor, unbegun), **backups.notice_of(clinic))
 
 
 @router.get("/visits/{visit_id}/examine")
-def room(clinic: TheClinic, visit_id: str) -> Response:
-    return page(clinic, "room.html", **_shown(clinic, clinic.store.visits.get(visit_id)))
+def room(clinic: TheClinic, actor: TheActor, visit_id: str) -> Response:
+    visit = clinic.store.visits.get(visit_id)
+    if visit.saved_at and not actor.may(Role.CLINICIAN):  # as after Back from saving it
+        return RedirectResponse(f"/visits/{visit.id}")
+    clinic.log.add_once(Deed.OPENED, actor, visit_id=visit.id)
+    return page(clinic, "room.html", **_shown(clinic, actor, visit))
 
 
 @router.post("/room/guidance")
@@ -94,19 +102,23 @@ async def guide_live(clinic: TheClinic, piece: ThePiece) -> Response:
 
 
 @router.post("/room/draft")
-def keep(clinic: TheClinic, forms: DraftForms) -> dict[str, object]:
+def keep(clinic: TheClinic, actor: TheActor, forms: DraftForms) -> dict[str, object]:
     """`is_whole` says that the server has all of the draft, so the browser need not keep it."""
     stored = clinic.store.drafts.visit(forms)
     if stored.saved_at and stored.sender and stored.sender.key == forms.key:  # the answer to Save was lost
         return {**_after_saving(clinic, stored), "is_whole": True}
-    draft, problems = forms.read(stored.entries, clinic)
+    draft, problems = forms.read(stored, clinic, actor)
     visit = clinic.store.drafts.keep(draft)
+    if visit.version != stored.version:
+        clinic.log.add_once(Deed.CHANGED, actor, visit_id=visit.id)
+    if visit.patient and visit.patient != stored.patient:  # the room now shows their earlier pictures
+        clinic.log.add_once(Deed.OPENED, actor, patient_id=visit.patient.id)
     person = None
     with suppress(ValidationError):  # it is still being typed
         person = forms.person
     is_held = any(getattr(forms, side).findings != visit.ear(side).findings for side in forms.held)
     return {
-        **parts("room/room.html", **_shown(clinic, visit, person, confirm=forms.confirm)),
+        **parts("room/room.html", **_shown(clinic, actor, visit, person, confirm=forms.confirm)),
         "version": visit.version,
         "problems": problems,
         "is_whole": not (visit.saved_at or problems or is_held or forms.names_new_patient),
@@ -114,22 +126,39 @@ def keep(clinic: TheClinic, forms: DraftForms) -> dict[str, object]:
 
 
 @router.post("/room/save")
-def save(clinic: TheClinic, saving: Saving) -> dict[str, str]:
-    stored = clinic.store.drafts.visit(saving)
-    draft, problems = saving.model_copy(update={"held": frozenset()}).read(stored.entries, clinic)
+def save(clinic: TheClinic, actor: TheActor, saving: Saving) -> dict[str, str]:
+    if saving.confirm:
+        actor.require(Role.CLINICIAN)
+    stored, by = clinic.store.drafts.visit(saving), actor.or_typed(saving.by)
+    draft, problems = saving.model_copy(update={"held": frozenset()}).read(stored, clinic, actor)
     if problems:
         raise UmboError(" ".join(problems.values()))
-    said = saving.model_dump(include=Saving.model_fields.keys() - DraftForms.model_fields.keys())
-    return _after_saving(
-        clinic, clinic.store.drafts.save(draft, Signature(new_patient=saving.person, confirm=saving.confirm, **said))
-    )
+    said = saving.model_dump(include=Saving.model_fields.keys() - DraftForms.model_fields.keys()) | {"by": by.name}
+    visit = clinic.store.drafts.save(draft, Signature(new_patient=saving.person, confirm=saving.confirm, **said))
+    _log_saving(clinic, by.or_typed(saving.by or saving.examiner), stored, visit)
+    return _after_saving(clinic, visit)
 
 
 @router.post("/room/discard")
-def discard(clinic: TheClinic, reference: Reference) -> dict[str, str]:
+def discard(clinic: TheClinic, actor: TheActor, reference: Reference) -> dict[str, str]:
     day = Days(clinic.store).of_visit(reference.visit)
+    stored = None
+    with suppress(NotFoundError):
+        stored = clinic.store.visits.get(reference.visit)
     clinic.store.drafts.discard(reference)
+    if stored and not stored.saved_at:
+        clinic.log.add(Deed.DELETED, actor, patient_id=stored.entries.patient_id, visit_id=stored.id)
     return go(f"/screening/{day.id}" if day else "/")
+
+
+def _log_saving(clinic: Clinic, by: Actor, before: Visit, after: Visit) -> None:
+    if not before.saved_at:
+        clinic.log.add(Deed.SAVED, by, visit_id=after.id)
+        if after.confirmed_by:
+            clinic.log.add(Deed.CONFIRMED, by, visit_id=after.id)
+    elif after.version != before.version:
+        for patient_id in {before.entries.patient_id, after.entries.patient_id}:
+            clinic.log.add(Deed.AMENDED, by, patient_id=patient_id, visit_id=after.id)
 
 
 def _after_saving(clinic: Clinic, visit: Visit) -> dict[str, str]:
@@ -139,13 +168,14 @@ def _after_saving(clinic: Clinic, visit: Visit) -> dict[str, str]:
 
 
 def _shown(
-    clinic: Clinic, visit: Visit, new_patient: Person | None = None, *, confirm: bool = False
+    clinic: Clinic, actor: Actor, visit: Visit, new_patient: Person | None = None, *, confirm: bool = False
 ) -> dict[str, object]:
     person = visit.patient or new_patient
     follow_ups = clinic.store.follow_ups.of_patient(visit.patient.id) if visit.patient else []
     visit, questions = clinic.store.drafts.foresee(visit, new_patient, confirm=confirm)
     return {
         "visit": visit,
+        "examiner": actor.account and examiner_of(visit, clinic, actor),
         "questions": questions,
         "due": [entry for entry in follow_ups if entry.outcome is None and entry.examined_at < visit.started_at],
         "replaceable": [key_of(step) for step in replaceable(visit.plan)] if visit.plan else [],

@@ -7,12 +7,14 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel
 
+from umbo.clinic.people import Deed
 from umbo.clinic.records import NotFoundError
 from umbo.clinic.records.patient import new_id, now
 from umbo.clinic.screening.days import Day, Days
 from umbo.clinic.screening.places import Place, places_of, register_of
 from umbo.io.tables import write_table
 from umbo.language import gettext
+from umbo.web.acting import TheActor
 from umbo.web.clinic import Clinic, TheClinic
 from umbo.web.rendering import download, go, page, parts, table_download
 
@@ -47,8 +49,10 @@ def put_day(clinic: TheClinic, day: Day) -> dict[str, str]:
 
 
 @router.post("/{day_id}/delete")
-def delete_day(clinic: TheClinic, day_id: str) -> dict[str, str]:
-    Days(clinic.store).delete(day_id)
+def delete_day(clinic: TheClinic, actor: TheActor, day_id: str) -> dict[str, str]:
+    listed = [place.patient_id for place in places_of(clinic.store, Days(clinic.store).get(day_id))]
+    with clinic.log.deleting(actor, listed):
+        Days(clinic.store).delete(day_id)
     return go("/screening", gettext("The screening day is deleted."))
 
 
@@ -86,23 +90,26 @@ def register(clinic: TheClinic, day_id: str, part: Annotated[Part, Query()]) -> 
 
 
 @router.get("/{day_id}/register.csv")
-def spreadsheet(clinic: TheClinic, day_id: str, part: Annotated[Part, Query()]) -> Response:
+def spreadsheet(clinic: TheClinic, actor: TheActor, day_id: str, part: Annotated[Part, Query()]) -> Response:
     day = Days(clinic.store).get(day_id)
-    found = register_of(filter(part.has, places_of(clinic.store, day)))
+    places = list(filter(part.has, places_of(clinic.store, day)))
+    found = register_of(places)
+    clinic.log.add_for_each(Deed.EXPORTED, actor, (place.patient_id for place in places), "register.csv")
     name = f"{'referrals' if part.referrals else 'register'}-{day.held_on}.csv"
     return table_download(clinic, name, lambda path: write_table(path, *found.spreadsheet()))
 
 
 @router.get("/{day_id}/slips.pdf")
-def slips(clinic: TheClinic, day_id: str, part: Annotated[Part, Query()]) -> Response:
+def slips(clinic: TheClinic, actor: TheActor, day_id: str, part: Annotated[Part, Query()]) -> Response:
     """In the order of the list, as they are handed out."""
     from umbo.clinic.export.slip import slips_pdf
 
     day = Days(clinic.store).get(day_id)
-    if not (seen := [place.row for place in places_of(clinic.store, day) if place.row.steps and part.has(place)]):
+    if not (seen := [place for place in places_of(clinic.store, day) if place.row.steps and part.has(place)]):
         raise NotFoundError(gettext("There are no slips to print yet."))
-    visits = ((clinic.store.visits.get(row.key), row.group) for row in seen)
+    visits = ((clinic.store.visits.get(place.row.key), place.row.group) for place in seen)
     content = slips_pdf(visits, clinic.store.settings().clinic_name)
+    clinic.log.add_for_each(Deed.EXPORTED, actor, (place.patient_id for place in seen), "slip.pdf")
     return download(content, "application/pdf", f"slips-{day.held_on}.pdf", "inline")
 
 

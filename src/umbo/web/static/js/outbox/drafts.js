@@ -1,6 +1,11 @@
 // Drafts of visits in the browser's storage, by their keys. Once the server has all of one, only its reference is left.
 
+import { PERSON } from "../api.js";
+
 const PREFIX = "umbo.draft.";
+
+/** What one person entered waits for that person, since the server records it under whoever sends it. */
+export const isOwn = ({ person }) => !person || person === PERSON;
 
 /** False when the browser has no room. */
 export function put(draft) {

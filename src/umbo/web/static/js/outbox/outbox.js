@@ -6,6 +6,7 @@
 import { GONE, request, UNREACHABLE, UNREADABLE } from "../api.js";
 import { download } from "../dom.js";
 import { gettext } from "../gettext.js";
+import { noteActivity } from "../lock.js";
 import { dismiss, go, notify } from "../notices.js";
 import * as database from "./database.js";
 import * as drafts from "./drafts.js";
@@ -46,6 +47,7 @@ export async function startOutbox(inRoom) {
 export const newCapture = (side) => ({ id: crypto.randomUUID(), side, visit: room.draft.reference, made: Date.now() });
 
 export async function persist(capture) {
+  noteActivity(); // an examination may need no hands
   room.draft.keep();
   inMemoryOnly.add(capture.id);
   await database.put(capture).then(() => inMemoryOnly.delete(capture.id), () => {});
@@ -90,7 +92,7 @@ async function sendLeftBy(key) {
     });
   }
   const draft = drafts.get(key);
-  if (!draft || sentDrafts.has(key)) return;
+  if (!draft || !drafts.isOwn(draft) || sentDrafts.has(key)) return;
   const isWhole = !draft.held || (await sendDraft(draft));
   if (isWhole && (await capturesOf(key)).length === 0) drafts.remove(key);
 }
@@ -118,6 +120,9 @@ async function sendDraft(draft) {
 export const opening = (url) => ({ [gettext("Open its visit")]: () => go(url) });
 
 async function deliver(capture, onSent) {
+  if (!drafts.isOwn(capture.visit)) {
+    return report(capture, { message: gettext("It waits until %(name)s signs in here again.", { name: capture.visit.person }) });
+  }
   if (performance.now() - refusedAt.get(capture.id) < RETRY_AFTER_REFUSAL_MS) return;
   try {
     if (!capture.isRead) {

@@ -3,7 +3,7 @@
 //
 // A form's `data-entry` is where its values go in the draft, such as "left.findings".
 
-import { CONFLICT, GONE, Problem, request } from "../api.js";
+import { CONFLICT, GONE, PERSON, Problem, request } from "../api.js";
 import { find, findAll, inTurn } from "../dom.js";
 import { fill, say, valuesOf } from "../forms.js";
 import { gettext } from "../gettext.js";
@@ -22,7 +22,7 @@ const valuesFor = (form, draft) => form.dataset.entry.split(".").filter(Boolean)
 export async function openDraft(room) {
   const visit = room.dataset.visit || new URLSearchParams(location.search).get("visit");
   for (const kept of drafts.keys().map(drafts.get)) {
-    const fits = kept?.visit === visit && Boolean(kept.isAmendment) === "amending" in room.dataset;
+    const fits = kept?.visit === visit && drafts.isOwn(kept) && Boolean(kept.isAmendment) === "amending" in room.dataset;
     if (fits && (await drafts.hold(kept.key))) return new Draft(room.dataset, kept);
   }
   const draft = new Draft(room.dataset);
@@ -35,6 +35,7 @@ class Draft extends EventTarget {
   #inTurn = inTurn();
   #edit; #content; #timer; #queued;
   #wholeEdit; // the latest of which the server has everything
+  #recordedEdit; // the latest of which it has all but a new patient's details, so that anyone may carry on
   #isOver = false;
 
   sides = {};
@@ -65,7 +66,7 @@ class Draft extends EventTarget {
   }
 
   get reference() {
-    return { visit: this.visit, version: this.version, key: this.key };
+    return { visit: this.visit, version: this.version, key: this.key, person: PERSON };
   }
 
   /** Put what the page shows now into the browser's storage, and return it. */
@@ -75,7 +76,7 @@ class Draft extends EventTarget {
     for (const form of findAll("[data-entry]")) Object.assign(valuesFor(form, content), valuesOf(form));
     for (const form of findAll("#save, #author form")) Object.assign(content, valuesOf(form));
     if (JSON.stringify(content) !== this.#content) [this.#content, this.#edit] = [JSON.stringify(content), this.#edit + 1];
-    const reference = { ...this.reference, edit: this.#edit };
+    const reference = { ...this.reference, edit: this.#edit, person: this.#edit === this.#recordedEdit ? "" : PERSON };
     const draft = { ...reference, ...JSON.parse(this.#content), isAmendment: this.isAmendment };
     if (this.#isOver) return draft;
     this.isInMemoryOnly = !drafts.put(this.#edit === this.#wholeEdit ? reference : draft);
@@ -104,6 +105,7 @@ class Draft extends EventTarget {
       if (answer.go) return this.#end(answer);
       this.version = answer.version;
       if (answer.is_whole) this.#wholeEdit = draft.edit;
+      if (!(this.isAmendment || draft.confirm || draft.held.length || Object.keys(answer.problems).length)) this.#recordedEdit = draft.edit;
       update(answer);
       for (const side of released) this.released.delete(side);
       for (const form of findAll("[data-entry]:has(.problem)")) say(form, answer.problems[form.dataset.entry]);
@@ -141,7 +143,7 @@ class Draft extends EventTarget {
     this.released = new Set(["right", "left"].filter((side) => !kept.held.includes(side)));
     for (const form of findAll("[data-entry]")) fill(form, valuesFor(form, kept));
     for (const form of findAll("#save, #author form")) fill(form, kept);
-    const { key, visit, version, edit, isAmendment, ...content } = kept;
+    const { key, visit, version, person, edit, isAmendment, ...content } = kept;
     this.#content = JSON.stringify(content);
   }
 

@@ -69,7 +69,7 @@ export function finishing(draft, steps) {
   // Before the draft is kept. An overrule replaces the steps that are on the screen as it is entered, and no later ones.
   find("#overrule")?.addEventListener("input", ({ currentTarget: { elements }, target }) => {
     elements.replaces.value = find("#plan").dataset.replaceable;
-    if (target.name === "action") elements.by.value ||= find("#author [name=by]")?.value ?? examiner.value;
+    if (target.name === "action" && elements.by) elements.by.value ||= find("#author [name=by]")?.value ?? examiner.value;
   }, { capture: true });
   saving.elements.confirm?.addEventListener("change", () => draft.changed()); // it can change the step
   saving.onsubmit = (event) => {

@@ -4,6 +4,7 @@ import "../components/answer.js";
 import "../components/viewer.js";
 import { ask, find } from "../dom.js";
 import { gettext } from "../gettext.js";
+import { beforeSwitching } from "../lock.js";
 import { go, notify } from "../notices.js";
 import { startOutbox, waitingFor } from "../outbox/outbox.js";
 import { corrections } from "./corrections.js";
@@ -41,6 +42,7 @@ room.addEventListener("click", async ({ target, detail: clicks }) => {
 draft.addEventListener("shown", () => steps.show());
 addEventListener("beforeunload", (event) => (draft.isInMemoryOnly || steps.mode === "recording") && event.preventDefault());
 
+beforeSwitching(async () => draft.version && draft.changed());
 handsFree(steps);
 await startOutbox({ draft, onSent: (capture, answer) => steps.showStored(capture, answer), onChange: () => steps.show() });
 const asked = (draft.version || draft.isResumed) && ["right", "left", "finish"].find((step) => location.hash === `#${step}`);
