@@ -13,6 +13,7 @@ import typer
 from umbo import __version__
 from umbo.cli.clinic import backup, export, restore, serve
 from umbo.cli.ears import analyze, demo, tympanogram
+from umbo.cli.exchange import address, receive, send
 from umbo.cli.people import password
 from umbo.cli.protocol import protocol
 from umbo.cli.research import adapt, audit, evaluate, study
@@ -30,7 +31,8 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (demo, analyze, tympanogram, protocol, serve, audit, evaluate, train, adapt, export, backup, restore):
     # A tympanogram may start with a negative pressure, which is no option.
     app.command(context_settings={"ignore_unknown_options": command is tympanogram})(command)
-app.command()(password)
+for command in (address, send, receive, password):
+    app.command()(command)
 app.add_typer(study, name="study")
 
 

@@ -25,7 +25,9 @@ from umbo.web.routes import (
     log,
     people,
     protocol,
+    received_cases,
     records,
+    review,
     room,
     screening,
     settings,
@@ -35,7 +37,7 @@ from umbo.web.studies.participant import grant_for
 
 _ROUTED = (
     *(studies, room, captures, camera_folder, voice, screening, class_lists),
-    *(records, due, protocol, exports, settings, people, log, language),
+    *(records, review, received_cases, due, protocol, exports, settings, people, log, language),
 )
 # Otherwise an environment variable is enough to export refused entries, which may name a patient.
 _NO_TELEMETRY: TelemetryConfig = {"tracing": False, "metrics": False, "logs": False, "auto_configure": False}

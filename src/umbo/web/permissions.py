@@ -80,6 +80,16 @@ _ROUTES: dict[Role | Link, tuple[str, ...]] = {
         "GET /captures/{capture_id}/pictures/{number}",
         "GET /captures/{capture_id}/outlined",
         "GET /visits/{visit_id}/tympanograms/{side}",
+        # Second opinions, with addresses that the owner has added
+        "GET /review",
+        "GET /review/addresses",
+        "GET /review/send",
+        "POST /review/send",
+        "POST /review/files",
+        "GET /review/files/{key}",
+        "GET /review/files/{key}/download",
+        "POST /review/requests/{case_id}/stop",
+        "POST /review/receive",
         # What goes with the patient
         "GET /visits/{visit_id}/report.pdf",
         "GET /visits/{visit_id}/letter.pdf",
@@ -96,6 +106,10 @@ _ROUTES: dict[Role | Link, tuple[str, ...]] = {
         "POST /patients/{patient_id}/merge/{duplicate_id}/undo",
         "POST /due/{follow_up_id}/close",
         "POST /due/{follow_up_id}/reopen",
+        "GET /review/cases/{case_id}",
+        "POST /review/cases/{case_id}",
+        "GET /review/cases/{case_id}/media/{revision}/{number}",
+        "GET /review/cases/{case_id}/tympanograms/{side}",
     ),
     Role.OWNER: (
         # People
@@ -113,7 +127,11 @@ _ROUTES: dict[Role | Link, tuple[str, ...]] = {
         "POST /research.zip",
         "POST /patients/{patient_id}/delete",
         "POST /screening/{day_id}/delete",
+        "POST /review/cases/{case_id}/delete",
+        "POST /review/cases/delete-replied",
         # Settings
+        "POST /review/addresses",
+        "POST /review/addresses/remove",
         "GET /settings",
         "POST /settings",
         "POST /settings/pairing",

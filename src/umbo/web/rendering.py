@@ -41,6 +41,7 @@ _SECTIONS = {
     "/screening": N_("Screening"),
     "/visits": N_("Visits"),
     "/due": N_("Due"),
+    "/review": N_("Review"),
     "/patients": N_("Patients"),
     "/studies": N_("Studies"),
     "/settings": N_("Settings"),

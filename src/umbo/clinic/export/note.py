@@ -45,7 +45,11 @@ def _steps(visit: Visit) -> list[str]:
     for steps in wording.by_reason(visit.steps):
         lines += [with_full_stop(wording.step_line(visit, step)) for step in steps]
         lines += [f"  {wording.step_reason(steps[0])}", f"  {wording.step_basis(visit, steps[0])}"]
-    lines += [*wording.overrule_lines(visit), wording.protocol_used(visit) or wording.no_step(visit)]
+    lines += [
+        *wording.overrule_lines(visit),
+        *wording.opinion_lines(visit),
+        wording.protocol_used(visit) or wording.no_step(visit),
+    ]
     return [gettext("Next step").upper(), *lines]
 
 

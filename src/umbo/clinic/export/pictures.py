@@ -29,7 +29,10 @@ def stored_jpeg(picture: Path) -> bytes:
 def close_up(picture: Path, longest_side: int) -> Rgb:
     """Without the empty margin around the speculum's opening."""
     pixels = decode_picture(stored_jpeg(picture)).rgb(longest_side)
-    field = find_field(pixels)
+    return around_field(pixels, find_field(pixels))
+
+
+def around_field(pixels: Rgb, field: Field) -> Rgb:
     if not field.has_rim:
         return pixels
     circle = field.circle.scaled(max(pixels.shape[:2]))

@@ -115,6 +115,7 @@ def _put_pictures(document: VisitDocument, visit: Visit) -> None:
 def put_steps(document: VisitDocument, visit: Visit, title: str, steps: Sequence[Step]) -> None:
     texts = [text for group in wording.by_reason(steps) for text in _steps(visit, group)]
     texts += [Text(line, 8, MUTED, above_mm=1) for line in wording.overrule_lines(visit)]
+    texts += [Text(line, 9, above_mm=1) for line in wording.opinion_lines(visit)]
     texts += [
         Text(wording.protocol_used(visit), 7, MUTED, above_mm=1) if steps else Text(wording.no_step(visit), 9, MUTED)
     ]

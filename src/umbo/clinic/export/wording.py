@@ -1,6 +1,7 @@
 """What every export says about a visit, so that they all say the same."""
 
 from collections.abc import Iterable
+from typing import Protocol
 
 from markupsafe import Markup
 
@@ -18,14 +19,15 @@ from umbo.clinic.records import (
 )
 from umbo.clinic.records.entries import answers_in_words, days_in_words, hearing_in_words, trace_in_words
 from umbo.clinic.records.overrule import OVERRULE, OWN_STEP
-from umbo.core.protocol import Screen, Step
+from umbo.clinic.records.reviews import SECOND_OPINION
+from umbo.core.protocol import Question, Screen, Step
 from umbo.core.protocol.hearing import Grade, who_grade
 from umbo.core.protocol.rules import Rule
 from umbo.core.tympanometry.age import age_in_words
 from umbo.core.tympanometry.meaning import interpret
 from umbo.core.tympanometry.tympanogram import STANDARD_PROBE_HZ
 from umbo.language import N_, format_date, format_moment, gettext, with_full_stop
-from umbo.vocabulary import SAME_DAY, Condition, Sex, Side, percent, title_of
+from umbo.vocabulary import SAME_DAY, Condition, Sex, Side, Symptom, percent, title_of
 
 SUGGESTION = N_("Model's suggestion, not a diagnosis")
 
@@ -62,6 +64,14 @@ _MEANINGS = {
     Condition.OTOMYCOSIS: N_("The ear canal has a fungal infection. It can itch and feel blocked."),
     Condition.FOREIGN_BODY: N_("Something is lodged in the ear canal. Poking at it can push it further in."),
 }
+
+
+class History(Protocol):
+    """A visit's entries, or a received case."""
+
+    symptoms: tuple[Symptom, ...]
+    symptom_days: int | None
+    answers: dict[Question, bool]
 
 
 def sentence(text: str) -> str:
@@ -202,11 +212,15 @@ def audiogram(ear: EarRecord) -> Markup:
 
 def history_facts(visit: Visit) -> dict[str, str]:
     """The symptoms, and what was asked for the protocol."""
-    days = visit.entries.symptom_days
+    return history_of(visit.entries)
+
+
+def history_of(told: History) -> dict[str, str]:
+    days = told.symptom_days
     facts = {
-        gettext("Symptoms"): symptoms(visit),
+        gettext("Symptoms"): ", ".join(symptom.words for symptom in told.symptoms),
         gettext("Duration of the symptoms"): "" if days is None else days_in_words(days),
-        gettext("Answers"): answers_in_words(visit.entries.answers),
+        gettext("Answers"): answers_in_words(told.answers),
     }
     return {title: words for title, words in facts.items() if words}
 
@@ -253,6 +267,26 @@ def overrule_lines(visit: Visit) -> list[str]:
     if all(step.rule != OVERRULE for step in visit.steps):
         lines.append(f"{labelled(gettext(OWN_STEP), overrule.step.heading)}. {step_basis(visit, overrule.step)}")
     return lines
+
+
+def opinion_lines(visit: Visit) -> list[str]:
+    """A paragraph for each reviewer's latest reply."""
+    lines = []
+    for opinion in visit.opinions:
+        answer = opinion.reply.answer
+        said = [
+            labelled(gettext(SECOND_OPINION), f"{opinion.by}, {format_date(opinion.reply.answered_at)}"),
+            *(labelled(ear_title(ear.side), words) for ear in visit.ears if (words := answer.ear(ear.side).words)),
+            step_line(visit, opinion.step),
+        ]
+        more = [*map(older_picture, visit.pictured_since(opinion.reply)), opinion.effect.words, answer.comment]
+        lines.append(" ".join([*map(with_full_stop, said), *" ".join(more).split()]))
+    return lines
+
+
+def older_picture(side: Side) -> str:
+    right = gettext("The reviewer saw an older picture of the right ear.")
+    return either(side, right, gettext("The reviewer saw an older picture of the left ear."))
 
 
 def ear_steps(ear: EarRecord) -> str:

@@ -139,8 +139,8 @@ def renew_follow_ups(connection: Connection, saved: Sequence[Visit]) -> None:
     stored = {(row["visit_id"], row["key"]): dict(row) for row in found.mappings()}
     unwanted = {key: row["id"] for key, row in stored.items() if row["closed_by"] is None}
     for at, visit in enumerate(saved):
-        for step in (step for step in visit.steps if step.action is not Action.NONE):
-            key = visit.id, key_of(step)
+        steps = [*visit.steps, *(opinion.step for opinion in visit.opinions if opinion.is_due)]
+        for key, step in {(visit.id, key_of(one)): one for one in steps if one.action is not Action.NONE}.items():
             if key in stored and key not in unwanted:
                 continue
             row = _row(visit, step, saved[at + 1 :]) | {"id": unwanted.pop(key, None) or new_id()}

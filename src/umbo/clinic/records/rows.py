@@ -13,6 +13,7 @@ from umbo.clinic.records.errors import NotFoundError, RecordError
 from umbo.clinic.records.media_files import MediaFiles, release
 from umbo.clinic.records.moved_visits import MOVE, forget_earlier_patients
 from umbo.clinic.records.patient import Patient, now
+from umbo.clinic.records.reviews import Review
 from umbo.clinic.records.schema import study_cases
 from umbo.clinic.records.visit import Amendment, Capture, FieldChange, Stage, Visit, VisitSummary
 from umbo.core.protocol import Plan
@@ -21,6 +22,7 @@ from umbo.vocabulary import Side
 
 _NO_PATIENT = N_("There is no such patient. The record may have been deleted.")
 _NO_VISIT = N_("There is no such visit. The record may have been deleted.")
+_REVIEWS = select(schema.reviews, schema.contacts.c.name.label("reviewer")).join(schema.contacts).order_by("asked_at")
 
 
 def load_patient(connection: Connection, patient_id: str) -> Patient:
@@ -38,6 +40,7 @@ def load_visit(connection: Connection, media: MediaFiles, visit_id: str) -> Visi
         "patient": _patient_of(connection, row),
         "captures": [_capture(media, capture) for capture in connection.execute(captures).mappings()],
         "amendments": load_amendments(connection, schema.amendments.c.visit_id == visit_id),
+        "reviews": load_reviews(connection, schema.reviews.c.visit_id == visit_id),
     }
     return Visit.model_validate(dict(row) | parts)
 
@@ -46,6 +49,15 @@ def load_amendments(connection: Connection, which: ColumnElement[bool]) -> list[
     columns = [schema.amendments.c[name] for name in Amendment.model_fields]
     found = connection.execute(select(*columns).where(which).order_by(schema.amendments.c.id))
     return [Amendment.model_validate(dict(row)) for row in found.mappings()]
+
+
+def load_reviews(connection: Connection, which: ColumnElement[bool]) -> list[Review]:
+    return [Review.model_validate(dict(row)) for row in connection.execute(_REVIEWS.where(which)).mappings()]
+
+
+def write_review(connection: Connection, review: Review) -> None:
+    times = {"asked_at": review.asked_at, "sent_at": review.sent_at}
+    put(connection, schema.reviews, review.model_dump(mode="json", exclude={"reviewer"}) | times)
 
 
 def load_summaries(
@@ -154,7 +166,8 @@ def withdraw_from_studies(connection: Connection, before: Visit, after: Visit) -
 def write_amendment(connection: Connection, amendment: Amendment, earlier: Visit | Patient) -> None:
     if isinstance(earlier, Visit):
         # Only the patient's id: the visit may have been moved to someone else when that patient is deleted.
-        left_out: Any = {"patient": True, "amendments": True, "captures": {"__all__": {"pictures", "original"}}}
+        left_out: Any = dict.fromkeys(("patient", "amendments", "reviews"), True)
+        left_out["captures"] = {"__all__": {"pictures", "original"}}
         about = {"visit_id": earlier.id, "earlier": earlier.model_dump(mode="json", exclude=left_out)}
     else:
         about = {"patient_id": earlier.id, "earlier": earlier.model_dump(mode="json")}
@@ -165,6 +178,7 @@ def write_departure(connection: Connection, before: Visit, after: Visit) -> None
     """Tell a patient's record that a visit has left it. It takes no reason, which could name the other patient."""
     connection.execute(delete(schema.merged_visits).filter_by(visit_id=before.id))
     connection.execute(delete(schema.follow_ups).filter_by(visit_id=before.id))  # any outcome was that patient's
+    connection.execute(delete(schema.reviews).filter_by(visit_id=before.id))  # and so was any second opinion
     if before.saved_at and before.patient:
         visit = gettext("Visit of %(when)s", when=format_moment(before.started_at))
         change = FieldChange(what=visit, before=gettext("this patient"), after=gettext("another patient"))

@@ -352,3 +352,56 @@ screening_visits = Table(
     Column("day_id", Text, ForeignKey("screening_days.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("outcome", JSON(none_as_null=True)),  # what the register shows; null again after each change to the visit
 )
+
+
+contacts = Table(
+    # Other installations. One that was removed stays, since cases and opinions name it.
+    "contacts",
+    metadata,
+    Column("address", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("is_removed", Boolean, nullable=False),
+    Column("last_file", Text),  # its SHA-256
+)
+
+reviews = Table(
+    "reviews",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("visit_id", Text, ForeignKey("visits.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("address", Text, ForeignKey("contacts.address"), nullable=False),
+    Column("request", JSON, nullable=False),
+    Column("asked_at", Timestamp, nullable=False),
+    Column("is_waiting", Boolean, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("sent_at", Timestamp),
+    Column("opinions", JSON, nullable=False),
+    Column("applied", JSON(none_as_null=True)),
+)
+
+received_cases = Table(
+    "received_cases",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("address", Text, ForeignKey("contacts.address"), nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("urgency", Integer),
+    Column("examined_s", Float),
+    Column("reply_revision", Integer),
+    Column("reply_sent_s", Float),
+    Column("reply", JSON(none_as_null=True)),
+    Column("content", JSON(none_as_null=True)),
+)
+
+received_media = Table(
+    # In the database, so that a file is taken in by one transaction
+    "received_media",
+    metadata,
+    Column("case_id", Text, ForeignKey("received_cases.id", ondelete="CASCADE"), primary_key=True),
+    Column("number", Integer, primary_key=True),
+    Column("side", Text, nullable=False),
+    Column("is_clip", Boolean, nullable=False),
+    Column("content", LargeBinary, nullable=False),
+)

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from umbo.clinic.records.entries import Entries, Findings
 from umbo.clinic.records.overrule import replaced_steps, standing
 from umbo.clinic.records.patient import Id, Patient
+from umbo.clinic.records.reviews import Opinion, Reply, Review
 from umbo.core.pipeline.excerpt import Excerpt
 from umbo.core.pipeline.prediction import Prediction
 from umbo.core.pipeline.reading import Reading, reworded
@@ -188,6 +189,8 @@ class Visit(Value):
     """Of this version, if a draft made it."""
     plan: Plan | None = None
     """The protocol's, from when the visit is saved. Visits from before Umbo had a protocol have none."""
+    reviews: tuple[Review, ...] = ()
+    """Second opinions, asked or given. They are stored beside the visit, and raise no version."""
 
     @property
     def stage(self) -> Stage:
@@ -211,6 +214,15 @@ class Visit(Value):
     @property
     def overruled(self) -> tuple[Step, ...]:
         return merged(replaced_steps(self.plan, self.entries.overrule)) if self.plan else ()
+
+    @property
+    def opinions(self) -> list[Opinion]:
+        """Each reviewer's latest."""
+        return [review.opinion for review in self.reviews if review.opinion]
+
+    def pictured_since(self, reply: Reply) -> list[Side]:
+        """The ears whose picture is not the one that the reviewer saw."""
+        return [ear.side for ear in self.ears if (ear.capture and ear.capture.id) != reply.captures.get(ear.side)]
 
     def due_on(self, step: Step) -> date | None:
         return None if step.within_days is None else self.started_at.date() + timedelta(step.within_days)

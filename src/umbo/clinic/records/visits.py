@@ -31,8 +31,10 @@ from umbo.core.protocol import Plan
 from umbo.language import gettext
 from umbo.vocabulary import Side
 
-_MAY_BE_INDEPENDENT = (func.json_array_length(schema.visits.c.blind_sides) > 0) | (
-    schema.visits.c.confirmed_by != schema.visits.c.entries["examiner"].as_string()
+_MAY_BE_INDEPENDENT = (
+    (func.json_array_length(schema.visits.c.blind_sides) > 0)
+    | (schema.visits.c.confirmed_by != schema.visits.c.entries["examiner"].as_string())
+    | schema.visits.c.id.in_(select(schema.reviews.c.visit_id))
 )
 """Spares loading the visits that cannot yield a case."""
 
@@ -72,7 +74,8 @@ class Visits:
         for visit in self._each(_among((), None) & _MAY_BE_INDEPENDENT, schema.visits.c.started_s.desc()):
             second_person = visit.confirmed_by and not rules.same_person(visit.confirmed_by, visit.entries.examiner)
             for ear in visit.ears:
-                if (label := label_of(ear)) and ear.capture and (ear.blind or second_person):
+                is_independent = ear.blind or second_person or _reviewer_agrees(visit, ear)
+                if (label := label_of(ear)) and ear.capture and is_independent:
                     yield LabelledPicture(ear.capture.pictures[0], label.value, patient=visit.entries.patient_id)
 
     def earlier(self, visit: Visit) -> list[VisitSummary]:
@@ -151,6 +154,14 @@ class Visits:
         return rows.load_visit(connection, self._media, visit_id)
 
 
+def _reviewer_agrees(visit: Visit, ear: EarRecord) -> bool:
+    return any(
+        set(opinion.reply.answer.ear(ear.side).findings.conditions) == set(ear.findings.conditions)
+        for opinion in visit.opinions
+        if ear.side not in visit.pictured_since(opinion.reply)
+    )
+
+
 def blank_visit(connection: Connection, visit_id: str) -> Visit:
     hides = rows.load_setting(connection, "hide_reading", False)
     return Visit(id=visit_id, version=0, started_at=now(), hides_reading=hides)
@@ -212,6 +223,7 @@ def write(connection: Connection, before: Visit, after: Visit) -> Visit:
         after = rows.without_earlier_patients(connection, after)
     if before.entries.patient_id not in (None, after.entries.patient_id):
         rows.write_departure(connection, before, after)
+        after = replaced(after, reviews=())
     return after
 
 

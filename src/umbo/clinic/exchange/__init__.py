@@ -1,0 +1,1 @@
+"""Second opinions: cases and replies that travel between two installations in a sealed file."""
