@@ -10,6 +10,7 @@ from pathlib import Path
 
 from umbo.clinic.export.burnt_in_text import BurntInTextError, without_text
 from umbo.clinic.export.pictures import field_alone
+from umbo.clinic.people import Actor, Deed, Log
 from umbo.clinic.records import EarRecord, Stage, Store, Visit
 from umbo.clinic.records.entries import RECORDED_FEATURES
 from umbo.clinic.records.errors import reporting
@@ -47,7 +48,9 @@ class ResearchExport:
         return [exported, *_reasons(self.left_out)]
 
 
-def export_research(store: Store, folder: Path, progress: Progress = silently) -> ResearchExport:
+def export_research(
+    store: Store, folder: Path, progress: Progress = silently, actor: Actor | None = None
+) -> ResearchExport:
     """One picture for each ear and visit, into a new folder, all or nothing. Keys are random, and kept nowhere."""
     if folder.exists() and (not folder.is_dir() or any(path.name != _UNFINISHED for path in folder.iterdir())):
         raise UmboError(
@@ -57,8 +60,9 @@ def export_research(store: Store, folder: Path, progress: Progress = silently) -
             )
         )
     left_out: Counter[str] = Counter()
+    keys: dict[str | None, str] = defaultdict(_random_key)
     # In the order of the random names, so that neither the rows nor the files' times tell who came first.
-    cases = sorted(_cases(store, left_out), key=lambda case: str(case[1]["path"]))
+    cases = sorted(_cases(store, keys, left_out), key=lambda case: str(case[1]["path"]))
     rows = []
     with reporting(), _staged(folder) as staged:
         with progress(gettext("Exporting"), len(cases)) as advance:
@@ -77,7 +81,10 @@ def export_research(store: Store, folder: Path, progress: Progress = silently) -
             )
             raise UmboError(" ".join([problem, *_reasons(left_out)]))
         write_table(staged / _MANIFEST, _COLUMNS, rows)
-    return ResearchExport(folder / _MANIFEST, len(rows), len({row["patient"] for row in rows}), dict(left_out))
+    exported = {row["patient"] for row in rows}
+    patients = sorted(patient for patient, key in keys.items() if patient and key in exported)
+    Log(store).add_for_each(Deed.EXPORTED, actor or Actor(), patients, "research.zip")
+    return ResearchExport(folder / _MANIFEST, len(rows), len(exported), dict(left_out))
 
 
 def _reasons(left_out: dict[str, int]) -> list[str]:
@@ -109,8 +116,9 @@ def _copy_of(picture: Path) -> bytes | None:
         return None
 
 
-def _cases(store: Store, left_out: Counter[str]) -> Iterator[tuple[Path, dict[str, object]]]:
-    keys: dict[str | None, str] = defaultdict(_random_key)
+def _cases(
+    store: Store, keys: dict[str | None, str], left_out: Counter[str]
+) -> Iterator[tuple[Path, dict[str, object]]]:
     for visit in store.visits.each():
         for ear in (ear for ear in visit.ears if ear.examined):
             if reason := unfit_for_research(visit, ear):
