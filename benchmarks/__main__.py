@@ -30,7 +30,7 @@ SECTIONS = {
         ("research_speed.labelled_photos", "research_speed.predictions"),
         ("research_speed.at_scale",),
     ),
-    "room": Section("The examination room", ("room.main", "voice_speed.listening"), ("records.main",)),
+    "room": Section("The examination room", ("room.main", "voice_speed.listening"), ("records.main", "people.main")),
     "screening": Section("A screening day", ("screening.main",)),
     "exports": Section("Exports and backups", ("export_speed.exports",)),
     "studies": Section(

@@ -1,4 +1,7 @@
+import os
 import socket
+import subprocess
+import sys
 import time
 from dataclasses import replace
 from http.cookies import SimpleCookie
@@ -44,3 +47,12 @@ def test_a_connection_is_known_as_ones_own(lookup):
     with socket.create_server(("127.0.0.1", 0)) as listener, socket.create_connection(listener.getsockname()) as own:
         assert [lookup(own.getsockname(), own.getpeername()) for _ in range(2)] == [OWN_USER] * 2
         assert lookup(("127.0.0.1", 1), own.getpeername()) is None
+
+
+@pytest.mark.skipif(sys.platform != "linux" or os.geteuid() != 0, reason="needs a process of a second account")
+def test_another_users_process_is_not_taken_for_ones_own():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        hold = f"exec 3</dev/tcp/127.0.0.1/{listener.getsockname()[1]}; read -u 3"
+        for user, owner in [(0, OWN_USER), (65534, None)]:
+            with subprocess.Popen(["bash", "-c", hold], user=user), listener.accept()[0] as accepted:
+                assert owner_by_process(accepted.getpeername(), accepted.getsockname()) == owner

@@ -30,7 +30,7 @@ async function lock(isAsked = false) {
   if (isAsked) await Promise.race([finish(), sleep(2000)]);
   const ask = () => request(...(isAsked ? ["/me/lock", {}] : ["/me/state", undefined]), { patience_s: PATIENCE_S });
   while (await ask().then(() => false, ({ status }) => status === UNREACHABLE)) {
-    find("#locked p").hidden = false;
+    find("#locked p")?.removeAttribute("hidden");
     await sleep(TICK_MS);
   }
   location.reload();
