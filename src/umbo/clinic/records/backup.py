@@ -295,7 +295,8 @@ def _unseal_to(
             unseal(archive, identities, partial(_counted, file, advance))
 
     with suppress(WrongKeyError):
-        return unseal_with(own or [Identity.generate()])  # any key tells a damaged head before the owner types theirs
+        unseal_with(own or [Identity.generate()])  # any key tells a damaged head before the owner types theirs
+        return None
     if ask_for_key is None:
         raise RecordError(gettext("This backup is sealed. Type its recovery key."))
     key = ask_for_key()
