@@ -11,8 +11,11 @@ import pyrage
 import pytest
 from pyrage.x25519 import Identity
 
+from tests.clinic.exchange.clinics import address
 from tests.clinic.records.clinic import saved_visit
 from tests.clinic.records.keys import key_in_force
+from tests.clinic.screening.school import child, new_day
+from umbo.clinic.people import Account, Accounts, Actor, Deed, Log, Role
 from umbo.clinic.records import Person, RecordError, Store
 from umbo.clinic.records.backup import back_up, restore
 from umbo.clinic.records.backup_settings import backup_settings
@@ -78,6 +81,12 @@ def test_a_new_computer_asks_for_the_key_restores_every_row_and_goes_on_sealing(
         with closing(sqlite3.connect(folder / "records.sqlite")) as connection:
             return sorted(connection.iterdump())
 
+    new_day(store, child("Ana Quill", years=7))
+    store.protocols.approve(store.protocols.get().version, by="Dr Chief")
+    Accounts(store).switch_on(*(Account.new(name, Role.OWNER, "eight letters") for name in ("Ada", "Ben")))
+    Log(store).add(Deed.EXPORTED, Actor(), detail="backup")
+    address(store)  # which makes the keys for second opinions
+    assert any("exchange_keys" in row for row in rows(store.folder))
     archive = back_up(store, tmp_path).path
     restore(archive, tmp_path / "new", ask_for_key=lambda: key)
     assert rows(tmp_path / "new") == rows(store.folder)

@@ -15,9 +15,11 @@ async function hideKey() {
   }
 }
 
-document.addEventListener("click", ({ target, detail }) => {
-  if (target.id === "print-key") print();
-  if (target.id === "hide-key" && detail < 2) hideKey(); // the second half of a double tap was meant for another button
+document.addEventListener("click", (event) => {
+  // The second half of a double tap may land on a button that has only just appeared, such as Cancel.
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+  else if (event.target.id === "print-key") print();
+  else if (event.target.id === "hide-key") hideKey();
 });
 
 // Back must not bring the key up again.
