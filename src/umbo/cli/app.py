@@ -31,8 +31,8 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 for command in (demo, analyze, tympanogram, protocol, serve, audit, evaluate, train, adapt, export, backup, restore):
     # A tympanogram may start with a negative pressure, which is no option.
     app.command(context_settings={"ignore_unknown_options": command is tympanogram})(command)
-for command in (address, send, receive, password):
-    app.command()(command)
+for further in (address, send, receive, password):
+    app.command()(further)
 app.add_typer(study, name="study")
 
 

@@ -160,7 +160,7 @@ def _load(connection: Connection, case_id: str) -> ReceivedCase:
     found = select(cases, contacts.c.name).join(contacts).where(cases.c.id == case_id, cases.c.state != State.DELETED)
     if not case_id.isascii() or not (row := connection.execute(found).first()):
         raise NotFoundError(gettext(_NO_CASE))
-    media = select(received_media.c["number", "side", "is_clip"]).filter_by(case_id=case_id).order_by("number")
+    media = select(*received_media.c["number", "side", "is_clip"]).filter_by(case_id=case_id).order_by("number")
     return ReceivedCase(
         id=case_id,
         sender=row.name,

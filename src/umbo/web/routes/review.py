@@ -1,6 +1,7 @@
 """Second opinions: addresses, sending visits, taking in files, and the lists of what waits."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
@@ -160,14 +161,12 @@ def _listed(clinic: Clinic, actor: Actor, show: Tab | None, offset: int) -> dict
     queue, requests = Queue(clinic.store), Requests(clinic.store)
     cases = {state: queue.count(state) if actor.may(Role.CLINICIAN) else 0 for state in (State.WAITING, State.ANSWERED)}
     show = show or ("queue" if any(cases.values()) else "waiting")
+    found: Sequence[object]
     if show in ("queue", "answered"):
         actor.require(Role.CLINICIAN)
-    found = {
-        "queue": lambda *page: queue.find(State.WAITING, *page),
-        "answered": lambda *page: queue.find(State.ANSWERED, *page),
-        "waiting": requests.waiting,
-        "replies": requests.answered,
-    }[show](_PER_PAGE + 1, offset)
+        found = queue.find(State.WAITING if show == "queue" else State.ANSWERED, _PER_PAGE + 1, offset)
+    else:
+        found = (requests.waiting if show == "waiting" else requests.answered)(_PER_PAGE + 1, offset)
     return {
         "show": show,
         "rows": found[:_PER_PAGE],

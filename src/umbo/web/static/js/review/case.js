@@ -26,7 +26,7 @@ form.onclick = ({ target }) => {
   if (target === comment || target === days) target.focus(); // a key clicks them, which does not focus
   if (target.matches("summary")) setTimeout(() => find("input", target.parentElement).focus());
   if (target === days) days.select();
-  if (target.matches("figure img")) form.classList.toggle("enlarged");
+  if (target.matches("figure img")) form.classList.toggle("zoomed");
 };
 
 // Before the keys of the page, none of which may act behind a dialog.
@@ -36,13 +36,13 @@ addEventListener(
     const { key, target } = event;
     if (find("dialog[open]")) return event.stopPropagation();
     if (key === "Escape") {
-      form.classList.remove("enlarged");
+      form.classList.remove("zoomed");
       target.blur();
     } else if (key === "Enter" && target === comment && !event.shiftKey && !event.isComposing) {
       event.preventDefault();
       form.requestSubmit();
     } else if (key === "v" && !event.ctrlKey && !event.metaKey && !target.matches("textarea, .field input")) {
-      form.classList.toggle("enlarged");
+      form.classList.toggle("zoomed");
     }
   },
   true,
