@@ -1,7 +1,6 @@
 """What every export says about a visit, so that they all say the same."""
 
-from collections.abc import Iterable
-from typing import Protocol
+from collections.abc import Iterable, Mapping
 
 from markupsafe import Markup
 
@@ -64,14 +63,6 @@ _MEANINGS = {
     Condition.OTOMYCOSIS: N_("The ear canal has a fungal infection. It can itch and feel blocked."),
     Condition.FOREIGN_BODY: N_("Something is lodged in the ear canal. Poking at it can push it further in."),
 }
-
-
-class History(Protocol):
-    """A visit's entries, or a received case."""
-
-    symptoms: tuple[Symptom, ...]
-    symptom_days: int | None
-    answers: dict[Question, bool]
 
 
 def sentence(text: str) -> str:
@@ -212,15 +203,14 @@ def audiogram(ear: EarRecord) -> Markup:
 
 def history_facts(visit: Visit) -> dict[str, str]:
     """The symptoms, and what was asked for the protocol."""
-    return history_of(visit.entries)
+    return history_of(visit.entries.symptoms, visit.entries.symptom_days, visit.entries.answers)
 
 
-def history_of(told: History) -> dict[str, str]:
-    days = told.symptom_days
+def history_of(ticked: Iterable[Symptom], days: int | None, answers: Mapping[Question, bool]) -> dict[str, str]:
     facts = {
-        gettext("Symptoms"): ", ".join(symptom.words for symptom in told.symptoms),
+        gettext("Symptoms"): ", ".join(symptom.words for symptom in ticked),
         gettext("Duration of the symptoms"): "" if days is None else days_in_words(days),
-        gettext("Answers"): answers_in_words(told.answers),
+        gettext("Answers"): answers_in_words(answers),
     }
     return {title: words for title, words in facts.items() if words}
 
