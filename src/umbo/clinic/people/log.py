@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
@@ -13,6 +12,7 @@ from umbo.clinic.records import StorageError, Store
 from umbo.clinic.records.patient import now
 from umbo.clinic.records.schema import follow_ups, log, patients, visits
 from umbo.language import N_, gettext
+from umbo.values import Value
 
 
 class Deed(StrEnum):
@@ -63,8 +63,7 @@ _WORDS = {
 _SAME_SITTING = timedelta(minutes=10)
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
+class Entry(Value):
     made_at: datetime
     by: str
     is_typed: bool
@@ -133,9 +132,7 @@ class Log:
         )
         with self._database.reading() as connection:
             page = connection.execute(found.order_by(log.c.id.desc()).limit(limit).offset(offset)).mappings()
-            return [
-                Entry(**{name: row[name] for name in Entry.__slots__} | {"deed": Deed(row["deed"])}) for row in page
-            ]
+            return [Entry.model_validate(dict(row)) for row in page]
 
     def last_to_capture(self, visit_id: str) -> str | None:
         """Among those who were signed in."""

@@ -125,7 +125,7 @@ def research(clinic: TheClinic, actor: TheActor) -> Response:
 
     with ExitStack() as stack:
         folder = stack.enter_context(clinic.scratch())
-        done = export_research(clinic.store, folder / "cases")
+        done = export_research(clinic.store, folder / "cases", actor=actor)
         with reporting():
             (folder / "cases" / "summary.txt").write_text("\n".join(done.summary) + "\n", "utf-8")
             zipped = Path(shutil.make_archive(str(folder / "cases"), "zip", folder / "cases"))

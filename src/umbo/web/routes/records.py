@@ -96,7 +96,9 @@ def confirm(clinic: TheClinic, actor: TheActor, visit_id: str, change: VisitChan
 @router.post("/visits/{visit_id}/captures/{capture_id}/put-back")
 def put_back(clinic: TheClinic, actor: TheActor, visit_id: str, capture_id: str, change: VisitChange) -> dict[str, str]:
     by = actor.or_typed(change.by)
-    amended = clinic.store.visits.put_back(visit_id, capture_id, **change.model_dump() | {"by": by.name})
+    amended = clinic.store.visits.put_back(
+        visit_id, capture_id, version=change.version, by=by.name, reason=change.reason
+    )
     clinic.log.add(Deed.AMENDED, by, visit_id=amended.id)
     return go(f"/visits/{amended.id}", gettext("The capture is part of the visit again."))
 

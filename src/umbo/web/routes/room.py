@@ -133,7 +133,8 @@ def save(clinic: TheClinic, actor: TheActor, saving: Saving) -> dict[str, str]:
     draft, problems = saving.model_copy(update={"held": frozenset()}).read(stored, clinic, actor)
     if problems:
         raise UmboError(" ".join(problems.values()))
-    said = saving.model_dump(include=Saving.model_fields.keys() - DraftForms.model_fields.keys()) | {"by": by.name}
+    said = saving.model_dump(include=Saving.model_fields.keys() - DraftForms.model_fields.keys())
+    said["by"] = by.name
     visit = clinic.store.drafts.save(draft, Signature(new_patient=saving.person, confirm=saving.confirm, **said))
     _log_saving(clinic, by.or_typed(saving.by or saving.examiner), stored, visit)
     return _after_saving(clinic, visit)
