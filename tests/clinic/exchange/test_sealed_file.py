@@ -78,6 +78,7 @@ def test_each_refusal_names_its_cause_and_changes_nothing(village, reviewer, str
         ("newer Umbo", sealed_for(plain.replace(b"umbo-cases 1", b"umbo-cases 2"), reviewer)),
         ("too large", seal(b" " * 6_000_000, own_keys(village), address(reviewer))),
         ("too large", resealed([entries[1] | {"attachments": []}] * 501, village, reviewer)),
+        ("reading", resealed([json.loads(json.dumps(entries[1]).replace('"diagnosis"', '"x"'))], village, reviewer)),
         ("JPEG", with_picture(b"<svg onload=alert(1)>")),
         ("JPEG", with_picture(huge.getvalue())),
     ]

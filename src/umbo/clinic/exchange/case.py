@@ -33,6 +33,12 @@ class Suggested(Value):
     also: Annotated[tuple[ClassName, ...], Field(max_length=MOST_CONDITIONS)] = ()
     """Its other findings, and what it read in the ear's other captures."""
 
+    @model_validator(mode="after")
+    def _names_what_was_read(self) -> Self:
+        if self.status is Status.READ and self.diagnosis is None:
+            raise ValueError("A reading with the status `read` has a diagnosis.")
+        return self
+
     @property
     def headline(self) -> str:
         return Reading(source="", reason="", **self.model_dump(include={"status", "diagnosis", "abnormal"})).headline
