@@ -39,11 +39,6 @@ def measure(folder, count):
         visits = [add_visit(village, number, photos) for number in range(count)]
         header(f"{count} visits", "Time", "CPU")
         timed("Send without names", partial(ask, village, reviewer, *visits, with_name=False))
-        if count == 20:
-            remarks = make_file(village, address(reviewer)).remarks
-            row(
-                "Ears with no picture for possible text", sum("No picture" in one for one in remarks), f"of {2 * count}"
-            )
         cases = timed("Send", partial(ask, village, reviewer, *visits))
         timed("Receive", partial(take, reviewer, cases))
         pages = TestClient(app)
