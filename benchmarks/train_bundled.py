@@ -17,6 +17,7 @@ from umbo.vocabulary import MIDDLE_EAR_FLUID, Condition
 
 LABELS = Path(__file__).parents[1] / "labels"
 OWN_SITES = ("brazil", "ohio")
+DRUM_FEATURES = ("position", "translucency", "distinct_erythema")  # the others agree too poorly with their labels
 UNTAUGHT = ("foreign_body", "pseudomembranes")
 
 
@@ -34,9 +35,13 @@ def rows():
 
 
 def plan_for(out):
+    with (LABELS / "drum-features.csv").open(encoding="utf-8") as stream:
+        features = {DATA / one["path"]: [one[name] for name in DRUM_FEATURES] for one in csv.DictReader(stream)}
     table = out.with_suffix(".csv")
     with table.open("w", newline="", encoding="utf-8") as stream:
-        csv.writer(stream).writerows([("path", "label", "site", "patient"), *rows()])
+        writer = csv.writer(stream)
+        writer.writerow(("path", "label", "site", "patient", *DRUM_FEATURES))
+        writer.writerows((*one, *features.get(one[0], ())) for one in rows())
     return Plan(
         data=(table,),
         out=out,

@@ -34,7 +34,7 @@ def train(
         typer.Option(metavar="HOW", help="held-out, folds:5, repeats:20, sites or few-sites. Each recipe has its own."),
     ] = None,
     finding: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN", help="Learn this column too (asan and shaikh).")
+        list[str] | None, typer.Option(metavar="COLUMN", help="Learn this column too (umbo, asan and shaikh).")
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     exclude: Annotated[list[str] | None, typer.Option(metavar="CLASS", help="Leave a class out.")] = None,

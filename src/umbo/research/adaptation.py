@@ -12,6 +12,7 @@ from umbo.arrays import Floats, Integers, Mask
 from umbo.core.imaging.fingerprint import TRAINING_HASHES, hash_array, perceptual_hash
 from umbo.core.model.card import DIAGNOSIS, Output, Source, Thresholds
 from umbo.core.model.file import ModelFile
+from umbo.core.model.known_ears import KnownEars
 from umbo.core.model.model import BUNDLED, head_names, load_model, probabilities_of, softmax
 from umbo.core.model.runtime import on_all_cores
 from umbo.core.pipeline.decision import decide
@@ -21,7 +22,7 @@ from umbo.errors import UmboError, UsageError
 from umbo.io.media import MediaError
 from umbo.language import N_, gettext
 from umbo.progress import Progress, counted, silently
-from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature, fit_thresholds
+from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature, fit_thresholds, right_classes
 from umbo.research.datasets.cases import Case, Split, headers_of, name_unused, read_cases, unused_cells
 from umbo.research.datasets.groups import group_cases
 from umbo.research.datasets.signature import Signature, signature_of
@@ -36,7 +37,7 @@ from umbo.research.evaluation.overlap import (
 from umbo.research.refitting import LinearLayer, refit
 from umbo.research.reports import Pathlike, Tell, log_warning
 from umbo.values import Value
-from umbo.vocabulary import Condition, agrees, right_answer, title_of
+from umbo.vocabulary import Condition, agrees, classes_under, right_answer, title_of
 
 FEWEST_EARS = 10
 FEWEST_EARS_OF_A_NEW_CLASS = 3
@@ -63,6 +64,12 @@ class AdaptationSample:
     fingerprint: bytes
     training_distance: int | None = None
     """None when the model keeps no hashes of its training pictures."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Head:
+    layer: LinearLayer
+    known_ears: KnownEars | None
 
 
 class ReadingCounts(Value):
@@ -232,19 +239,22 @@ def adapt_to(samples: Sequence[AdaptationSample], base: ModelFile, set_aside: Co
     samples = [sample for sample in samples if sample.label not in rare]
     _check_enough(samples, _set_aside_in_words(set_aside, rare))
     labels = [sample.label for sample in samples]
-    new_classes = tuple(sorted(set(labels) - set(card.classes)))
+    new_classes = tuple(sorted(label for label in set(labels) if _is_new(label, card.classes)))
     vectors = np.stack([sample.vectors.mean(axis=0) for sample in samples]).astype(float)
     weights, bias = (base.arrays[name] / card.outputs[0].temperature for name in head_names(DIAGNOSIS))
     old = LinearLayer(card.classes, weights, bias)
     start, sizes = old.with_classes(new_classes), Counter(sample.group for sample in samples)
     by_ear = np.array([sizes[sample.group] ** -0.5 for sample in samples])
+    right, known_ears = right_classes(start.classes, labels), KnownEars.in_file(base)
+    means = known_ears.means if known_ears else None
 
-    def fitted(rows: Integers) -> LinearLayer:
-        return refit(start, vectors[rows], [labels[row] for row in rows], by_ear[rows], known=len(card.classes))
+    def fitted(rows: Integers) -> _Head:
+        layer = refit(start, vectors[rows], right[rows], by_ear[rows], known=len(card.classes), means=means)
+        return _Head(layer, known_ears and known_ears.with_more(vectors[rows], right[rows]))
 
     folds = assign_folds(labels, [sample.group for sample in samples], _FOLDS)
     heads = {fold: fitted(np.flatnonzero(folds != fold)) for fold in np.unique(folds)}
-    unseen = np.stack([heads[fold].logits(vector) for fold, vector in zip(folds, vectors, strict=True)])
+    unseen = np.stack([heads[fold].layer.logits(vector) for fold, vector in zip(folds, vectors, strict=True)])
     copies = [is_near_copy(sample.training_distance) for sample in samples]
     rows = _testable(samples, np.array(copies, bool))
     calibrating = rows or list(range(len(samples)))
@@ -262,13 +272,13 @@ def adapt_to(samples: Sequence[AdaptationSample], base: ModelFile, set_aside: Co
         rare_classes=rare,
         near_copies=None if None in copies else copies.count(True),
         tested=len(rows),
-        before=count_readings([_predicted_by(old, samples[row]) for row in rows], card.thresholds),
+        before=count_readings([_predicted_by(_Head(old, known_ears), samples[row]) for row in rows], card.thresholds),
         after=count_readings(adapted if rows else [], thresholds),
         displaced=_displaced(labels, start.classes, before, after),
     )
     head = fitted(np.arange(len(samples)))
     changes = {
-        "outputs": (Output(name=DIAGNOSIS, classes=head.classes, temperature=temperature), *card.outputs[1:]),
+        "outputs": (Output(name=DIAGNOSIS, classes=start.classes, temperature=temperature), *card.outputs[1:]),
         "thresholds": thresholds,
         "options": {**card.options, "adapted_from": base.identity},
         "sources": (*card.sources, Source(name="adaptation", counts=outcome.counts)),
@@ -277,9 +287,13 @@ def adapt_to(samples: Sequence[AdaptationSample], base: ModelFile, set_aside: Co
     return Adaptation(replace(base, card=card.model_copy(update=changes), arrays=_arrays(base, head, samples)), outcome)
 
 
+def _is_new(label: str, known: Sequence[str]) -> bool:
+    return label not in known and not classes_under(label, known)
+
+
 def _rare_classes(samples: Sequence[AdaptationSample], known: Sequence[str]) -> Counter[str]:
     ears = Counter(label for label, _ in {(sample.label, sample.group) for sample in samples})
-    return Counter(s.label for s in samples if s.label not in known and ears[s.label] < FEWEST_EARS_OF_A_NEW_CLASS)
+    return Counter(s.label for s in samples if _is_new(s.label, known) and ears[s.label] < FEWEST_EARS_OF_A_NEW_CLASS)
 
 
 def _check_enough(samples: Sequence[AdaptationSample], set_aside: Sequence[str]) -> None:
@@ -316,15 +330,17 @@ def _testable(samples: Sequence[AdaptationSample], copies: Mask) -> list[int]:
     return np.flatnonzero(new).tolist() if len(np.unique(groups[new])) >= FEWEST_EARS else []
 
 
-def _predicted_by(head: LinearLayer, case: AdaptationSample, temperature: float = 1.0) -> tuple[Prediction, str]:
+def _predicted_by(head: _Head, case: AdaptationSample, temperature: float = 1.0) -> tuple[Prediction, str]:
     """The case's prediction as a model with this head gives it, and its label."""
-    output, logits = Output(name=DIAGNOSIS, classes=head.classes, temperature=temperature), head.logits(case.vectors)
+    classes, logits = head.layer.classes, head.layer.logits(case.vectors)
+    output, likeliest = Output(name=DIAGNOSIS, classes=classes, temperature=temperature), logits.mean(axis=0).argmax()
     scores = {
         "probabilities": probabilities_of(logits.mean(axis=0), output),
         "frame_probabilities": tuple(probabilities_of(frame, output) for frame in logits),
+        "familiarity": head.known_ears and head.known_ears.familiarity(case.vectors.mean(axis=0), likeliest),
     }
     segments = (case.prediction.segments[0].model_copy(update=scores),)
-    return case.prediction.model_copy(update={"classes": head.classes, "segments": segments}), case.label
+    return case.prediction.model_copy(update={"classes": classes, "segments": segments}), case.label
 
 
 def count_readings(labelled: Labelled, thresholds: Thresholds) -> ReadingCounts:
@@ -340,16 +356,20 @@ def count_readings(labelled: Labelled, thresholds: Thresholds) -> ReadingCounts:
 
 def _displaced(labels: Sequence[str], classes: Sequence[str], before: Floats, after: Floats) -> dict[str, str]:
     """Cross-validation cannot show what a class without cases loses, so this names the likely losers."""
-    sizes = Counter(labels)
+    sizes, has_case = Counter(labels), right_classes(classes, labels).any(axis=0)
     moves = Counter(
         (label, classes[old])
         for label, old, new in zip(labels, before.argmax(axis=1), after.argmax(axis=1), strict=True)
-        if classes[old] not in sizes and classes[new] == label
+        if not has_case[old] and agrees(classes[new], label)
     )
     return {label: absent for (label, absent), count in moves.items() if count > sizes[label] / 2}
 
 
-def _arrays(base: ModelFile, head: LinearLayer, samples: Sequence[AdaptationSample]) -> dict[str, Floats]:
-    fitted = (array.astype(np.float32) for array in (head.weights, head.bias))
+def _arrays(base: ModelFile, head: _Head, samples: Sequence[AdaptationSample]) -> dict[str, Floats]:
+    layer = (array.astype(np.float32) for array in (head.layer.weights, head.layer.bias))
+    fitted = {
+        **dict(zip(head_names(DIAGNOSIS), layer, strict=True)),
+        **(head.known_ears.arrays if head.known_ears else {}),
+    }
     hashes = [*map(bytes, base.arrays.get(TRAINING_HASHES, ())), *(sample.fingerprint for sample in samples)]
-    return {**base.arrays, **dict(zip(head_names(DIAGNOSIS), fitted, strict=True)), TRAINING_HASHES: hash_array(hashes)}
+    return {**base.arrays, **fitted, TRAINING_HASHES: hash_array(hashes)}

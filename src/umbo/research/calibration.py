@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
 
-from umbo.arrays import Floats
+from umbo.arrays import Floats, Mask
 from umbo.core.model.card import Thresholds
 from umbo.core.model.model import softmax
 from umbo.core.pipeline.decision import decide
 from umbo.core.pipeline.prediction import Prediction, Probabilities
-from umbo.vocabulary import HARMLESS, SERIOUS, Condition
+from umbo.vocabulary import HARMLESS, SERIOUS, Condition, agrees, classes_under
 
 _TEMPERATURES = np.geomspace(0.4, 5, 61)
 _MOST_MISSED = 0.02
@@ -22,7 +23,7 @@ Labelled: TypeAlias = Sequence[tuple[Prediction, str]]
 """One fold's predictions, none with an obstacle, each with its label."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class HeldOutLogits:
     """One model's scores on one question, for ears that it did not learn from."""
 
@@ -41,9 +42,18 @@ class HeldOutLogits:
 
     def loss(self, temperature: float) -> float:
         """The mean log loss over the ears whose class the model knows."""
-        rows = [row for row, label in enumerate(self.labels) if label in self.classes]
-        columns = [self.classes.index(self.labels[row]) for row in rows]
-        return float(-np.log(self.probabilities(temperature)[rows, columns] + 1e-9).mean()) if rows else 0.0
+        shares = (self.probabilities(temperature) * self._right).sum(axis=1)[self._right.any(axis=1)]
+        return float(-np.log(shares + 1e-9).mean()) if len(shares) else 0.0
+
+    @cached_property
+    def _right(self) -> Mask:
+        return right_classes(self.classes, self.labels)
+
+
+def right_classes(classes: Sequence[str], labels: Sequence[str]) -> Mask:
+    """Labels x classes: the label itself, or those that it stands for."""
+    meant = {label: (label,) if label in classes else classes_under(label, classes) for label in set(labels)}
+    return np.reshape([[name in meant[label] for name in classes] for label in labels], (-1, len(classes))).astype(bool)
 
 
 def fit_temperature(folds: Sequence[HeldOutLogits]) -> float:
@@ -56,7 +66,9 @@ def fit_thresholds(folds: Sequence[Labelled], floor: Thresholds) -> Thresholds:
 
     At most 2% of the diseased ears may be read as normal, and 0.5% of the seriously diseased as each of the others.
     """
-    normal = lowest_level(folds, floor, Condition.NORMAL, lambda label: label != Condition.NORMAL, _MOST_MISSED)
+    normal = lowest_level(
+        folds, floor, Condition.NORMAL, lambda label: not agrees(Condition.NORMAL, label), _MOST_MISSED
+    )
     others = {
         answer.value: level
         for answer in HARMLESS

@@ -11,6 +11,7 @@ from umbo.core.pipeline.outline import lesions_in
 from umbo.core.pipeline.prediction import Obstacle, Prediction
 from umbo.core.pipeline.reading import reading_of
 from umbo.core.tympanometry.entry import parse_entry
+from umbo.vocabulary import HARMLESS
 
 
 def read(*segments, **more):
@@ -163,10 +164,10 @@ def test_no_group_is_named_against_the_trace_or_for_two_ears():
 )
 def test_an_unfamiliar_ear_is_not_called_harmless_whatever_the_trace(likeliest, is_held_back):
     strange = segment(**{likeliest: 0.99}).model_copy(update={"familiarity": 0.2})
-    seen = prediction(strange, thresholds=Thresholds(familiar=0.3))
+    seen = prediction(strange, thresholds=Thresholds(familiar=dict.fromkeys(HARMLESS, 0.3)))
     reading = reading_of(seen, source="ear", age_months=480, tympanogram=parse_entry("A"))
     assert (reading.diagnosis is None, "looks unlike" in reading.reason) == (is_held_back, is_held_back)
-    assert read(strange, thresholds=Thresholds(familiar=0.1)).diagnosis == likeliest
+    assert read(strange, thresholds=Thresholds(familiar=dict.fromkeys(HARMLESS, 0.1))).diagnosis == likeliest
 
 
 def test_an_uncertain_ears_candidates_are_those_that_reach_the_models_level():

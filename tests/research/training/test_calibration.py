@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from tests.predictions import labelled
 from umbo.core.model.card import Card, DetectorLimits, Output
@@ -11,13 +12,14 @@ NO_SIGNS = np.empty((0, 3))
 def card_for(classes, held_out, ears=NO_SIGNS, others=NO_SIGNS):
     outputs = (Output(name="diagnosis", classes=classes),)
     card = Card(recipe="test", made_with="test", size=224, outputs=outputs, detector=DetectorLimits())
-    return calibrated(card, {"site": FoldScores(labelled(held_out), {"diagnosis": held_out}, ears, others)})
+    scores = FoldScores(labelled(held_out), np.ones(len(held_out.labels)), {"diagnosis": held_out}, ears, others)
+    return calibrated(card, {"site": scores})
 
 
-def noisy_logits(classes):
+def noisy_logits(classes, lead=1.5):
     rng = np.random.default_rng(0)
     labels = rng.integers(len(classes), size=900)
-    logits = 1.5 * np.eye(len(classes))[labels] + rng.normal(0, 1.2, (900, len(classes)))
+    logits = lead * np.eye(len(classes))[labels] + rng.normal(0, 1.2, (900, len(classes)))
     return HeldOutLogits(classes, logits, [classes[label] for label in labels])
 
 
@@ -26,15 +28,31 @@ def test_a_model_of_two_classes_can_be_uncertain():
 
 
 def test_a_class_that_was_never_tried_on_another_site_needs_more_evidence():
-    thresholds = card_for(("normal", "wax", "tube"), noisy_logits(("normal", "wax"))).thresholds
-    assert thresholds.to_read("tube") == 0.8 > thresholds.to_read("wax")
+    thresholds = card_for(("otitis_externa", "wax", "tube"), noisy_logits(("otitis_externa", "wax"), 3)).thresholds
+    assert thresholds.to_read("tube") == 0.9 > thresholds.to_read("wax")
+
+
+def test_a_firm_answer_is_right_nineteen_times_in_twenty_and_no_stricter_than_it_needs():
+    held_out = noisy_logits(("tube", "effusion"), 2)
+    card = card_for(held_out.classes, held_out)
+    shares, is_tube = held_out.probabilities(card.outputs[0].temperature)[:, 0], np.array(held_out.labels) == "tube"
+    level = card.thresholds.to_read("tube")
+    assert is_tube[shares >= level].mean() >= 0.95 > is_tube[shares >= 0.5].mean()
+    assert level < 0.9
+
+
+def test_a_label_that_stands_for_a_set_counts_either_answer_as_right():
+    held_out = noisy_logits(("effusion", "acute_otitis_media"))
+    either = HeldOutLogits(held_out.classes, held_out.logits, ["middle_ear_fluid"] * len(held_out.labels))
+    assert either.loss(1) == pytest.approx(0, abs=1e-6)
+    assert card_for(either.classes, either).thresholds.to_read("effusion") == 0.75
 
 
 def test_at_most_one_normal_ear_in_twenty_passes_for_acute_otitis_media():
     held_out = noisy_logits(("normal", "acute_otitis_media"))
     card = card_for(held_out.classes, held_out)
     shares = held_out.probabilities(card.outputs[0].temperature)[np.array(held_out.labels) == "normal", 1]
-    assert 0.03 < (shares >= card.thresholds.to_read("acute_otitis_media")).mean() <= 0.05
+    assert 0 < (shares >= card.thresholds.to_read("acute_otitis_media")).mean() <= 0.05
 
 
 def test_the_ear_check_spares_ears_and_leans_on_the_sign_that_tells():

@@ -41,8 +41,8 @@ class Thresholds(Value):
     """The probability from which a condition is among an uncertain ear's candidates."""
     group: Share = 0.95
     """The summed probability at which a group of conditions is named."""
-    familiar: float = Field(default=-1.0, ge=-1, le=1)
-    """The familiarity under which no harmless answer is given."""
+    familiar: dict[str, float] = Field(default_factory=dict)
+    """For each harmless answer, the familiarity under which it is not given."""
 
     def to_read(self, condition: str) -> float:
         return max(self.normal if condition == "normal" else self.read, self.by_class.get(condition, 0))

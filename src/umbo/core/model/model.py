@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from umbo.arrays import Floats, Rgb
 from umbo.core.model.card import DIAGNOSIS, Output
 from umbo.core.model.file import ModelError, ModelFile
+from umbo.core.model.known_ears import KnownEars
 from umbo.core.model.runtime import Graph
 from umbo.io.media.frame import resized
 
@@ -72,6 +73,7 @@ class Model:
         self._encode = _encoder_of(file)
         is_linear = self.card.head == "linear"
         self._head = LinearHead(file) if is_linear else GraphHead(Graph(file.head, "head"), self.card.outputs)
+        self.known_ears = KnownEars.in_file(file)
         self._close_up = Graph(file.close_up, "close-up network")
         self._filter = Graph(file.quality_filter, "quality filter")
 
@@ -112,6 +114,12 @@ class Model:
 
     def probabilities(self, vectors: Sequence[Floats]) -> dict[str, float]:
         return self.answers(vectors)[DIAGNOSIS]
+
+    def familiarity(self, vectors: Sequence[Floats], diagnosis: str) -> float | None:
+        """How much one ear resembles the training ears with that diagnosis, from -1 to 1."""
+        return self.known_ears and self.known_ears.familiarity(
+            np.mean(vectors, axis=0), self.card.classes.index(diagnosis)
+        )
 
     def rejects(self, views: Sequence[Rgb], good_share: float = 1.0) -> bool:
         """Whether the model's own quality filter, if it has one, asks for a retake.

@@ -254,8 +254,7 @@ def _doubt(segment: SegmentPrediction, thresholds: Thresholds) -> tuple[Reason, 
 
 def _is_unfamiliar(segment: SegmentPrediction, thresholds: Thresholds) -> bool:
     """What a model was never taught can pass for something harmless."""
-    familiarity = segment.familiarity
-    return segment.likeliest in HARMLESS and familiarity is not None and familiarity < thresholds.familiar
+    return segment.familiarity is not None and segment.familiarity < thresholds.familiar.get(segment.likeliest, -1)
 
 
 def _objection(segment: SegmentPrediction, thresholds: Thresholds) -> tuple[Reason, ...]:

@@ -10,7 +10,7 @@ from umbo.core.imaging.crop import Region, View
 from umbo.core.pipeline.prediction import Lesion, Outline, Point
 from umbo.vocabulary import Condition
 
-_REGIONS: dict[str, Region] = {
+REGIONS: dict[str, Region] = {
     Condition.WAX: Region.WAX,
     Condition.TYMPANOSCLEROSIS: Region.PLAQUE,
     Condition.CHRONIC_OTITIS_MEDIA: Region.HOLE,
@@ -28,7 +28,7 @@ _LINE, _HALO = (0, 229, 255), (0, 30, 40)  # cyan occurs in no ear
 
 def lesion_map(condition: str, regions: Floats) -> Floats | None:
     """The detector's map of a condition's lesion, where it has one."""
-    region = _REGIONS.get(condition)
+    region = REGIONS.get(condition)
     if region is None or regions[region].max() < _LEAST_REGION_PEAK:
         return None
     # A pale flake or a shadow on the canal wall is no plaque or hole.
@@ -45,7 +45,7 @@ def segmented_lesion(condition: str, view: View) -> Floats | None:
     """The same by Viscaino's segmentations, over `view`."""
     from umbo.core.imaging.viscaino import segment
 
-    mask = segment(view, _REGIONS[condition]) if condition in _REGIONS else None
+    mask = segment(view, REGIONS[condition]) if condition in REGIONS else None
     return None if mask is None else cv2.resize(mask.astype(np.float32), (_GRID, _GRID), interpolation=cv2.INTER_AREA)
 
 

@@ -151,6 +151,7 @@ def classified(segment: SegmentDetection, model: Model, vectors: Sequence[Floats
         **{name: getattr(segment, name) for name in SegmentDetection.model_fields},
         probabilities=probabilities,
         frame_probabilities=[model.probabilities([vector]) for vector in vectors] if vectors[1:] else [probabilities],
+        familiarity=model.familiarity(vectors, next(iter(probabilities))),
         findings={name: {finding_class(one): p for one, p in shares.items()} for name, shares in answers.items()},
     )
 

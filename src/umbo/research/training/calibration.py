@@ -10,19 +10,15 @@ from sklearn.metrics import roc_auc_score
 
 from umbo.arrays import Floats
 from umbo.core.model.card import DIAGNOSIS, Card, DetectorLimits, Thresholds
-from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature, fit_thresholds, lowest_level
+from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature
 from umbo.research.stats.rates import binary_rates
+from umbo.research.training.thresholds import thresholds_for
 from umbo.vocabulary import NO, NO_AOM, Condition, agrees
 
 _HEALTHY = (Condition.NORMAL, NO, NO_AOM, "none")
 _RATES = ("sensitivity", "specificity", "ppv", "npv")
 
 _MOST_EARS_REFUSED = 0.015
-_UNTESTED = 0.8
-_MORE_LIKELY_THAN_NOT = 0.5
-_CLEAR_OF_CHANCE = 0.2  # or a model of two classes could never be uncertain
-_MOST_NEEDLESS_ANTIBIOTICS = 0.05
-_NEED_NO_ANTIBIOTIC = (Condition.NORMAL, Condition.EFFUSION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +26,8 @@ class FoldScores:
     """One fold's left-out pictures, without those that would be retaken."""
 
     labelled: Labelled
+    weights: Floats
+    """Of each of those: one over the number of pictures of its ear or patient."""
     logits: Mapping[str, HeldOutLogits]
     """For each output."""
     ear_signs: Floats
@@ -51,28 +49,16 @@ def calibrated(card: Card, outcomes: dict[str, FoldScores]) -> Card:
     results: dict[str, Any] = {**card.results, "left_out": left_out}
     if len(outcomes) > 1:
         results["over_splits"] = spread_of(list(left_out.values()))
+    weights = np.concatenate([fold.weights for fold in outcomes.values()])
     is_set = card.thresholds != Thresholds()
     return card.model_copy(
         update={
             "outputs": tuple(outputs),
-            "thresholds": card.thresholds if is_set else _thresholds(card.classes, folds),
+            "thresholds": card.thresholds if is_set else thresholds_for(card.classes, folds, weights),
             "detector": card.detector and _ear_check(card.detector, list(outcomes.values())),
             "results": results,
         }
     )
-
-
-def _thresholds(classes: tuple[str, ...], folds: list[Labelled]) -> Thresholds:
-    everything = [one for fold in folds for one in fold]
-    tested = {label for prediction, label in everything if label in prediction.classes}
-    # A class that only one site has was never tried on another camera, so it needs more evidence.
-    by_class = {name: _UNTESTED for name in classes if name not in tested}
-    if (infection := Condition.ACUTE_OTITIS_MEDIA.value) in tested:
-        by_class[infection] = lowest_level(
-            [everything], Thresholds(), infection, _NEED_NO_ANTIBIOTIC.__contains__, _MOST_NEEDLESS_ANTIBIOTICS, 1.0
-        )
-    read = round(max(_MORE_LIKELY_THAN_NOT, 1 / len(classes) + _CLEAR_OF_CHANCE), 2)
-    return fit_thresholds(folds, Thresholds(read=read, normal=0.8, by_class=by_class))
 
 
 def _ear_check(detector: DetectorLimits, outcomes: list[FoldScores]) -> DetectorLimits:

@@ -61,7 +61,9 @@ def collect(plan: Plan, recipe: Recipe[Any, Any]) -> list[TrainingFile]:
     if (plan.not_ear or plan.outlines) and not recipe.has_detector:
         raise UsageError(f"--not-ear and --outlines are for the umbo recipe. {plan.recipe} uses the bundled ear check.")
     if plan.findings and not recipe.learns_findings:
-        raise UsageError(f"The {plan.recipe} recipe learns only the diagnosis. For --finding, use asan or shaikh.")
+        raise UsageError(
+            f"The {plan.recipe} recipe learns only the diagnosis. For --finding, use umbo, asan or shaikh."
+        )
     collection = read_collection(plan.data)
     names = finding_names(collection.columns, plan.findings) if recipe.learns_findings else []
     outlines = Outlines(plan.outlines) if plan.outlines else None

@@ -86,7 +86,16 @@ class FoldPredictions:
 
     def scores(self) -> FoldScores:
         logits = {output.name: self._logits(output) for output in self.card.outputs}
-        return FoldScores(self._labelled(DIAGNOSIS), logits, self._signs(of_ears=True), self._signs(of_ears=False))
+        pairs = zip(self.files, self.held_out, strict=True)
+        groups = [file.item.example.group for file, one in pairs if one.prediction.segments and file.item.example.label]
+        _, group_of, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+        return FoldScores(
+            self._labelled(DIAGNOSIS),
+            1 / sizes[group_of],
+            logits,
+            self._signs(of_ears=True),
+            self._signs(of_ears=False),
+        )
 
     def _labelled(self, output: str) -> list[tuple[Prediction, str]]:
         return [

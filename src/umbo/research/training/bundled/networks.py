@@ -15,7 +15,7 @@ from umbo.core.imaging.crop import Region, disc
 from umbo.research.training.networks import backbone, normalise
 
 _CANAL_WEIGHT = 0.15
-_FINDING_SCALE = 5
+FINDING_SCALE = 5
 
 WHOLE_VIEW_BACKBONE = "convnext_tiny.fb_in22k"
 WHOLE_VIEW_SIZE = 224
@@ -96,7 +96,7 @@ def attention(regions: Tensor, shrink: int = 1) -> Tensor:
 def findings(regions: Tensor) -> Tensor:
     """Each region's peak and area, which a mean over the cells would dilute."""
     flat = regions.flatten(2)
-    return _FINDING_SCALE * torch.cat([flat.topk(3).values.mean(dim=2), flat.mean(dim=2)], dim=1)
+    return FINDING_SCALE * torch.cat([flat.topk(3).values.mean(dim=2), flat.mean(dim=2)], dim=1)
 
 
 class _Block(nn.Module):

@@ -13,7 +13,6 @@ import numpy as np
 import torch
 from numpy.random import Generator
 from pydantic import Field
-from sklearn.linear_model import LogisticRegression
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -26,6 +25,7 @@ from umbo.core.pipeline.keyframes import ScoredFrame
 from umbo.io.media import Frame
 from umbo.progress import Advance
 from umbo.research.training.bundled.framing import AugmentedView, SourcePhoto
+from umbo.research.training.bundled.heads import linear_head
 from umbo.research.training.bundled.networks import CLOSE_UP_SIZE, WHOLE_VIEW_SIZE, CloseUp, Network, Tail, Trunk
 from umbo.research.training.cache import key_of, remember, remembered
 from umbo.research.training.networks import device, inference_type, mixed_precision
@@ -42,6 +42,7 @@ _Encode: TypeAlias = Callable[[Integers, range], Iterator[dict[str, Floats]]]
 _BATCH = 4  # small enough to stay in a CPU's cache
 _CHUNK = 500
 _FEWEST_SAMPLES = 100
+_AMPLE = 6000  # samples, of which one in each batch is enough for the first head
 
 _READ_AT_ONCE = 16
 
@@ -115,7 +116,7 @@ class FeatureCache:
     inputs: Floats
     """What the network's learning part takes."""
     pretrained: Floats
-    """The vector before any training, of one sample in each batch."""
+    """The vector before any training."""
     regions: Floats
     drum_seen: Floats
     shows_diagnosis: Floats
@@ -132,10 +133,13 @@ def build_feature_cache(data: Dataset, spec: NetworkSpec, *, seconds: float) -> 
         while batch := list(islice(samples, _BATCH)):
             inputs = frozen(torch.from_numpy(np.stack([sample.pixels for sample in batch])).to(device()))
             with mixed_precision(device().type):
-                vector = network(inputs[:1]).overall
+                vector = network(inputs[: 1 if spec.samples > _AMPLE else None]).overall
             yield {
                 "inputs": (inputs.half() if inputs.is_floating_point() else inputs).cpu().numpy(),
-                "pretrained": functional.pad(vector, (0, 0, 0, len(batch) - 1), value=torch.nan).half().cpu().numpy(),
+                "pretrained": functional.pad(vector, (0, 0, 0, len(batch) - len(vector)), value=torch.nan)
+                .half()
+                .cpu()
+                .numpy(),
                 "regions": np.array(
                     [network.targets(unknown if sample.regions is None else sample.regions) for sample in batch],
                     np.float16,
@@ -245,19 +249,13 @@ class FoldDataset:
 
     def first_head(self, width: int) -> nn.Linear:
         """A linear head on frozen features, so that fine-tuning starts without tearing them up."""
-        rows = self.labelled[
-            (self.right[self.labelled].sum(axis=1) == 1) & ~np.isnan(self.cache.pretrained[self.labelled, 0])
-        ]
+        has_vector = ~np.isnan(self.cache.pretrained[self.labelled, 0])
+        rows = self.labelled[has_vector & (self.right[self.labelled].sum(axis=1) == 1)]
         vectors, weights = self.cache.pretrained[rows].astype(np.float32), self.weights[rows]
-        mean, spread = vectors.mean(axis=0), vectors.std(axis=0) + 1e-3
-        fitted = LogisticRegression(C=0.01, tol=1e-2).fit(
-            (vectors - mean) / spread, self.right[rows].argmax(axis=1), weights / weights.mean()
+        weight, bias = linear_head(
+            vectors, self.right[rows].argmax(axis=1), len(self.classes), weights / weights.mean()
         )
-        head = nn.Linear(width, len(self.classes))
-        weight, bias = np.zeros(head.weight.shape), np.zeros(head.bias.shape)
-        classes = fitted.classes_[-len(fitted.coef_) :]  # two classes give one row, for the second
-        weight[classes, : len(mean)] = fitted.coef_ / spread
-        bias[classes] = fitted.intercept_ - fitted.coef_ @ (mean / spread)
+        head, weight = nn.Linear(width, len(self.classes)), np.pad(weight, ((0, 0), (0, width - weight.shape[1])))
         head.load_state_dict({"weight": torch.tensor(weight), "bias": torch.tensor(bias)})
         return head
 

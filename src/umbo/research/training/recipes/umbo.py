@@ -12,10 +12,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from umbo.arrays import Floats, Integers
+from umbo.core.imaging.crop import Region
 from umbo.core.model.card import DIAGNOSIS, Card, DetectorLimits
 from umbo.core.model.detector import appearance, unit
 from umbo.core.model.file import ModelFile
 from umbo.core.model.model import head_names
+from umbo.research.training.bundled.heads import with_heads, with_lesions
 from umbo.research.training.bundled.networks import (
     CLOSE_UP_BACKBONE,
     CLOSE_UP_SIZE,
@@ -78,6 +80,7 @@ class UmboLearner(Learner):
 class UmboRecipe(Recipe[UmboSettings, list[UmboLearner]]):
     settings_type = UmboSettings
     scheme = Scheme("few-sites")
+    learns_findings = True
     learns_sets = True
     needs_whole_frames = True
     has_detector = True
@@ -108,8 +111,14 @@ class UmboRecipe(Recipe[UmboSettings, list[UmboLearner]]):
         arrays = _joined_head(learners)
         if self._detects:
             arrays |= fit_detector(learners[0].network, self._datasets(job)[0], job.seed)
-        card = job.card.model_copy(update={"detector": DetectorLimits() if self._detects else None})
-        return ModelFile(card, arrays=arrays, **self._graphs(*(learner.network for learner in learners)))
+        detector = DetectorLimits() if self._detects else None
+        card = job.card.model_copy(update={"detector": detector, "outputs": job.card.outputs[:1]})
+        networks = [learner.network for learner in learners]
+        model = ModelFile(card, arrays=arrays, **self._graphs(*networks))
+        if self._detects:
+            ends = np.cumsum([network.vector_width for network in networks])
+            model = with_lesions(model, (ends - 2 * len(Region)).tolist())
+        return with_heads(model, job)
 
     def _datasets(self, job: TrainingJob) -> list[FoldDataset]:
         is_train = np.isin(np.arange(len(job.data.examples)), job.train_rows)
