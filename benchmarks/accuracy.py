@@ -2,11 +2,15 @@
 
 python -m benchmarks.accuracy WORK
 
-WORK is the folder that `umbo train --keep-work` left. Development data is read by the bundled model.
+WORK is the folder that `benchmarks.train_bundled` left. Of `ohio` and `brazil`, each fold's model reads the patients
+that it left out. Development data is read by the bundled model.
 """
 
+import csv
 import sys
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import compress, cycle
 from pathlib import Path
 
 import numpy as np
@@ -19,16 +23,20 @@ from umbo.core.model.model import load_model
 from umbo.core.model.runtime import on_all_cores
 from umbo.core.pipeline.predictor import Predictor
 from umbo.core.pipeline.reading import Reading, reading_of
+from umbo.core.protocol import EarFacts, Facts, plan_for
 from umbo.io.media import open_media
 from umbo.research.datasets.cases import read_cases
 from umbo.research.datasets.groups import group_cases
 from umbo.research.datasets.signature import signature_of
+from umbo.research.evaluation.overlap import is_near_copy, nearest_training_distance, new_to_the_model, training_hashes
 from umbo.research.stats.classification import auc
 from umbo.research.stats.intervals import Bootstrap, percentile
 from umbo.research.training.outlines import Outlines
-from umbo.vocabulary import as_known_to
+from umbo.vocabulary import GROUPS, HARMLESS, agrees, as_known_to
 
-SOURCES = ("chile", "teaching", "turkey")
+FOLDS = ("chile", "teaching", "turkey", "brazilohio")
+OWN_SITES = {"ohio": DATA / "ohio/labels.csv", "brazil": DATA / "brazil"}
+UNTAUGHT = ("foreign_body", "pseudomembranes")
 LABELS = Path(__file__).parents[1] / "labels"
 LESIONS = {"wax": Region.WAX, "tympanosclerosis": Region.PLAQUE, "chronic_otitis_media": Region.HOLE}
 AOM = "acute_otitis_media"
@@ -48,6 +56,18 @@ class Photo:
     def likeliest(self):
         return next(iter(self.reading.probabilities or ()), None)
 
+    @property
+    def is_right(self):
+        return bool(self.likeliest) and agrees(self.likeliest, self.label)
+
+    @property
+    def is_taught(self):
+        return any(agrees(name, self.label) for name in self.predictor.model.card.classes)
+
+    @property
+    def action(self):
+        return plan_for(Facts(ears=(EarFacts(suggestion=self.reading.suggestion),))).step.action
+
     def region(self, region):
         return [ellipse for ellipse in self.ellipses if ellipse.region is region]
 
@@ -58,19 +78,21 @@ def reader_of(path=None):
 
 
 def read_source(data, predictor, outlines):
-    classes = load_model().card.classes
-    cases = [case for case in read_cases(data) if data.is_file() or case.label in classes]
+    """Its labelled photos, without the ears and patients that the model learned from."""
+    classes, hashes = load_model().card.classes, training_hashes(predictor.model.file)
+    cases = [case for case in read_cases(data) if case.label]
 
     def read(case):
         selection = predictor.select(case.path)
-        return signature_of(selection, predictor.detector), reading_of(predictor.predict(selection), source="")
+        reading = reading_of(predictor.predict(selection), source="")
+        return signature_of(selection, predictor.detector), reading, nearest_training_distance(selection, hashes)
 
-    signatures, readings = zip(*on_all_cores(read, cases), strict=True)
+    signatures, readings, distances = zip(*on_all_cores(read, cases), strict=True)
+    groups = group_cases(cases, signatures)
+    is_new = new_to_the_model(np.array(list(map(is_near_copy, distances))), np.array(groups))
     return [
-        Photo(
-            case.path, case.label and as_known_to(case.label, classes), predictor, outlines.of(case.path) or (), *rest
-        )
-        for case, *rest in zip(cases, group_cases(cases, signatures), readings, strict=True)
+        Photo(case.path, as_known_to(case.label, classes), predictor, outlines.of(case.path) or (), *rest)
+        for case, *rest in compress(zip(cases, groups, readings, strict=True), is_new)
     ]
 
 
@@ -125,34 +147,70 @@ def reads(*conditions):
     return lambda photo: photo.reading.diagnosis in conditions
 
 
+def normal_of(photos, *, is_normal=True):
+    return [photo for photo in photos if (photo.label == "normal") == is_normal]
+
+
+def group_is_right(photo):
+    return any(agrees(member, photo.label) for member in GROUPS[photo.reading.group])
+
+
+def is_unfamiliar(photo):
+    return any(reason.code == "unfamiliar" for reason in photo.reading.reasons)
+
+
 def overall(sets):
     header("", *sets)
-    taught = {name: [p for p in photos if p.label in p.predictor.model.card.classes] for name, photos in sets.items()}
+    diseased = partial(normal_of, is_normal=False)
     figures = {
-        "Photos, ear groups": lambda photos: f"{len(photos)}, {len({p.group for p in photos})}",
+        "Photos, ears or patients": lambda photos: f"{len(photos)}, {len({p.group for p in photos})}",
         "AUC, normal against abnormal": auc_of_normal,
-        "Top-1": lambda photos: share(photos, lambda p: p.likeliest == p.label),
+        "Top-1": lambda photos: share(photos, lambda p: p.is_right),
         "`read`": lambda photos: share(photos, lambda p: p.reading.diagnosis),
-        "Right, of those": lambda photos: share(
-            [p for p in photos if p.reading.diagnosis], lambda p: p.likeliest == p.label
-        ),
-        "Diseased, `read` as normal": lambda photos: share([p for p in photos if p.label != "normal"], reads("normal")),
+        "Right, of those": lambda photos: share([p for p in photos if p.reading.diagnosis], lambda p: p.is_right),
+        "Diseased, `read` as normal": lambda photos: share(diseased(photos), reads("normal")),
+        "Normal, `read` as normal": lambda photos: share(normal_of(photos), reads("normal")),
         "`retake` or `not_an_ear`": lambda photos: share(photos, is_refused),
+        "Truth among `candidates`": lambda photos: share(
+            photos, lambda p: any(agrees(name, p.label) for name in p.reading.candidates or ())
+        ),
+        "Their mean number": lambda photos: (
+            f"{np.mean([len(p.reading.candidates) for p in photos if p.likeliest]):.2f}"
+        ),
+        "Right, of those given a `group`": lambda photos: count([p for p in photos if p.reading.group], group_is_right),
+        "Called unfamiliar": lambda photos: share(photos, is_unfamiliar),
+        "Diseased, with a next step": lambda photos: share(diseased(photos), lambda p: p.action != "none"),
+        "The same without tympanosclerosis": lambda photos: share(
+            [p for p in diseased(photos) if p.label != "tympanosclerosis"], lambda p: p.action != "none"
+        ),
+        "Normal, with the step `none`": lambda photos: share(normal_of(photos), lambda p: p.action == "none"),
+        "Normal, sent to a specialist": lambda photos: count(normal_of(photos), lambda p: p.action == "specialist"),
     }
     for name, figure in figures.items():
         row(name, *map(figure, sets.values()))
-    row("Top-1, classes that it was taught", *map(figures["Top-1"], taught.values()))
 
 
 def by_class(sets):
     header("Top-1 of", *sets)
-    for label in load_model().card.classes:
-        cells = []
-        for photos in sets.values():
-            own = [photo for photo in photos if photo.label == label]
-            is_taught = not own or label in own[0].predictor.model.card.classes
-            cells.append(share(own, lambda p: p.likeliest == p.label) if is_taught else "not taught")
-        row(f"`{label}`", *cells)
+    for label in sorted({photo.label for photos in sets.values() for photo in photos}):
+        own = ([photo for photo in photos if photo.label == label] for photos in sets.values())
+        row(f"`{label}`", *(share(photos, lambda p: p.is_right) for photos in own))
+
+
+def sizes(photos):
+    with (LABELS / "sizes.csv").open(encoding="utf-8") as stream:
+        bands = {DATA / one["path"]: one["band"] for one in csv.DictReader(stream) if one["measure"] == "wax"}
+    measured = [photo for photo in photos if photo.reading.measurements and photo.path in bands]
+    row(
+        "Wax's band is the labelled one", count(measured, lambda p: p.reading.measurements["wax"].band == bands[p.path])
+    )
+
+
+def untaught(name, photos):
+    row(f"{name}: `read` as normal, wax or tympanosclerosis", count(photos, reads(*HARMLESS)))
+    row("Called abnormal", count(photos, lambda p: p.reading.abnormal))
+    row("Called unfamiliar", count(photos, is_unfamiliar))
+    row("With a next step", count(photos, lambda p: p.action != "none"))
 
 
 def peak_is_on_lesion(photo):
@@ -188,11 +246,10 @@ def safety(left_out, development):
     for name, alter in (("A drum three quarters covered", change.covered), ("The canal alone", change.canal_alone)):
         hidden = changed(normal, lambda pixels, photo, alter=alter: alter(pixels, photo.region(Region.DRUM)[0]))
         row(f"{name}, `read` as normal", count(hidden, reads("normal")))
-    untaught = [p for p in development if p.label and p.label not in p.predictor.model.card.classes]
-    row(
-        "Untaught conditions `read` as normal, wax or tympanosclerosis",
-        count(untaught, reads("normal", *list(LESIONS)[:2])),
-    )
+    untaught("Untaught conditions in the development photos", [p for p in development if not p.is_taught])
+    left = [case.path for case in read_cases(DATA / "turkey") if case.label in UNTAUGHT]
+    untaught("The classes of turkey that were left out", changed([Photo(path, None, Predictor()) for path in left]))
+    sizes([*everything, *development])
     row("Development photos refused", count(development, is_refused))
 
     marked = [p for p in [*everything, *development] if p.label in LESIONS and p.region(LESIONS[p.label])]
@@ -206,8 +263,9 @@ def non_ears(predictors):
     header("Kind left out", "`not_an_ear`", "In a black circle", "`read`")
     kinds = sorted(folder for folder in (DATA / "not-ear").iterdir() if folder.is_dir())
     bare, circled = [], []
-    for at, folder in enumerate(kinds):  # as training deals them to its folds
-        photos = [Photo(path, None, predictors[at % len(predictors)]) for path in sorted(folder.iterdir())]
+    kinds = {folder: predictors[name] for folder, name in zip(kinds, cycle(FOLDS)) if name in predictors}
+    for folder, predictor in kinds.items():  # as training deals them to its folds
+        photos = [Photo(path, None, predictor) for path in sorted(folder.iterdir())]
         bare.append(changed(photos))
         circled.append(altered(photos, change.in_a_circle))
     for name, plain, in_circle in zip(
@@ -221,15 +279,19 @@ def non_ears(predictors):
 
 def main(work):
     outlines = Outlines(LABELS / "outlines.csv")
-    predictors = {source: reader_of(work / f"without-{source}.umbo") for source in SOURCES}
-    left_out = {source: read_source(DATA / source, predictor, outlines) for source, predictor in predictors.items()}
+    predictors = {name: reader_of(path) for name in FOLDS if (path := work / f"without-{name}.umbo").exists()}
+    of_sources = {name: predictor for name, predictor in predictors.items() if (DATA / name).is_dir()}
+    left_out = {name: read_source(DATA / name, predictor, outlines) for name, predictor in of_sources.items()}
+    for site, data in OWN_SITES.items():
+        left_out[f"{site}, by patient"] = [p for one in of_sources.values() for p in read_source(data, one, outlines)]
+        if "brazilohio" in predictors:
+            left_out[site] = read_source(data, predictors["brazilohio"], outlines)
     other = read_source(DATA / "other-cameras/labels.csv", Predictor(), Outlines(LABELS / "outlines-other-cameras.csv"))
-    known = [photo for photo in other if photo.label in photo.predictor.model.card.classes]
-    stand_in = altered(left_out["chile"][::4], change.borderless)
-    overall({**left_out, "chile, made borderless": stand_in, "development": known})
-    by_class({**left_out, "development": known})
+    sets = {name: [p for p in photos if p.is_taught] for name, photos in {**left_out, "development": other}.items()}
+    overall(sets)
+    by_class(sets)
     safety(left_out, other)
-    non_ears(list(predictors.values()))
+    non_ears(predictors)
 
 
 if __name__ == "__main__":

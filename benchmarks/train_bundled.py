@@ -7,6 +7,7 @@ import csv
 import sys
 from pathlib import Path
 
+from benchmarks.accuracy import LABELS, OWN_SITES, UNTAUGHT
 from benchmarks.measure import DATA
 from umbo.cli.terminal import progress
 from umbo.io.media import find_media
@@ -15,10 +16,7 @@ from umbo.research.training.plan import Plan, Scheme
 from umbo.research.training.run import train
 from umbo.vocabulary import MIDDLE_EAR_FLUID, Condition
 
-LABELS = Path(__file__).parents[1] / "labels"
-OWN_SITES = ("brazil", "ohio")
 DRUM_FEATURES = ("position", "translucency", "distinct_erythema")  # the others agree too poorly with their labels
-UNTAUGHT = ("foreign_body", "pseudomembranes")
 
 
 def rows():
@@ -45,7 +43,7 @@ def plan_for(out):
     return Plan(
         data=(table,),
         out=out,
-        scheme=Scheme("sites", own_sites=OWN_SITES),
+        scheme=Scheme("sites", own_sites=tuple(sorted(OWN_SITES))),
         exclude=UNTAUGHT,
         not_ear=DATA / "not-ear",
         outlines=LABELS / "outlines.csv",

@@ -47,7 +47,7 @@ def real_data():
 def ears(real_data):
     """Clear photos of known conditions. The bundled model learned from them, so they prove no accuracy."""
     return {
-        "normal": real_data / "teaching/No_Effusion/001.jpg",
+        "normal": real_data / "teaching/No_Effusion/002.jpg",
         "wax": real_data / "chile/train/Earwax plug/e1.jpg",
         "acute_otitis_media": real_data / "teaching/AOM/001.jpg",
     }

@@ -8,6 +8,7 @@ import umbo
 from tests.predictions import prediction, segment
 from umbo.core.model.card import Card, Output, Thresholds
 from umbo.core.model.file import ModelFile
+from umbo.core.model.known_ears import KnownEars
 from umbo.core.model.model import BUNDLED, Model, load_model
 from umbo.errors import UmboError
 from umbo.language import translated_by
@@ -62,6 +63,31 @@ def test_a_new_camera_is_learned_and_a_class_without_cases_is_kept():
     assert accuracy(adapted.model, effusion) >= accuracy(BASE, effusion) > 0.2
     assert adapted.outcome.warnings == []
     assert adapted.model.card.thresholds.normal >= 0.85
+
+
+def test_a_label_that_stands_for_a_set_teaches_its_classes_and_is_no_new_one():
+    cases = [
+        case if case.label == "normal" else replace(case, label="effusion_or_wax")
+        for case in synthetic(["normal", "normal", "wax", "effusion"], 10)
+    ]
+    adapted = adapt_to(cases, BASE, Counter())
+    assert adapted.model.card.classes == CLASSES
+    unseen = synthetic(["wax", "effusion"], 25, seed=1)
+    assert accuracy(BASE, unseen) < 0.5 < 0.9 < accuracy(adapted.model, unseen)
+
+
+def test_a_models_known_ears_spare_a_class_without_cases_and_come_to_know_the_camera():
+    trained = np.stack([MEANS[name] for name in CLASSES])
+    knowing = replace(BASE, arrays={**BASE.arrays, **KnownEars.of(trained, np.eye(3, dtype=bool)).arrays})
+    cases, normal = synthetic(["wax", "effusion"], 20), synthetic(["normal"], 50, seed=1)
+    plain, spared = (adapt_to(cases, base, Counter()).model for base in (BASE, knowing))
+
+    def lead(file):
+        return np.mean([Model(file).probabilities(case.vectors)["normal"] for case in normal])
+
+    assert lead(spared) > lead(plain)
+    [wax] = synthetic(["wax"], 1, seed=2)
+    assert Model(spared).familiarity(wax.vectors, "wax") > Model(knowing).familiarity(wax.vectors, "wax") + 0.1
 
 
 def test_a_new_class_is_added():

@@ -54,8 +54,9 @@ def assert_report_agrees(report, readings):
 def without_close_up(file):
     """Like a model of the papers' recipes, which cache views alone."""
     width = len(load_model().encode(np.zeros((file.card.size, file.card.size, 3), np.uint8))["vector"])
-    card = file.card.model_copy(update={"second_look": False, "close_up_size": None})
-    arrays = {**file.arrays, "diagnosis.weights": 2 * file.arrays["diagnosis.weights"][:, :width]}
+    card = file.card.model_copy(update={"second_look": False, "close_up_size": None, "outputs": file.card.outputs[:1]})
+    kept = {name: array for name, array in file.arrays.items() if not name.startswith("known.")}
+    arrays = {**kept, "diagnosis.weights": 2 * file.arrays["diagnosis.weights"][:, :width]}
     return replace(file, card=card, arrays=arrays, close_up=b"")
 
 

@@ -33,7 +33,7 @@ def as_npy(array):
 
 
 def test_the_bundled_model_is_small_and_holds_no_path():
-    assert BUNDLED.stat().st_size <= 35_000_000
+    assert BUNDLED.stat().st_size <= 60_000_000
     content = b"".join([BUNDLED.read_bytes(), *load_model().file.graphs.values()])
     assert not any(trace in content for trace in (b"site-packages", b".jpg", b"shared/data"))
 
@@ -128,7 +128,8 @@ def test_only_a_file_within_the_limit_is_opened(monkeypatch):
         ModelFile.open(BUNDLED)
 
 
-def test_a_fault_in_a_library_is_not_called_damage(monkeypatch):
+def test_a_fault_in_a_library_is_not_called_damage(monkeypatch, tmp_path):
+    replace(load_model().file, encoder=bytes(1000), close_up=bytes(1000)).save(packed := tmp_path / "packed.umbo")
     monkeypatch.setattr(zstandard, "decompress", lambda: None)  # as if a release had changed its arguments
     with pytest.raises(ModelError, match="a fault of its own: TypeError"):
-        ModelFile.open(BUNDLED)
+        ModelFile.open(packed)

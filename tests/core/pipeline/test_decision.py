@@ -25,8 +25,15 @@ def test_normal_needs_stronger_prediction_than_a_disease():
     assert read(segment(normal=0.9)).abnormal is False
 
 
-def test_a_glimpse_of_the_drum_is_never_normal():
-    reading = read(segment(normal=0.99, shows_drum=False))
+def test_nothing_is_said_of_a_drum_that_is_not_in_view():
+    findings = {"position": {"bulging": 0.9, "neutral": 0.1}}
+    seen, hidden = (read(segment(wax=0.95, findings=findings, shows_drum=shows)) for shows in (True, False))
+    assert (seen.drum_features["position"].answer, hidden.drum_features) == ("bulging", None)
+
+
+@pytest.mark.parametrize("lacking", ["shows_drum", "shows_whole_drum"])
+def test_a_glimpse_of_the_drum_is_never_normal(lacking):
+    reading = read(segment(normal=0.99).model_copy(update={lacking: False}))
     assert (reading.status, reading.abnormal) == ("uncertain", None)
     assert "Too little of the drum" in reading.reason
 
@@ -170,7 +177,7 @@ def test_an_unfamiliar_ear_is_not_called_harmless_whatever_the_trace(likeliest, 
     assert read(strange, thresholds=Thresholds(familiar=dict.fromkeys(HARMLESS, 0.1))).diagnosis == likeliest
 
 
-def test_an_uncertain_ears_candidates_are_those_that_reach_the_models_level():
-    unsure = segment(effusion=0.45, normal=0.4, tube=0.08, wax=0.04)
+def test_an_uncertain_ears_candidates_are_those_that_add_up_to_the_models_level():
+    unsure = segment(effusion=0.46, normal=0.4, tube=0.08, wax=0.04)
     assert read(unsure).candidates == ("effusion", "normal")
-    assert read(unsure, thresholds=Thresholds(candidate=0.05)).candidates == ("effusion", "normal", "tube")
+    assert read(unsure, thresholds=Thresholds(candidates=0.9)).candidates == ("effusion", "normal", "tube")

@@ -24,13 +24,26 @@ def sides(fold, examples, key):
 
 def test_each_site_and_each_kind_of_non_ear_is_left_out_whole_and_once():
     not_ears = [
-        Example(Path(), None, kind, f"{kind}{at}") for kind in ("desk", "skin", "throat", "x") for at in range(3)
+        Example(Path(), None, kind, f"{kind}{at}", is_ear=False)
+        for kind in ("desk", "skin", "throat", "x")
+        for at in range(3)
     ]
     examples = [*ears("a", 4), *ears("b", 4), *ears("c", 4), *not_ears]
     folds = folds_of(examples, FEW, seed=0)
     assert sorted(row for fold in folds for row in fold.left_out) == list(range(len(examples)))
     for fold in folds:
         train_rows, left_out = sides(fold, examples, lambda example: example.site)
+        assert not train_rows & left_out
+
+
+def test_an_own_sites_patients_are_dealt_among_the_folds_and_then_left_out_together():
+    examples = [*ears("a", 4), *ears("b", 4), *ears("own", 8, photos_an_ear=2)]
+    *by_site, last = folds_of(examples, Scheme("sites", own_sites=("own",)), seed=0)
+    assert [len(fold.left_out) for fold in by_site] == [16, 16]
+    assert sorted(row for fold in by_site for row in fold.left_out) == list(range(len(examples)))
+    assert {examples[row].site for row in last.left_out} == {"own"}
+    for fold in (*by_site, last):
+        train_rows, left_out = sides(fold, examples, lambda example: example.group)
         assert not train_rows & left_out
 
 

@@ -64,20 +64,25 @@ def test_a_trained_model_tells_unseen_synthetic_ears_apart_and_has_detector(cli,
     assert detection.signs.familiarity > Detector(model).detect(view_of(desk(seed=9))).signs.familiarity
 
 
-def test_a_close_up_network_learns_beside_the_first_and_the_pair_packs_within_the_bundled_limit(
-    cli, data, tmp_path, monkeypatch
-):
-    monkeypatch.setattr("umbo.research.training.bundled.samples._FOR_ROUNDING", 16)
-    run = cli("train", data, "--out", tmp_path / "own.umbo", *QUICK, "--set", "close_up_steps=3", "--keep-work")
+def test_a_close_up_network_learns_beside_the_first_from_sets_of_labels_and_a_drum_feature(cli, data, tmp_path):
+    names = {"Normal": ("normal", "neutral"), "Blue spot": ("tube", "bulging")}
+    rows = [",".join([str(path), *names[path.parent.name]]) for path in sorted(data.glob("*/*.jpg"))]
+    save(marked_ear(60, None), data / "either.jpg")
+    (data / "labels.csv").write_text("\n".join(["path,label,position", *rows, "either.jpg,Tube or normal,"]))
+    options = (*QUICK, "--set", "close_up_steps=3", "--keep-work")
+    run = cli("train", data / "labels.csv", "--out", tmp_path / "own.umbo", *options)
     assert run.status == 0, run.err
     assert not list(tmp_path.glob("own.umbo.work/run-*/*.checkpoint"))
-    assert (tmp_path / "own.umbo").stat().st_size < 35e6
+    assert (tmp_path / "own.umbo").stat().st_size < 60e6
 
     model = load_model(tmp_path / "own.umbo")
     assert (model.card.results["steps"], model.card.results["close_up"]["steps"]) == (8, 3)
     weights, views = model.file.arrays["diagnosis.weights"], [view_of(marked_ear(70, c)) for c in COLOURS.values()]
     normal, spotted = map(model.vector, views)
-    votes = (weights[0] - weights[1]) * (spotted - normal)  # for the spot
+    assert (model.card.classes, model.card.sources[0].counts["normal_or_tube"]) == (("normal", "tube"), 1)
+    assert [next(iter(model.answers([one])["position"])) for one in (normal, spotted)] == ["neutral", "bulging"]
+    assert model.familiarity([normal], "normal") > 0 > model.familiarity([spotted], "normal")
+    votes = (weights[1] - weights[0]) * (spotted - normal)  # for the spot
     first, second = np.split(votes, [len(model.encode(views[0])["vector"])])
     assert min(first.sum(), second.sum()) > 0.5
 
@@ -113,7 +118,7 @@ def test_the_exported_encoder_agrees_with_the_network():
         (("--set", "speed=9"), 2, "settings are samples"),
         (("--split", "folds:1"), 2, "folds:N"),
         (("--split", "sites"), 1, "needs two sites"),
-        (("--finding", "tube"), 2, "learns only the diagnosis"),
+        (("--finding", "tube", "--recipe", "lu"), 2, "learns only the diagnosis"),
         (("--not-ear", "absent"), 1, "no folder of pictures"),
     ],
 )

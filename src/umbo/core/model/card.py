@@ -37,8 +37,8 @@ class Thresholds(Value):
     abnormal: Share = 0.7
     """The probability of any disease above which an uncertain ear is said to look abnormal."""
     still_likely: Share = 0.15
-    candidate: Share = 0.1
-    """The probability from which a condition is among an uncertain ear's candidates."""
+    candidates: Share = 0.85
+    """An uncertain ear's candidates are the likeliest conditions whose probabilities add up to this."""
     group: Share = 0.95
     """The summed probability at which a group of conditions is named."""
     familiar: dict[str, float] = Field(default_factory=dict)
@@ -55,6 +55,8 @@ class DetectorLimits(Value):
     ear_bias: float = 0.0
     """A view is an ear when its `EarSigns`, weighted, plus this bias are above zero."""
     least_drum_seen: Share = 0.6
+    whole_drum: Share = 0.85
+    """The `drum_seen` that a normal answer needs. 99% of left-out normal ears reach it."""
     least_coverage: Share = 0.05
 
 

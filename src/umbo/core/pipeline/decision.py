@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 
 from umbo.core.model.card import Thresholds
-from umbo.core.pipeline.measurements import Measure, Measurement, code_of, measurements_of
+from umbo.core.pipeline.measurements import Measurement
 from umbo.core.pipeline.prediction import CONDITION_OF, PRESENT, Obstacle, Prediction, SegmentPrediction, ranked
 from umbo.core.pipeline.reasons import Code, Reason
 from umbo.core.tympanometry.agreement import THRESHOLD, Agreement, agreement_of, algorithm_1, tympanometry_decision
@@ -81,7 +81,7 @@ class Decision:
     abnormal: bool | None = None
     group: str | None = None
     """What can be said firmly of an uncertain ear."""
-    measurements: dict[Measure, Measurement] | None = None
+    measurements: dict[str, Measurement] | None = None
     obstacle: Obstacle | None = None
     segments: tuple[SegmentSummary, ...] | None = None
     fusion: Fusion | None = None
@@ -137,9 +137,10 @@ def _refused(obstacle: Obstacle, trace: Meaning | None, rule: Rule) -> Decision:
 
 
 def _measured(decision: Decision, segment: SegmentPrediction) -> Decision:
-    found = measurements_of(decision.candidates[0], segment.shares)
-    said = (Reason(code=code_of(*one)) for one in found.items())
-    return replace(decision, reasons=(*decision.reasons, *said), measurements=found or None)
+    if decision.diagnosis != Condition.WAX or segment.wax_share is None:
+        return decision
+    wax = Measurement.of_wax(segment.wax_share)
+    return replace(decision, reasons=decision.reasons + _because(wax.code), measurements={"wax": wax})
 
 
 def _grouped(decision: Decision, segment: SegmentPrediction, thresholds: Thresholds) -> Decision:
@@ -219,12 +220,9 @@ def _judged(segment: SegmentPrediction, thresholds: Thresholds) -> Decision:
         candidates = (likeliest, *_also_likely(segment, thresholds))
         return Decision(_because(Code.LOOKS_LIKE, likeliest), likeliest, candidates, abnormal)
 
-    least = min(thresholds.candidate, thresholds.still_likely)
-    count = max(
-        2,
-        min(_MOST_CANDIDATES, sum(share >= least for share in shares.values())),
-        1 + len(_also_likely(segment, thresholds)),
-    )
+    count = max(2, 1 + len(_also_likely(segment, thresholds)))
+    while count < _MOST_CANDIDATES and sum(shares[condition] for condition in order[:count]) < thresholds.candidates:
+        count += 1
     lesions = segment.mapped if likeliest == Condition.NORMAL else ()
     possible = dict.fromkeys([*order[:count], *(as_known_to(CONDITION_OF[lesion], order) for lesion in lesions)])
     # Only a diagnosis of `normal` says that an ear is not abnormal.
@@ -243,7 +241,7 @@ def _also_likely(segment: SegmentPrediction, thresholds: Thresholds) -> list[str
 def _doubt(segment: SegmentPrediction, thresholds: Thresholds) -> tuple[Reason, ...]:
     """Why the likeliest condition cannot be stood behind. Empty if it can."""
     likeliest = segment.likeliest
-    if likeliest == Condition.NORMAL and not segment.shows_drum:
+    if likeliest == Condition.NORMAL and not (segment.shows_drum and segment.shows_whole_drum):
         return _because(Code.DRUM_NOT_SEEN) + _because(Code.STOP_ON_PAIN)
     if thresholds.to_read(likeliest) >= 1:
         return _because(Code.NEVER_READ, likeliest)
@@ -261,8 +259,9 @@ def _objection(segment: SegmentPrediction, thresholds: Thresholds) -> tuple[Reas
     """What speaks against the likeliest condition, however probable it is."""
     likeliest, scores = segment.likeliest, segment.scores
     is_normal = likeliest == Condition.NORMAL
+    signs = [Reason(code=sign) for sign in _signs_of_disease(segment) if is_normal]
     if _is_unfamiliar(segment, thresholds):
-        return _because(Code.UNFAMILIAR)
+        return (*_because(Code.UNFAMILIAR), *signs)
     likely = dict.fromkeys([*_also_likely(segment, thresholds), *segment.conditions_found(thresholds.still_likely)])
     if likeliest in HARMLESS and (serious := [condition for condition in likely if condition in SERIOUS]):
         return _because(Code.MAY_HIDE, likeliest, *serious)
@@ -270,7 +269,7 @@ def _objection(segment: SegmentPrediction, thresholds: Thresholds) -> tuple[Reas
     if likeliest == Condition.WAX and drum_seen >= _PLAIN_DRUM_SEEN and coverage >= _PLAIN_DRUM_COVERAGE:
         return _because(Code.WAX_BESIDE_DRUM)
     if is_normal and _is_contradicted(segment, PRESENT):
-        return (*_because(Code.NORMAL_CONTRADICTED), *(Reason(code=sign) for sign in _signs_of_disease(segment)))
+        return (*_because(Code.NORMAL_CONTRADICTED), *signs)
     if is_normal and segment.least_normal < 1 - thresholds.abnormal:
         return _because(Code.FRAMES_DISAGREE)
     return ()

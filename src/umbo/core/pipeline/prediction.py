@@ -7,7 +7,6 @@ from typing import Literal, Self
 from pydantic import Field
 
 from umbo.core.model.card import DIAGNOSIS, Thresholds
-from umbo.core.pipeline.measurements import Measure
 from umbo.values import Value
 from umbo.vocabulary import NO, YES, Condition, condition_of
 
@@ -57,10 +56,12 @@ class SegmentDetection(Value):
     frame_times_s: tuple[float, ...] = (0.0,)
     """Of the frames that are read: best first, or in time order from a paper's sampler."""
     shows_drum: bool
+    shows_whole_drum: bool = True
+    """Or enough of it to be called normal."""
     mapped: tuple[Lesion, ...] = ()
     """The lesions that stand out in the detector's maps."""
-    shares: dict[Measure, float] = Field(default_factory=dict)
-    """Of the drum that a hole takes up, and of the view that wax blocks, where the maps show one."""
+    wax_share: float | None = None
+    """Of the view that wax blocks, if the maps show any."""
     scores: FrameScores | None = None
     """Of the best frame."""
 

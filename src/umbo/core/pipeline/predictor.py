@@ -14,7 +14,7 @@ from umbo.core.model.detector import Detector
 from umbo.core.model.model import Encoding, Model, load_model
 from umbo.core.pipeline.inputs import ModelInput, sample
 from umbo.core.pipeline.keyframes import Keyframe
-from umbo.core.pipeline.measurements import shares_in
+from umbo.core.pipeline.measurements import wax_share
 from umbo.core.pipeline.outline import lesion_map, lesions_in, segmented_lesion, trace
 from umbo.core.pipeline.prediction import (
     CONDITION_OF,
@@ -137,8 +137,9 @@ def detected(segment: Segment, inputs: Sequence[ModelInput], detector: Detector)
         panel=segment.panel,
         frame_times_s=tuple(round(frame.time_s, 2) for frame in inputs),
         shows_drum=any(detection.shows_drum(detector.limits) for detection in detections),
+        shows_whole_drum=any(detection.drum_seen >= detector.limits.whole_drum for detection in detections),
         mapped=lesions_in([detection.regions for detection in detections]),
-        shares=shares_in([detection.regions for detection in detections]),
+        wax_share=wax_share([detection.regions for detection in detections]),
         scores=segment.keyframes[0].scores,
     )
 

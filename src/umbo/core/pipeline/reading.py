@@ -14,7 +14,7 @@ from umbo.core.pipeline.decision import (
     decide,
     obstacle_reasons,
 )
-from umbo.core.pipeline.measurements import Measure, Measurement
+from umbo.core.pipeline.measurements import Measurement
 from umbo.core.pipeline.prediction import FrameScores, Obstacle, Outline, Prediction, SegmentPrediction
 from umbo.core.pipeline.reasons import Code, Reason
 from umbo.core.protocol import NextStep, Screen, Suggestion, View
@@ -112,7 +112,7 @@ class Reading(Value):
     fusion: Fusion | None = None
     findings: dict[str, Finding] | None = None
     drum_features: dict[str, Finding] | None = None
-    measurements: dict[Measure, Measurement] | None = None
+    measurements: dict[str, Measurement] | None = None
     not_assessed: str | None = None
     frame_times_s: tuple[float, ...] | None = None
     scores: FrameScores | None = None
@@ -239,7 +239,7 @@ def reading_of(
             "frames_used": len(clearest.frame_times_s),
             "frame_times_s": clearest.frame_times_s,
             "findings": _findings(clearest, of_the_drum=False),
-            "drum_features": _findings(clearest, of_the_drum=True),
+            "drum_features": _findings(clearest, of_the_drum=True) if clearest.shows_drum else None,
             "not_assessed": _not_assessed([*prediction.classes, *clearest.conditions_found(least=0)]),
             "outline": clearest.outline,
         }

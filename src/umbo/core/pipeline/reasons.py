@@ -37,10 +37,7 @@ class Code(StrEnum):
     MIDDLE_EAR_FLUID = auto()
     DRUM_OPENING = auto()
     CANAL_PROBLEM = auto()
-    # One for each band of a measurement
-    HOLE_SMALL = auto()
-    HOLE_MEDIUM = auto()
-    HOLE_LARGE = auto()
+    # One for each band of wax
     WAX_UNDER_HALF = auto()
     WAX_OVER_HALF = auto()
     WAX_NEARLY_ALL = auto()
@@ -121,9 +118,6 @@ _SENTENCES = {
     Code.MIDDLE_EAR_FLUID: N_("There is fluid behind the drum. The picture cannot tell whether it is infected."),
     Code.DRUM_OPENING: N_("The drum has an opening. The picture cannot tell a perforation from a ventilation tube."),
     Code.CANAL_PROBLEM: N_("The canal is blocked or inflamed. The picture cannot tell which."),
-    Code.HOLE_SMALL: N_("The hole seems to take up a quarter of the drum or less."),
-    Code.HOLE_MEDIUM: N_("The hole seems to take up a quarter to a half of the drum."),
-    Code.HOLE_LARGE: N_("The hole seems to take up more than half of the drum."),
     Code.WAX_UNDER_HALF: N_("The wax seems to block less than half of the view."),
     Code.WAX_OVER_HALF: N_("The wax seems to block more than half of the view."),
     Code.WAX_NEARLY_ALL: N_("The wax seems to block nearly all of the view."),

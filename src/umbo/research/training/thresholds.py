@@ -34,7 +34,7 @@ def thresholds_for(classes: tuple[str, ...], folds: Sequence[Labelled], weights:
         by_class[infection] = max(by_class[infection], sparing)
     levels = fit_thresholds(folds, floor.model_copy(update={"by_class": by_class}))
     return levels.model_copy(
-        update={"group": _group(ears, weights, levels), "candidate": _candidate(ears, weights, levels)}
+        update={"group": _group(ears, weights, levels), "candidates": _candidates(ears, weights, levels)}
     )
 
 
@@ -105,11 +105,11 @@ def _group(ears: Labelled, weights: Floats, thresholds: Thresholds) -> float:
     return _first([0.8, 0.85, _STRICTEST], is_precise)
 
 
-def _candidate(ears: Labelled, weights: Floats, thresholds: Thresholds) -> float:
-    """Lowered until the truth is nearly always among the candidates, unless they would become too many."""
-    chosen = thresholds.still_likely
-    for level in (0.15, 0.12, 0.1, 0.08, 0.06, 0.04):
-        lists = [decision.candidates for decision in _decided(ears, thresholds, candidate=level)]
+def _candidates(ears: Labelled, weights: Floats, thresholds: Thresholds) -> float:
+    """Raised until the truth is nearly always among the candidates, unless they would become too many."""
+    chosen = thresholds.candidates
+    for level in (chosen, 0.9, 0.95, 0.98):
+        lists = [decision.candidates for decision in _decided(ears, thresholds, candidates=level)]
         if weights @ [len(one) for one in lists] > _MOST_CANDIDATES * weights.sum():
             break
         chosen = level
