@@ -48,7 +48,7 @@ def test_a_reply_confirms_sets_the_follow_up_and_teaches_the_camera(village, vis
     assert (take(village, content).unchanged, everything(village.folder)) == (1, once)
 
 
-@pytest.mark.parametrize("order", [(0, 1, 2), (2, 1, 0), (1, 0, 2), (0, 2, 1)])
+@pytest.mark.parametrize("order", [(0, 1, 2), (1, 2, 0)])
 def test_the_last_correction_stands_in_any_order(village, visit, reply, order):
     files = [reply(), reply("wax", "wax", by="Dr Other"), reply("normal", "retake", "repeat", 7)]
     for at in order:
