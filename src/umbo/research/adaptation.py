@@ -356,7 +356,7 @@ def count_readings(labelled: Labelled, thresholds: Thresholds) -> ReadingCounts:
 
 def _displaced(labels: Sequence[str], classes: Sequence[str], before: Floats, after: Floats) -> dict[str, str]:
     """Cross-validation cannot show what a class without cases loses, so this names the likely losers."""
-    sizes, has_case = Counter(labels), right_classes(classes, labels).any(axis=0)
+    sizes, has_case = Counter(labels), right_classes(classes, labels).max(axis=0)
     moves = Counter(
         (label, classes[old])
         for label, old, new in zip(labels, before.argmax(axis=1), after.argmax(axis=1), strict=True)

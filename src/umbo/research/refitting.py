@@ -56,7 +56,7 @@ def refit(
     def design(some: Floats) -> Floats:
         return np.column_stack([(some - centre) / scale, np.full(len(some), _CONSTANT)])
 
-    is_new, present = right[:, known:].any(axis=1), right.any(axis=0)
+    is_new, present = right[:, known:].sum(axis=1) > 0, right.max(axis=0)
     change = _best_change(head.logits(vectors), design(vectors), right, weights, np.where(is_new, 1, _AGAINST_ABSENT))
     if means is not None and not present.all() and not is_new.all():
         imagined = _imagined(vectors[~is_new], shares[~is_new, :known] @ means, means[~present[:known]])
@@ -75,7 +75,7 @@ def _imagined(vectors: Floats, own_means: Floats, absent_means: Floats) -> Float
 
 def _best_change(before: Floats, design: Floats, right: Mask, weights: Floats, against_absent: Floats) -> Floats:
     """Logistic regression on top of the old logits, with a penalty on the change. Absent classes get none."""
-    present = right.any(axis=0)
+    present = right.max(axis=0)
     shares = np.stack([against_absent, 1 - against_absent, -np.ones(len(right))]) * weights
 
     def loss_and_gradient(flat: Floats) -> tuple[float, Floats]:

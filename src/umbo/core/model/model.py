@@ -117,9 +117,8 @@ class Model:
 
     def familiarity(self, vectors: Sequence[Floats], diagnosis: str) -> float | None:
         """How much one ear resembles the training ears with that diagnosis, from -1 to 1."""
-        return self.known_ears and self.known_ears.familiarity(
-            np.mean(vectors, axis=0), self.card.classes.index(diagnosis)
-        )
+        known, place = self.known_ears, self.card.classes.index(diagnosis)
+        return known.familiarity(np.mean(vectors, axis=0), place) if known else None
 
     def rejects(self, views: Sequence[Rgb], good_share: float = 1.0) -> bool:
         """Whether the model's own quality filter, if it has one, asks for a retake.
