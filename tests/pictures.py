@@ -64,8 +64,8 @@ def clip_of(path, *scenes, fps=10):
 def marked_ear(seed, colour):
     """A synthetic ear of its own, by its blotches, whose class shows as a spot of one colour."""
     rng = np.random.default_rng(seed)
-    blotches = cv2.resize(rng.normal(0, 14, (60, 60, 1)), (480, 480), interpolation=cv2.INTER_CUBIC)[..., None]
-    plain = cv2.GaussianBlur(np.rot90(drawn_ear(), seed), (0, 0), 10)
+    blotches = cv2.resize(rng.normal(0, 9, (60, 60, 1)), (480, 480), interpolation=cv2.INTER_CUBIC)[..., None]
+    plain = cv2.GaussianBlur(np.rot90(drawn_ear(), seed), (0, 0), 6)
     picture = (plain + blotches).clip(0, 255).astype(np.uint8)
     if colour:
         cv2.circle(picture, rng.integers(190, 290, 2).tolist(), 60, colour, cv2.FILLED)

@@ -93,7 +93,8 @@ def test_a_patient_s_pictures_leave_with_their_consent(store, imported, how):
     elif how == "capture":
         rearrange(store, ada, removed=[ada.captures[0].id], by="D")
     else:
-        enter(store, ada, by="D", **{"research_consent": False} if how == "consent" else {"patient_id": ben.patient.id})
+        moved = {"patient_id": ben.patient.id} if how == "other patient" else {}
+        enter(store, ada, by="D", research_consent=False, **moved)
     enter(store, ben, by="D", note="Seen again")
     assert [case.patient for case in _cases(store, case_set)] == [ben.patient.id]
     on_disk = {case.patient: store.media.path(case.picture).exists() for case in cases.values()}

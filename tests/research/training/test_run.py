@@ -187,7 +187,7 @@ def test_five_folds_vote_on_findings_that_some_rows_lack_and_the_test_patient_st
     card = load_model(tmp_path / "own.umbo").card
     assert [(one.name, one.classes) for one in card.outputs[1:]] == [("tube", ("no", "yes"))]
     assert (card.results["members"], card.results["set_aside_for_test_split"]) == (5, 1)
-    assert card.sources[0].counts == {"normal": 7, "spot": 7, "findings only": 1}
+    assert card.sources[0].counts == {"normal": 7, "spot": 7, "no diagnosis": 1}
     report = json.loads((tmp_path / "own.umbo.report/evaluation.json").read_text())
     assert (report["n"], report["findings"]["unlabelled"]) == (14, {"tube": 1})
     assert (tmp_path / "own.umbo.report/test/report.html").exists()
