@@ -59,7 +59,7 @@ document.addEventListener("click", ({ target }) => {
 
 // Whoever goes down a list signs many entries, so this tab keeps their name.
 for (const input of findAll("[data-remembered]")) {
-  input.value = sessionStorage.getItem(SIGNER) ?? "";
+  input.value ||= sessionStorage.getItem(SIGNER) ?? "";
   input.onchange = () => sessionStorage.setItem(SIGNER, input.value);
 }
 
