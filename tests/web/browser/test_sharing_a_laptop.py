@@ -64,5 +64,6 @@ def test_a_visit_outlives_a_lock_and_a_change_of_person(page, room_app, records,
     assert (visit.entries.examiner, visit.confirmed_by) == ("Esi", "Clément")
     assert [entry.by for entry in clinic.log.latest(limit=99) if entry.deed is Deed.CAPTURED] == ["Esi", "Esi"]
 
+    page.wait_for_load_state()  # or its scripts would be refused too
     clinic.devices.end(clinic.devices.all()[0].id)
     expect(page.get_by_text("scan a new pairing code")).to_be_visible()
