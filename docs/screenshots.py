@@ -24,6 +24,8 @@ def visit(page: Page, url: str) -> None:
     choose_ear(page, "Right")
     reading(page, "right").wait_for()
     tick(page, "Normal")
+    page.locator("#backup-notice").evaluate("notice => notice.remove()")  # these records are thrown away
+    reading(page, "right").evaluate("reading => reading.scrollIntoView({ block: 'end' })")
     save("room")
     button(page, "Wrong side?").click()
     save("wrong-side")
