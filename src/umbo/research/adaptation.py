@@ -15,14 +15,20 @@ from umbo.core.model.file import ModelFile
 from umbo.core.model.known_ears import KnownEars
 from umbo.core.model.model import BUNDLED, head_names, load_model, probabilities_of, softmax
 from umbo.core.model.runtime import on_all_cores
-from umbo.core.pipeline.decision import decide
 from umbo.core.pipeline.prediction import Obstacle, Prediction
 from umbo.core.pipeline.predictor import Predictor
 from umbo.errors import UmboError, UsageError
 from umbo.io.media import MediaError
 from umbo.language import N_, gettext
 from umbo.progress import Progress, counted, silently
-from umbo.research.calibration import HeldOutLogits, Labelled, fit_temperature, fit_thresholds, right_classes
+from umbo.research.calibration import (
+    HeldOutLogits,
+    Labelled,
+    decided_at,
+    fit_temperature,
+    fit_thresholds,
+    right_classes,
+)
 from umbo.research.datasets.cases import Case, Split, headers_of, name_unused, read_cases, unused_cells
 from umbo.research.datasets.groups import group_cases
 from umbo.research.datasets.signature import Signature, signature_of
@@ -344,7 +350,7 @@ def _predicted_by(head: _Head, case: AdaptationSample, temperature: float = 1.0)
 
 
 def count_readings(labelled: Labelled, thresholds: Thresholds) -> ReadingCounts:
-    decided = [(decide(one.model_copy(update={"thresholds": thresholds})), label) for one, label in labelled]
+    decided = [(decided_at(thresholds, one), label) for one, label in labelled]
     read = [(decision.diagnosis, label) for decision, label in decided if decision.diagnosis]
     return ReadingCounts(
         likeliest_right=sum(agrees(decision.candidates[0], label) for decision, label in decided),

@@ -10,7 +10,7 @@ import numpy as np
 from umbo.arrays import Floats, Mask
 from umbo.core.model.card import Thresholds
 from umbo.core.model.model import softmax
-from umbo.core.pipeline.decision import decide
+from umbo.core.pipeline.decision import Decision, decide
 from umbo.core.pipeline.prediction import Prediction, Probabilities
 from umbo.vocabulary import HARMLESS, SERIOUS, Condition, agrees, classes_under
 
@@ -56,6 +56,10 @@ def right_classes(classes: Sequence[str], labels: Sequence[str]) -> Mask:
     return np.reshape([[name in meant[label] for name in classes] for label in labels], (-1, len(classes))).astype(bool)
 
 
+def decided_at(thresholds: Thresholds, prediction: Prediction) -> Decision:
+    return decide(prediction.model_copy(update={"thresholds": thresholds}))
+
+
 def fit_temperature(folds: Sequence[HeldOutLogits]) -> float:
     """Each fold counts the same, however many ears it has."""
     return round(float(min(_TEMPERATURES, key=lambda t: sum(fold.loss(t) for fold in folds))), 3)
@@ -89,7 +93,7 @@ def lowest_level(
     """At which `decide` gives that answer to at most this share of the ears at risk, as a mean over the folds."""
 
     def highest_passed(prediction: Prediction) -> float:
-        is_read = decide(prediction.model_copy(update={"thresholds": floor})).diagnosis == answer
+        is_read = decided_at(floor, prediction).diagnosis == answer
         return min(segment.probabilities[answer] for segment in prediction.segments) if is_read else 0.0
 
     passed = [

@@ -145,15 +145,11 @@ def _measured(decision: Decision, segment: SegmentPrediction) -> Decision:
 
 def _grouped(decision: Decision, segment: SegmentPrediction, thresholds: Thresholds) -> Decision:
     """With the narrowest true statement, if the only doubt is which of a group's conditions it is."""
-    shares, conflicts = segment.probabilities, decision.fusion and decision.fusion.agreement is Agreement.CONFLICT
+    if (decision.fusion and decision.fusion.agreement is Agreement.CONFLICT) or _objection(segment, thresholds):
+        return decision
     for group, members in GROUPS.items():
-        is_sure = sum(shares.get(member, 0) for member in members) >= thresholds.group
-        if (
-            is_sure
-            and sum(name in members for name in decision.candidates) > 1
-            and not conflicts
-            and not _objection(segment, thresholds)
-        ):
+        is_sure = sum(segment.probabilities.get(member, 0) for member in members) >= thresholds.group
+        if is_sure and sum(name in members for name in decision.candidates) > 1:
             others = (reason for reason in decision.reasons if reason.code is not Code.NOT_SURE)
             return replace(decision, reasons=(*_because(Code(group)), *others), group=group)
     return decision
@@ -296,7 +292,7 @@ _SETTLES = {
 _ANY_PEAK = (Pattern.PEAKED, Pattern.DOUBTFUL_PEAK, Pattern.NEGATIVE)
 _MAY_BE_A_HOLE = (Pattern.FLAT_LARGE, Pattern.FLAT_UNCLEAR, Pattern.OPEN)
 _HOLES = (Condition.PERFORATION, Condition.CHRONIC_OTITIS_MEDIA)
-_CANAL = (Condition.WAX, Condition.OTITIS_EXTERNA, Condition.OTOMYCOSIS, Condition.FOREIGN_BODY)
+_CANAL = GROUPS["canal_problem"]
 _NOTES: dict[Code, tuple[tuple[str, ...], tuple[Pattern, ...]]] = {
     Code.TUBE_BLOCKED: ((Condition.TUBE,), (*_ANY_PEAK, Pattern.FLAT_NORMAL)),
     Code.TUBE_OPEN: ((Condition.TUBE,), (Pattern.FLAT_LARGE,)),

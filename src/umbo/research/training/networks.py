@@ -81,11 +81,9 @@ def normalise(pixels: Tensor) -> Tensor:
     return (pixels.float() - mean) / spread
 
 
-def loss_where_known(logits: Tensor, targets: Tensor, smoothing: float = 0.0) -> Tensor:
+def loss_where_known(logits: Tensor, targets: Tensor) -> Tensor:
     """The mean cross-entropy of the rows that have a label, and zero when none has."""
-    total = functional.cross_entropy(
-        logits.float(), targets, ignore_index=UNKNOWN, reduction="sum", label_smoothing=smoothing
-    )
+    total = functional.cross_entropy(logits.float(), targets, ignore_index=UNKNOWN, reduction="sum")
     return total / (targets != UNKNOWN).sum().clamp(1)
 
 

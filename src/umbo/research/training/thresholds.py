@@ -6,8 +6,8 @@ import numpy as np
 
 from umbo.arrays import Floats
 from umbo.core.model.card import Thresholds
-from umbo.core.pipeline.decision import Decision, decide
-from umbo.research.calibration import Labelled, fit_thresholds, lowest_level
+from umbo.core.pipeline.decision import Decision
+from umbo.research.calibration import Labelled, decided_at, fit_thresholds, lowest_level
 from umbo.vocabulary import GROUPS, HARMLESS, Condition, agrees
 
 _LEAST, _LEAST_IF_HARMLESS = 0.75, 0.8  # under these, single answers are often wrong, however good the mean is
@@ -40,7 +40,7 @@ def thresholds_for(classes: tuple[str, ...], folds: Sequence[Labelled], weights:
 
 def _decided(ears: Labelled, thresholds: Thresholds, **changes: float) -> list[Decision]:
     thresholds = thresholds.model_copy(update=changes)
-    return [decide(prediction.model_copy(update={"thresholds": thresholds})) for prediction, _ in ears]
+    return [decided_at(thresholds, prediction) for prediction, _ in ears]
 
 
 def _levels(first: float, last: float) -> list[float]:

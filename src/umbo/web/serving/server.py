@@ -102,7 +102,6 @@ class _Engine(uvicorn.Server):
             access_log=False,  # addresses hold keys and searches
             proxy_headers=False,  # or a local client could claim any address and scheme
             server_header=False,
-            ws_per_message_deflate=False,  # frames are compressed already
             timeout_graceful_shutdown=_GRACE_S,
         )
         super().__init__(config)
